@@ -31,7 +31,7 @@ from swarmids import load_dataset
 from swarmids.classifiers.contract import Sample
 from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.registry import fit_classifier, wrapper_class
-from swarmids.data.encoding import encode, learn_columns, levels_of
+from swarmids.tables.encoding import encode, learn_columns, levels_of
 
 PEERS = {"knn": KNeighborsClassifier, "nb": GaussianNB, "svm": LinearSVC, "svm-rbf": SVC}
 SUBSET_SIZES = (5, 10, 20)

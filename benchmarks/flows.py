@@ -15,14 +15,14 @@ import numpy as np
 import polars as pl
 
 from benchmarks.measure import run_sections, swarmids, timed
-from swarmids.alerts.watch import Watch
-from swarmids.data.flows.records import featured_flows
-from swarmids.data.records import ReadOptions
-from swarmids.data.sources import read_dataset
 from swarmids.detector import model_file
-from swarmids.detector.baseline import train_baseline
-from swarmids.detector.flow_training import flow_recipe, train_labelled
+from swarmids.sources.records import read_dataset
 from swarmids.support.threads import thread_count
+from swarmids.tables.records import ReadOptions
+from swarmids.traffic.model.baseline import train_baseline
+from swarmids.traffic.model.records import featured_flows
+from swarmids.traffic.model.training import flow_recipe, train_labelled
+from swarmids.traffic.watch import Watch
 
 FLOWS = Path(os.environ["SWARMIDS_DATA"]) / "flows"
 LABELLED = sorted(FLOWS.glob("zeek/*.labeled"))

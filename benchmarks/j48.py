@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from swarmids.classifiers.contract import Sample
-from swarmids.data.encoding import Column, levels_of
+from swarmids.tables.encoding import Column, levels_of
 
 JAR = Path("/usr/share/java/weka.jar")
 EXAMPLES = Path("/usr/share/doc/weka/examples")

@@ -13,8 +13,8 @@ from sklearn.tree import DecisionTreeClassifier
 from benchmarks.measure import compare, peers, run_sections, seconds, swarmids, timed
 from swarmids import SwarmSelector, load_dataset
 from swarmids.classifiers.trees.single import Wrapper
-from swarmids.data.splits import holdout, identical_groups
 from swarmids.detector.training import encode_records
+from swarmids.tables.splits import holdout, identical_groups
 
 BUDGET = 600
 PEERS = ("mealpy", "mealpy on two threads", "NiaPy", "sklearn-genetic-opt")

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from swarmids.data.flows.features import Extractor
-from swarmids.data.flows.logs import parse_log
+from swarmids.traffic.model.features import Extractor
+from swarmids.traffic.sensors.logs import parse_log
 
 FIELDS = {
     "ts": 1_700_000_000.0,

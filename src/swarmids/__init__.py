@@ -6,28 +6,28 @@ from typing import TYPE_CHECKING, Any
 from swarmids.support.compiling import ensure_cache_folder
 
 if TYPE_CHECKING:
-    from swarmids.classifiers.estimators.anfis import AnfisClassifier
-    from swarmids.classifiers.estimators.c45 import C45Classifier
-    from swarmids.classifiers.estimators.clustering import SwarmClustering
-    from swarmids.classifiers.estimators.prototype import PrototypeClassifier
-    from swarmids.classifiers.estimators.rbf_network import RbfNetworkClassifier
-    from swarmids.data.sources import load_dataset
-    from swarmids.detector.estimator import Detector
+    from swarmids.estimators.anfis import AnfisClassifier
+    from swarmids.estimators.c45 import C45Classifier
+    from swarmids.estimators.clustering import SwarmClustering
+    from swarmids.estimators.detector import Detector
+    from swarmids.estimators.prototype import PrototypeClassifier
+    from swarmids.estimators.rbf_network import RbfNetworkClassifier
+    from swarmids.estimators.selector import SwarmSelector
     from swarmids.search.continuous import minimize
-    from swarmids.selection.selector import SwarmSelector
+    from swarmids.sources.records import load_dataset
     from swarmids.support.errors import InputError
 
 # Exports are lazy: importing scikit-learn takes a second that `swarmids detect` need not spend.
 _HOMES = {
-    "AnfisClassifier": "classifiers.estimators.anfis",
-    "C45Classifier": "classifiers.estimators.c45",
-    "Detector": "detector.estimator",
+    "AnfisClassifier": "estimators.anfis",
+    "C45Classifier": "estimators.c45",
+    "Detector": "estimators.detector",
     "InputError": "support.errors",
-    "PrototypeClassifier": "classifiers.estimators.prototype",
-    "RbfNetworkClassifier": "classifiers.estimators.rbf_network",
-    "SwarmClustering": "classifiers.estimators.clustering",
-    "SwarmSelector": "selection.selector",
-    "load_dataset": "data.sources",
+    "PrototypeClassifier": "estimators.prototype",
+    "RbfNetworkClassifier": "estimators.rbf_network",
+    "SwarmClustering": "estimators.clustering",
+    "SwarmSelector": "estimators.selector",
+    "load_dataset": "sources.records",
     "minimize": "search.continuous",
 }
 __all__ = [

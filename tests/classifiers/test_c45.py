@@ -11,9 +11,9 @@ from swarmids import C45Classifier
 from swarmids.classifiers import c45
 from swarmids.classifiers.c45.rules import describe
 from swarmids.classifiers.contract import Sample
-from swarmids.classifiers.estimators.inputs import encode_labels
-from swarmids.data.encoding import encode, learn_columns, levels_of
+from swarmids.estimators.inputs import encode_labels
 from swarmids.support.errors import InputError
+from swarmids.tables.encoding import encode, learn_columns, levels_of
 from tests.classifiers.samples import mixed, numeric
 
 EXAMPLES = [

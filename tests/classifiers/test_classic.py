@@ -14,7 +14,7 @@ from swarmids.classifiers.knn.neighbours import Neighbours
 from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.registry import fit_classifier, wrapper_class
 from swarmids.classifiers.svm.gaussian import EXACT_ROWS
-from swarmids.data.encoding import LARGEST
+from swarmids.tables.encoding import LARGEST
 from tests.classifiers.samples import mixed, numeric
 
 WRAPPERS = ["c45", "knn", "nb", "svm"]

@@ -10,8 +10,8 @@ from sklearn.preprocessing import minmax_scale
 
 from swarmids.classifiers.contract import Sample
 from swarmids.classifiers.parts.scaling import INDICATORS, METHODS, learn_scaler
-from swarmids.data.encoding import LARGEST
 from swarmids.support.errors import InputError
+from swarmids.tables.encoding import LARGEST
 from tests.classifiers.samples import mixed, numeric
 
 VALUES = arrays(

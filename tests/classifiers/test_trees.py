@@ -9,10 +9,10 @@ from sklearn.tree import DecisionTreeClassifier
 from swarmids.classifiers.contract import Sample
 from swarmids.classifiers.trees import forest, growing, single
 from swarmids.classifiers.trees.binning import learn_bins
-from swarmids.data.records import ReadOptions
-from swarmids.data.sources import read_dataset
-from swarmids.data.splits import holdout, identical_groups
 from swarmids.detector.training import encode_records
+from swarmids.sources.records import read_dataset
+from swarmids.tables.records import ReadOptions
+from swarmids.tables.splits import holdout, identical_groups
 from tests.classifiers import naive_tree
 
 

@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 import pytest
 
-from swarmids.alerts.watch import Watch
-from swarmids.data.flows.simulator.demo import simulate_day, zeek_log
-from swarmids.data.records import ReadOptions
-from swarmids.data.sources import read_dataset
 from swarmids.detector import model_file
-from swarmids.detector.baseline import train_baseline
 from swarmids.detector.evaluation import evaluate
-from swarmids.detector.flow_training import flow_recipe, train_labelled
+from swarmids.sources.records import read_dataset
+from swarmids.tables.records import ReadOptions
+from swarmids.traffic.model.baseline import train_baseline
+from swarmids.traffic.model.training import flow_recipe, train_labelled
+from swarmids.traffic.simulator.demo import simulate_day, zeek_log
+from swarmids.traffic.watch import Watch
 from tests.flow_logs import HEADER, PROBE, featured, port_scan, queries, row
 
 RECIPE = flow_recipe(jobs=2)

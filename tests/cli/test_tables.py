@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 
 from swarmids import Detector
-from tests.detector.test_estimator import traffic
+from tests.estimators.test_detector import traffic
 
 OPTIONS = ["--label", "kind", "--target", "attack", "--max-features", 2, "--false-alarms", "10%"]
 

@@ -12,7 +12,7 @@ from swarmids.classifiers.registry import CLASSIFIERS
 from swarmids.cli.inspect import inspect
 from swarmids.cli.train import train
 from swarmids.detector import model_file
-from tests.detector.test_estimator import traffic
+from tests.estimators.test_detector import traffic
 
 FUZZ_ROUNDS = int(os.environ.get("SWARMIDS_FUZZ_ROUNDS", 60))
 

@@ -5,13 +5,6 @@ import polars as pl
 import pytest
 
 from swarmids import load_dataset
-from swarmids.data.flows.simulator import write_demo_log
-from swarmids.detector.flow_training import (
-    FALSE_ALARMS,
-    LOWEST_THRESHOLD,
-    flow_recipe,
-    train_labelled,
-)
 from swarmids.detector.job import train_and_score
 from swarmids.detector.training import Recipe
 from swarmids.selection.subsets import SearchPlan
@@ -21,6 +14,13 @@ from swarmids.studies.plan import plan_study
 from swarmids.studies.protocols import Partition, split_names
 from swarmids.studies.tasks import Fit, SearchTask, has_failed
 from swarmids.studies.worker import Worker
+from swarmids.traffic.model.training import (
+    FALSE_ALARMS,
+    LOWEST_THRESHOLD,
+    flow_recipe,
+    train_labelled,
+)
+from swarmids.traffic.simulator import write_demo_log
 
 KEY = DataKey("traffic", None)
 PLAN = SearchPlan("pso", evaluations=30)

@@ -22,9 +22,9 @@ from swarmids.classifiers.parts.scored import (
 )
 from swarmids.classifiers.parts.tuning import Tuner
 from swarmids.classifiers.parts.weighted import Weighted, condense
-from swarmids.data.splits import holdout
 from swarmids.support.blas import one_blas_thread
 from swarmids.support.threads import row_blocks
+from swarmids.tables.splits import holdout
 
 RANGES = {"units": (1, 1000)}
 MOST_ROWS = 100_000

@@ -7,9 +7,9 @@ from typing import Any, get_type_hints
 
 from swarmids.classifiers.contract import Model, Sample, Wrapper
 from swarmids.classifiers.parts.tuning import Tuner
-from swarmids.data.encoding import Column
 from swarmids.support.errors import InputError
 from swarmids.support.settings import check_range, check_settings, defaults_of, unknown_name
+from swarmids.tables.encoding import Column
 
 CLASSIFIERS = {
     "forest": "trees.forest",

@@ -15,7 +15,8 @@ def calibrate(
     json: o.Json = False,
 ) -> None:
     """Reset a model's threshold from traffic that is taken as normal."""
-    from swarmids.detector import calibration, model_file
+    from swarmids.detector import model_file
+    from swarmids.sources import calibration
     from swarmids.support.output import check_writable
     from swarmids.support.threads import thread_count
 

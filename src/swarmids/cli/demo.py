@@ -19,11 +19,11 @@ def demo(
     out: Folder = Path("swarmids-demo"), seed: o.Seed = 0, jobs: o.Jobs = -1, json: o.Json = False
 ) -> None:
     """Run the whole job on simulated traffic, offline."""
-    from swarmids.data.flows.simulator import write_demo_log
-    from swarmids.data.records import ReadOptions
-    from swarmids.detector.from_files import train_from_files
     from swarmids.selection.subsets import SearchPlan
+    from swarmids.sources.training import train_from_files
     from swarmids.support.threads import thread_count
+    from swarmids.tables.records import ReadOptions
+    from swarmids.traffic.simulator import write_demo_log
 
     out.mkdir(parents=True, exist_ok=True)
     log, model = out / "conn.log", out / "demo.swarmids"

@@ -14,7 +14,7 @@ from swarmids.support.errors import InputError
 from swarmids.support.output import check_writable, written_whole
 
 if TYPE_CHECKING:
-    from swarmids.alerts.watch import Watch
+    from swarmids.traffic.watch import Watch
 
 Files = Annotated[
     list[str], typer.Argument(metavar="FILE...", help="Files or folders; - is standard input.")
@@ -50,9 +50,9 @@ def detect(
     json: o.Json = False,
 ) -> None:
     """Run a saved model on new records, flow logs or captures."""
-    from swarmids.data.flows.records import LAYOUT
     from swarmids.detector import model_file, verdicts
     from swarmids.support.threads import thread_count
+    from swarmids.traffic.model.records import LAYOUT
 
     form = form or ("csv" if out else "table")
     if form == "table" and out:
@@ -66,10 +66,10 @@ def detect(
     model = model_file.load(model_path)
 
     if model.layout == LAYOUT:
-        from swarmids.alerts.allow import AllowList
-        from swarmids.alerts.watch import Watch
-        from swarmids.data.flows.files import flow_files
-        from swarmids.data.flows.logs import needing
+        from swarmids.traffic.allow import AllowList
+        from swarmids.traffic.inputs.files import flow_files
+        from swarmids.traffic.sensors.logs import needing
+        from swarmids.traffic.watch import Watch
 
         rules = AllowList(allow, model.classes[1:]) if allow else None
         with needing(model.features):
@@ -77,7 +77,7 @@ def detect(
             _watch(watch, form, out, json)
         return
 
-    from swarmids.data.sources import stream_features
+    from swarmids.sources.records import stream_features
 
     batches = stream_features(files, model.columns)
     if follow or allow or form == "eve":

@@ -16,8 +16,8 @@ def evaluate(
     """Score a saved model on labelled records."""
     from dataclasses import replace
 
-    from swarmids.data.sources import stream_records
     from swarmids.detector import evaluation, model_file
+    from swarmids.sources.records import stream_records
     from swarmids.support.threads import thread_count
 
     model = model_file.load(model_path)

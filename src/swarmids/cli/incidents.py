@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from swarmids.cli.terminal import say, show, show_json, show_table
 
 if TYPE_CHECKING:
-    from swarmids.alerts.watch import Watch
+    from swarmids.traffic.watch import Watch
 
 Alert = dict[str, Any]
 

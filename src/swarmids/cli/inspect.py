@@ -31,13 +31,13 @@ def inspect(
     json: o.Json = False,
 ) -> None:
     """Show what is read from data and what is left out, or a model's card."""
-    from swarmids.data.inspection import inspect_dataset
-    from swarmids.data.sources import read_dataset
-    from swarmids.detector.model_file import is_model_file
+    from swarmids.sources.records import read_dataset
+    from swarmids.support.archive import is_archive
+    from swarmids.tables.inspection import inspect_dataset
 
     if rules and len(data) > 1:
         raise InputError("--rules shows one model's rules. Name only that model.")
-    if len(data) == 1 and (rules or is_model_file(data[0]) or data[0].endswith(".swarmids")):
+    if len(data) == 1 and (rules or is_archive(data[0]) or data[0].endswith(".swarmids")):
         (_inspect_rules if rules else _inspect_model)(data[0], json)
         return
     options = o.read_options(label, normal, ignore, keep, target)

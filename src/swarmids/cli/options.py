@@ -9,8 +9,8 @@ import typer
 from swarmids.support.errors import InputError
 
 if TYPE_CHECKING:
-    from swarmids.data.records import ReadOptions
     from swarmids.selection.subsets import SearchPlan
+    from swarmids.tables.records import ReadOptions
 
 
 def _option(name: str, metavar: str, text: str, **more: Any) -> Any:
@@ -86,7 +86,7 @@ def read_options(
     keep: list[str] | None,
     target: TargetName,
 ) -> "ReadOptions":
-    from swarmids.data.records import ReadOptions
+    from swarmids.tables.records import ReadOptions
 
     return ReadOptions(label, normal, tuple(ignore or ()), tuple(keep or ()), target)
 

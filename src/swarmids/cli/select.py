@@ -28,9 +28,9 @@ def select(
     """Search for the few features that matter."""
     from itertools import compress
 
-    from swarmids.data.sources import read_dataset
     from swarmids.detector.training import encode_records
     from swarmids.selection.subsets import select_features
+    from swarmids.sources.records import read_dataset
     from swarmids.support.threads import thread_count
 
     plan = o.search_plan(

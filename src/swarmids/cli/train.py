@@ -50,8 +50,8 @@ def train(
     json: o.Json = False,
 ) -> None:
     """Select features, train a detector on them, score it and save it."""
-    from swarmids.detector.from_files import train_from_files
     from swarmids.selection.subsets import SearchPlan
+    from swarmids.sources.training import train_from_files
     from swarmids.support.output import check_writable
     from swarmids.support.threads import thread_count
 

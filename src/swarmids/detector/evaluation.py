@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from swarmids.data.reading.labels import is_nameless
-from swarmids.data.records import ATTACK, NORMAL, Records
 from swarmids.detector.model import DetectorModel, Verdicts
 from swarmids.metrics.rates import kdd_cost, rates, share
 from swarmids.support.errors import InputError
+from swarmids.tables.reading.labels import is_nameless
+from swarmids.tables.records import ATTACK, NORMAL, Records
 
 log = logging.getLogger(__name__)
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmids.data.records import Dataset, Records
-from swarmids.data.splits import holdout, identical_groups
 from swarmids.detector.evaluation import evaluate
 from swarmids.detector.model import DetectorModel
 from swarmids.detector.training import Recipe, check_has_normal, encode_records, train
 from swarmids.selection.subsets import SearchPlan, Selection
 from swarmids.support.errors import InputError
+from swarmids.tables.records import Dataset, Records
+from swarmids.tables.splits import holdout, identical_groups
 
 TEST_SHARE = 0.2
 

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from swarmids.classifiers.contract import Model
-from swarmids.data.encoding import Column, encode
-from swarmids.data.records import ReadOptions
+from swarmids.tables.encoding import Column, encode
+from swarmids.tables.records import ReadOptions
 
 
 class Verdicts(NamedTuple):

@@ -1,9 +1,5 @@
 """The model file: a zip of JSON and plain arrays, sealed with a checksum of all its bytes."""
 
-import hashlib
-import io
-import json
-import zipfile
 from dataclasses import asdict, fields, is_dataclass
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
@@ -11,16 +7,13 @@ from typing import Any, get_args, get_type_hints
 import numpy as np
 
 from swarmids.classifiers.registry import model_class
-from swarmids.data.encoding import Column, levels_of
-from swarmids.data.records import NORMAL, ReadOptions, Target
 from swarmids.detector.model import DetectorModel
+from swarmids.support.archive import Archive, BrokenSeal, is_archive, write_archive
 from swarmids.support.errors import InputError
-from swarmids.support.output import written_whole
+from swarmids.tables.encoding import Column, levels_of
+from swarmids.tables.records import NORMAL, ReadOptions, Target
 
 FORMAT = 1
-MANIFEST = "swarmids.json"
-SEAL_LENGTH = 64  # SHA-256 in hex, which is the archive's comment and so ends the file
-_MANIFEST_AT = 30  # a zip's first name follows its 30-byte header
 
 
 def save(model: DetectorModel, path: str | Path) -> None:
@@ -32,49 +25,26 @@ def save(model: DetectorModel, path: str | Path) -> None:
         "options": asdict(model.options),
         "fitted": _flatten(model.fitted, "fitted", arrays),
     }
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        # A bare ZipInfo has a fixed date, so equal models give equal files.
-        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, indent=1, default=_plain))
-        for name, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
-        archive.comment = bytes(SEAL_LENGTH)
-    body = content.getbuffer()[:-SEAL_LENGTH]
-    with written_whole(path) as file:
-        file.write(body)
-        file.write(_seal(body))
-
-
-def is_model_file(path: str | Path) -> bool:
-    if not Path(path).is_file():
-        return False
-    with Path(path).open("rb") as file:
-        file.seek(_MANIFEST_AT)
-        return file.read(len(MANIFEST)) == MANIFEST.encode()
+    write_archive(path, manifest, arrays)
 
 
 def load(path: str | Path) -> DetectorModel:
-    if not is_model_file(path):
+    if not is_archive(path):
         fault = "is not a swarmids model" if Path(path).exists() else "does not exist"
         raise InputError(f"{path} {fault}. Name a file that `swarmids train --out` wrote.")
-    content = Path(path).read_bytes()
-    if _seal(memoryview(content)[:-SEAL_LENGTH]) != content[-SEAL_LENGTH:]:
-        raise InputError(
-            f"{path} was cut short or altered: its checksum is wrong. Copy it again, or retrain."
-        )
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
-                raise ValueError("it holds compressed members")
-            return _read(archive)
+        return _read(Archive(path))
+    except BrokenSeal as error:
+        raise InputError(
+            f"{path} was cut short or altered: {error}. Copy it again, or retrain."
+        ) from None
     # Anyone can seal a file, and the zip, JSON and array parsers each fail in their own ways.
     except Exception as error:
         raise InputError(f"{path} is not a model that this swarmids can use: {error}") from None
 
 
-def _read(archive: zipfile.ZipFile) -> DetectorModel:
-    manifest = json.loads(archive.read(MANIFEST))
+def _read(archive: Archive) -> DetectorModel:
+    manifest = archive.manifest
     if manifest["format"] != FORMAT:
         raise ValueError(f"it has format {manifest['format']}, not {FORMAT}. Upgrade swarmids.")
     options = manifest["options"]
@@ -141,7 +111,7 @@ def _flatten(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
     return value
 
 
-def _restore(kind: Any, stored: Any, archive: zipfile.ZipFile) -> Any:
+def _restore(kind: Any, stored: Any, archive: Archive) -> Any:
     """The inverse of `_flatten`. The code's types say what to build, never the file."""
     if isinstance(kind, type) and is_dataclass(kind):
         kinds = get_type_hints(kind)
@@ -149,10 +119,7 @@ def _restore(kind: Any, stored: Any, archive: zipfile.ZipFile) -> Any:
             **{f.name: _restore(kinds[f.name], stored[f.name], archive) for f in fields(kind)}
         )
     if kind is np.ndarray:
-        with archive.open(stored) as member:
-            return np.require(
-                np.lib.format.read_array(member, allow_pickle=False), None, ["C", "W"]
-            )
+        return archive.array(stored)
     return float(stored) if kind is float else _typed(stored, kind)
 
 
@@ -172,11 +139,3 @@ def _typed(value: Any, kind: Any) -> Any:
     if not isinstance(value, kind):
         raise ValueError(f"{value!r:.40} is not of the expected type")
     return value
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
-
-
-def _seal(body: memoryview) -> bytes:
-    return hashlib.sha256(body).hexdigest().encode()

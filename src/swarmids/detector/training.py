@@ -10,15 +10,15 @@ import polars as pl
 
 from swarmids.classifiers.contract import HeldOut, Model, Sample
 from swarmids.classifiers.registry import check_classifier, classifier_module, fit_classifier
-from swarmids.data.encoding import Column, encode, learn_columns, levels_of
-from swarmids.data.records import NORMAL, Records
-from swarmids.data.splits import holdout, identical_groups
 from swarmids.detector.model import DetectorModel, attack_score
 from swarmids.detector.threshold import Threshold, choose_threshold
 from swarmids.selection.stand_ins import with_stand_ins
 from swarmids.selection.subsets import SearchPlan, Selection, select_features
 from swarmids.support.errors import InputError
 from swarmids.support.settings import check_range
+from swarmids.tables.encoding import Column, encode, learn_columns, levels_of
+from swarmids.tables.records import NORMAL, Records
+from swarmids.tables.splits import holdout, identical_groups
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from typing import Any, BinaryIO
 import numpy as np
 import polars as pl
 
-from swarmids.data.records import ATTACK, NORMAL
 from swarmids.detector.model import DetectorModel
 from swarmids.support.output import spreadsheet_text
+from swarmids.tables.records import ATTACK, NORMAL
 
 FIELDS = ("row", "verdict", "class", "score")
 HIGHEST_SHOWN = 10

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from swarmids.data.records import NORMAL
 from swarmids.detector.job import Outcome
 from swarmids.detector.model import DetectorModel
 from swarmids.report import charts
@@ -18,6 +17,7 @@ from swarmids.report.measures import (
 )
 from swarmids.report.page import Block, Chart, Page, Section, Table, Tile
 from swarmids.selection.subsets import Selection
+from swarmids.tables.records import NORMAL
 
 FITTEST_SHARE = 0.1  # of the subsets tried, among which features are counted
 MOST_TAGS = 24

@@ -9,8 +9,8 @@ import numpy as np
 
 from swarmids.classifiers.contract import Sample, Wrapper
 from swarmids.classifiers.registry import wrapper_class
-from swarmids.data.splits import Split
 from swarmids.support.threads import workers
+from swarmids.tables.splits import Split
 
 Losses = tuple[float, float]  # the error, and the part of it that is missed attacks
 Measure = Callable[[Sequence[np.ndarray]], list[Losses]]  # of each set of column positions

@@ -12,7 +12,6 @@ import numpy as np
 
 from swarmids.classifiers.contract import Sample
 from swarmids.classifiers.registry import WRAPPERS
-from swarmids.data.splits import Split
 from swarmids.search.discrete import SubsetProblem, search_subsets
 from swarmids.search.journal import Checkpoint
 from swarmids.search.registry import build_optimizer, check_optimizer
@@ -22,6 +21,7 @@ from swarmids.selection.relevance import mutual_information
 from swarmids.selection.validation import draw_splits
 from swarmids.support.errors import InputError
 from swarmids.support.settings import check_range, unknown_name
+from swarmids.tables.splits import Split
 
 USUAL_BUDGET = 1000  # or two evaluations a feature, if that is more
 

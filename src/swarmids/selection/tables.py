@@ -10,7 +10,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils import get_tags
 
 from swarmids.classifiers.contract import Sample
-from swarmids.data.encoding import LARGEST
+from swarmids.tables.encoding import LARGEST
 
 ENCODERS = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 MOST_INDICATORS = 64  # for one text column; its rarer values share the row of zeros

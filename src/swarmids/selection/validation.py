@@ -5,7 +5,7 @@ import logging
 import numpy as np
 
 from swarmids.classifiers.contract import Sample
-from swarmids.data.splits import Split, first_seen_order, folds, holdout, identical_groups
+from swarmids.tables.splits import Split, first_seen_order, folds, holdout, identical_groups
 
 logger = logging.getLogger(__name__)
 

@@ -10,11 +10,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from swarmids.data.records import Dataset
 from swarmids.studies.datasets import DataKey
 from swarmids.studies.tasks import Outcome, Task, failure
 from swarmids.studies.worker import Worker
 from swarmids.support.errors import InputError, missing_extra
+from swarmids.tables.records import Dataset
 
 try:
     from distributed import Client, WorkerPlugin, as_completed, get_worker

@@ -14,17 +14,17 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from swarmids.data.named.catalog import SETS
-from swarmids.data.records import NORMAL, Dataset, ReadOptions, Records
-from swarmids.data.sources import read_dataset
-from swarmids.data.splits import first_seen_order, identical_groups
 from swarmids.detector.training import check_has_normal
 from swarmids.selection.validation import stratified_sample
+from swarmids.sources.records import read_dataset
 from swarmids.studies.mistakes import located
 from swarmids.studies.specification import DataSet
 from swarmids.studies.study_file import StudyFile
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
+from swarmids.tables.named.catalog import SETS
+from swarmids.tables.records import NORMAL, Dataset, ReadOptions, Records
+from swarmids.tables.splits import first_seen_order, identical_groups
 
 log = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, cast
 
-from swarmids.data.records import Dataset
 from swarmids.studies.datasets import DataKey
 from swarmids.studies.tasks import Outcome, Task
 from swarmids.studies.worker import Worker
+from swarmids.tables.records import Dataset
 
 
 def perform_locally(

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from swarmids.data.flows.records import LAYOUT
-from swarmids.detector.flow_training import flow_recipe
 from swarmids.detector.training import Recipe
 from swarmids.selection.subsets import SearchPlan
 from swarmids.studies.datasets import DataKey, StudyData
@@ -21,6 +19,8 @@ from swarmids.studies.specification import (
 )
 from swarmids.studies.tasks import ClusterTask, Fit, SearchTask, Task, fingerprint
 from swarmids.support.errors import InputError
+from swarmids.traffic.model.records import LAYOUT
+from swarmids.traffic.model.training import flow_recipe
 
 MOST_RUNS = 200_000
 

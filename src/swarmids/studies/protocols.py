@@ -5,10 +5,10 @@ from pathlib import PurePath
 
 import numpy as np
 
-from swarmids.data.records import NORMAL, Dataset, Records
-from swarmids.data.splits import Split, folds, holdout, identical_groups
 from swarmids.detector.job import hold_out
 from swarmids.support.errors import InputError
+from swarmids.tables.records import NORMAL, Dataset, Records
+from swarmids.tables.splits import Split, folds, holdout, identical_groups
 
 _TITLES = {
     "official": "Official split",

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from swarmids.data.flows.records import LAYOUT
 from swarmids.report import formats
 from swarmids.report.page import Block, Chart, Notes, Page, Section, Table, Tile
 from swarmids.studies.datasets import StudyData
@@ -19,6 +18,7 @@ from swarmids.studies.sections.method import departures, failure_section, method
 from swarmids.studies.sections.printed import Reproduction, reproduce
 from swarmids.studies.specification import CLUSTERING
 from swarmids.studies.study_file import StudyFile
+from swarmids.traffic.model.records import LAYOUT
 
 WRITTEN = ".swarmids.files"  # the names of the last report's tables and charts
 

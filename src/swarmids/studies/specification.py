@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from swarmids.data.records import Target
+from swarmids.tables.records import Target
 
 Item = TypeVar("Item")
 Protocol = Literal["official", "holdout", "k-fold", "leave-one-attack-out", "leave-one-file-out"]

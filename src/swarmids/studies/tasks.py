@@ -11,16 +11,16 @@ import numpy as np
 
 from swarmids.classifiers.contract import Sample
 from swarmids.classifiers.registry import fit_classifier
-from swarmids.data.flows.records import LAYOUT
-from swarmids.data.records import NORMAL, Dataset, Records
 from swarmids.detector.evaluation import figures
-from swarmids.detector.flow_training import LOWEST_THRESHOLD, with_scenes
 from swarmids.detector.training import Encoded, Recipe, encode_records, train
 from swarmids.report.measures import roc_curve
 from swarmids.selection.subsets import SearchPlan, Selection, select_features
 from swarmids.studies.datasets import DataKey, sampled_rows
 from swarmids.studies.protocols import Partition
 from swarmids.support.errors import InputError
+from swarmids.tables.records import NORMAL, Dataset, Records
+from swarmids.traffic.model.records import LAYOUT
+from swarmids.traffic.model.training import LOWEST_THRESHOLD, with_scenes
 
 Outcome = dict[str, Any]  # `search` and `fits`, or `error`; and `warnings`
 
@@ -78,7 +78,7 @@ class ClusterTask:
     seed: int
 
     def perform(self, records: Records) -> Outcome:
-        from swarmids.classifiers.estimators.clustering import SwarmClustering
+        from swarmids.estimators.clustering import SwarmClustering
 
         began = time.perf_counter()
         fitted = SwarmClustering(

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
-from swarmids.data.records import Dataset
 from swarmids.studies.datasets import DataKey
 from swarmids.studies.protocols import Partition
 from swarmids.studies.tasks import Outcome, Parts, SearchTask, Task, failure, parts_of
 from swarmids.support.blas import one_blas_thread
+from swarmids.tables.records import Dataset
 
 
 class Worker:

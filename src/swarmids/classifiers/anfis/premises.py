@@ -9,7 +9,7 @@ from swarmids.classifiers.anfis.model import Firing, fire, votes
 from swarmids.classifiers.parts.centres import c_means
 from swarmids.classifiers.parts.scored import shortfall
 from swarmids.classifiers.parts.weighted import Weighted
-from swarmids.data.splits import holdout
+from swarmids.tables.splits import holdout
 
 FUZZIFIER = 1.3  # with the customary 2, centres in tens of dimensions run together
 # Bounds on the number of rules, where it is not given.

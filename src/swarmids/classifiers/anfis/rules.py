@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from swarmids.classifiers.anfis.model import AnfisModel
-from swarmids.data.encoding import Column
 from swarmids.support.output import printable
 from swarmids.support.settings import check_range
+from swarmids.tables.encoding import Column
 
 LEGEND = (
     "In brackets: the bell's centre and half-width on the scaled feature. "

@@ -6,8 +6,8 @@ import numpy as np
 
 from swarmids.classifiers.c45.growing import LEAF, TIE
 from swarmids.classifiers.c45.model import C45Model
-from swarmids.data.encoding import Column
 from swarmids.support.output import printable
+from swarmids.tables.encoding import Column
 
 
 def describe(model: C45Model, columns: Sequence[Column], classes: Sequence[object]) -> str:

@@ -16,9 +16,9 @@ import numpy as np
 from numba import njit
 
 from swarmids.classifiers.contract import Sample, check_array
-from swarmids.data.encoding import LARGEST
 from swarmids.support.settings import unknown_name
 from swarmids.support.threads import row_blocks
+from swarmids.tables.encoding import LARGEST
 
 METHODS = ("log", "minmax", "rank")
 REACH = 1.0  # how far outside [0, 1] a new value may land

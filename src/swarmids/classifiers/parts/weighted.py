@@ -6,7 +6,7 @@ import numpy as np
 
 from swarmids.classifiers.contract import Sample
 from swarmids.classifiers.parts.scaling import Scaler
-from swarmids.data.splits import first_seen_order, identical_groups
+from swarmids.tables.splits import first_seen_order, identical_groups
 
 MOST_CELLS = 20_000_000  # rows times scaled columns
 

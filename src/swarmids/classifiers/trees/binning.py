@@ -7,8 +7,8 @@ from numba import njit
 
 from swarmids.classifiers.contract import Sample, check_array
 from swarmids.classifiers.trees.edges import BINS, column_edges
-from swarmids.data.splits import identical_groups
 from swarmids.support.threads import map_threads, row_blocks
+from swarmids.tables.splits import identical_groups
 
 # Edges are learnt from about this many records, evenly spaced, and from all of a rare class.
 EDGE_ROWS, RARE_ROWS = 200_000, 2_000

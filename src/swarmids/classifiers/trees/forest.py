@@ -9,10 +9,10 @@ from swarmids.classifiers.contract import HeldOut, Sample
 from swarmids.classifiers.trees.binning import learn_bins
 from swarmids.classifiers.trees.growing import Nursery, Tree
 from swarmids.classifiers.trees.model import TreeModel
-from swarmids.data.splits import first_seen_order, identical_groups
 from swarmids.support.progress import track
 from swarmids.support.settings import defaults_of
 from swarmids.support.threads import map_threads, row_blocks
+from swarmids.tables.splits import first_seen_order, identical_groups
 
 RANGES = {"trees": (1, 10_000), "features_per_split": (0, 1_000_000)}
 

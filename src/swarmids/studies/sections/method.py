@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from swarmids.data.records import Records
 from swarmids.report.page import Block, Notes, Section, Table
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.results import Result
 from swarmids.studies.specification import rate_label
 from swarmids.studies.study_file import StudyFile
+from swarmids.tables.records import Records
 
 
 def departures(file: StudyFile) -> list[Block]:

@@ -1,1 +1,0 @@
-"""From flagged flows to a few explained incidents."""

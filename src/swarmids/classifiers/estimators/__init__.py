@@ -1,1 +1,0 @@
-"""The classifiers that scikit-learn lacks, as scikit-learn estimators."""

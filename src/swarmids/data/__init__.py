@@ -1,1 +1,0 @@
-"""Records from tables, benchmark sets, flow logs and the simulator."""

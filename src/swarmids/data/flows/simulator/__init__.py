@@ -1,5 +1,0 @@
-"""Simulated traffic: ordinary behaviour, attacks, and the scenes that mix them."""
-
-from swarmids.data.flows.simulator.demo import write_demo_log
-
-__all__ = ["write_demo_log"]

@@ -1,0 +1,42 @@
+"""What the estimators share."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from swarmids.classifiers.registry import check_classifier, fit_classifier
+from swarmids.estimators.inputs import TableEstimator, seed_from
+from swarmids.support.threads import thread_count
+
+
+class RegisteredClassifier(ClassifierMixin, TableEstimator):
+    """A classifier of the registry. A subclass names it, and its parameters are the settings."""
+
+    name: str
+
+    def fit(self, X: Any, y: Any) -> Self:
+        settings = {  # a grid search may pass NumPy's kinds of true and false
+            key: value.item() if isinstance(value, np.generic) else value
+            for key, value in self.get_params(deep=False).items()
+        }
+        seed = seed_from(settings.pop("random_state", 0))
+        jobs = thread_count(settings.pop("n_jobs", None))
+        check_classifier(self.name, settings)
+        sample, self.classes_ = self._learn_sample(X, y)
+        self.model_ = fit_classifier(self.name, sample, seed, jobs, settings)
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.model_.probabilities(
+            self._matrix(X), thread_count(getattr(self, "n_jobs", None))
+        )
+
+    def predict(self, X: Any) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]

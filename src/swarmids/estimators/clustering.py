@@ -1,0 +1,112 @@
+"""Swarm clustering as a scikit-learn estimator."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from swarmids.classifiers.clustering import find_centres, nearest
+from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.parts.scaling import MEDIAN, learn_scaler
+from swarmids.classifiers.parts.tuning import Tuner
+from swarmids.estimators.inputs import TableEstimator, seed_from
+from swarmids.support.errors import InputError
+from swarmids.support.settings import check_range, check_settings
+from swarmids.tables.encoding import LARGEST, levels_of
+
+
+class SwarmClustering(ClusterMixin, TableEstimator):
+    """Centres that minimise the sum of plain, not squared, distances from the records.
+
+    Numbers are taken as given, unscaled, and a missing one as its column's median.
+    A text column becomes an indicator for each category, the commonest first.
+
+    Parameters
+    ----------
+    n_clusters : the number of centres.
+    optimizer : any optimizer or hybrid; "none" starts from k-means++ seeds.
+    evaluations : the sets of centres that the optimizer may try.
+    optimizer_settings : such as ``{"population": 20}``.
+    refine : whether to follow the swarm with geometric medians and relocations of centres.
+    random_state : the seed.
+
+    Attributes
+    ----------
+    cluster_centers_ : a row for each centre.
+    labels_ : each training record's nearest centre.
+    sum_of_distances_ : the sum of the training records' distances to those centres.
+    inertia_ : the same, under the name that tools written for `KMeans` look for.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> round(SwarmClustering(3, random_state=0).fit(load_iris().data).sum_of_distances_, 2)
+    96.54
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        optimizer: str = "ffa-alo",
+        evaluations: int = 2000,
+        optimizer_settings: Mapping[str, Any] | None = None,
+        refine: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.optimizer = optimizer
+        self.evaluations = evaluations
+        self.optimizer_settings = optimizer_settings
+        self.refine = refine
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        seed = seed_from(self.random_state)
+        tuner = Tuner(self.optimizer, self.evaluations, self.optimizer_settings, seed)
+        check_range("n_clusters", self.n_clusters, 1, whole=True)
+        check_settings("SwarmClustering", find_centres, {"refine": self.refine})
+        matrix = self._learn_matrix(X)
+        if len(matrix) < self.n_clusters:
+            raise InputError(
+                f"n_samples={len(matrix)} is too few for n_clusters={self.n_clusters}. "
+                "Ask for fewer clusters."
+            )
+        unlabelled = Sample(matrix, np.zeros(len(matrix), np.int64), 1, levels_of(self.columns_))
+        self._scaler = learn_scaler(unlabelled, "minmax")
+        points = self._points(matrix)
+        self.cluster_centers_ = find_centres(points, self.n_clusters, tuner, refine=self.refine)
+        self.labels_, distances = nearest(points, self.cluster_centers_)
+        self.sum_of_distances_ = self.inertia_ = float(distances.sum())
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each record's nearest centre."""
+        return self._nearest(X)[0]
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The sum of distances, negated so that higher is better."""
+        return -float(self._nearest(X)[1].sum())
+
+    def _nearest(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        check_is_fitted(self)
+        return nearest(self._points(self._matrix(X)), self.cluster_centers_)
+
+    def _points(self, matrix: np.ndarray) -> np.ndarray:
+        """The scaler's indicators for text, beside the numbers as they are."""
+        infinite = np.flatnonzero(((matrix >= LARGEST) | (matrix <= -LARGEST)).any(axis=0))
+        if len(infinite):
+            raise InputError(
+                f"Column {self.columns_[infinite[0]].name!r} holds an infinite value, "
+                "which has no distance to any centre. Replace it, or mark it as missing."
+            )
+        scaler = self._scaler
+        numeric = scaler.levels == 0
+        filled = np.where(np.isnan(matrix), scaler.numbers[MEDIAN], matrix)
+        if numeric.all():
+            return filled
+        points = scaler.transform(matrix)
+        points[:, numeric[scaler.sources]] = filled[:, numeric]
+        return points

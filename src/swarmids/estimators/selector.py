@@ -1,0 +1,211 @@
+"""`SwarmSelector`: the search as a scikit-learn transformer."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.feature_selection import SelectorMixin
+from sklearn.metrics import get_scorer
+from sklearn.model_selection import StratifiedGroupKFold, check_cv
+from sklearn.utils import Tags, check_array, check_consistent_length
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from swarmids.classifiers.contract import Sample
+from swarmids.estimators.inputs import TableEstimator, seed_from
+from swarmids.selection.fitness import Judge
+from swarmids.selection.judges import EstimatorJudge, ScoredWrapperJudge
+from swarmids.selection.subsets import SearchPlan, select_features
+from swarmids.selection.tables import take_columns
+from swarmids.selection.validation import draw_splits
+from swarmids.support.errors import InputError
+from swarmids.support.settings import unknown_name
+from swarmids.support.threads import thread_count
+from swarmids.tables.splits import Split
+
+
+class SwarmSelector(SelectorMixin, TableEstimator):
+    """Choose the columns on which a classifier does best, with a small charge for each.
+
+    Fitness is `error_weight * error + (1 - error_weight) * share of features`; lower is better.
+
+    Parameters
+    ----------
+    estimator : a built-in wrapper (`tree`, `c45`, `knn`, `nb`, `svm`), or any classifier.
+    optimizer : a name such as `gwo`, `geo-ssa` or `cascade:mvo,bat`.
+    optimizer_settings : such as `{"population": 30, "transfer": "v2"}`.
+    max_evaluations : the budget. By default 1,000, or two for each feature if that is more.
+    max_features, n_features : choose at most, or exactly, this many.
+    force, start : columns in every subset; a subset to score first. Names, positions or a mask.
+    together : lists of columns, each of which counts as one feature.
+    scoring : as in scikit-learn; the error is then one less the score.
+    cv : as in scikit-learn. By default one stratified 80/20 split, or five folds on small data.
+    checkpoint : a file from which a killed search resumes.
+
+    Attributes
+    ----------
+    support_, fitness_ : the best subset as a mask, and the fitness that it earned.
+    subsets_, fitnesses_, errors_ : every distinct subset tried, in order.
+    history_, n_evaluations_ : the best fitness after each evaluation, and their number.
+    best_by_size_ : from each size tried to its best subset's `support`, `error` and `fitness`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(500, 4))
+    >>> SwarmSelector().fit(X, (X[:, 1] > 0) & (X[:, 3] > 0)).get_feature_names_out().tolist()
+    ['x1', 'x3']
+    """
+
+    def __init__(
+        self,
+        estimator: Any = "tree",
+        *,
+        optimizer: str = "auto",
+        optimizer_settings: Mapping[str, Any] | None = None,
+        max_evaluations: int | None = None,
+        max_features: int | None = None,
+        n_features: int | None = None,
+        force: Any = None,
+        together: Any = None,
+        start: Any = None,
+        error_weight: float = 0.99,
+        scoring: Any = None,
+        cv: Any = None,
+        checkpoint: str | Path | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.optimizer = optimizer
+        self.optimizer_settings = optimizer_settings
+        self.max_evaluations = max_evaluations
+        self.max_features = max_features
+        self.n_features = n_features
+        self.force = force
+        self.together = together
+        self.start = start
+        self.error_weight = error_weight
+        self.scoring = scoring
+        self.cv = cv
+        self.checkpoint = checkpoint
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Search. Records of one of the `groups` never sit on both sides of a default split."""
+        sample, classes = self._learn_sample(X, y)
+        X, seed = _indexable(X), seed_from(self.random_state)
+        plan = self._plan()
+        plan.check()
+        found = select_features(
+            sample,
+            plan,
+            seed,
+            thread_count(self.n_jobs),
+            splits=self._splits(X, sample, classes, groups, seed),
+            judge=self._judge(X, sample, classes, seed),
+        )
+        self.support_, self.fitness_ = found.support, found.fitness
+        self.subsets_, self.fitnesses_, self.errors_ = found.subsets, found.fitnesses, found.errors
+        self.history_, self.n_evaluations_ = found.history, found.evaluations
+        self.best_by_size_ = found.best_by_size()
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """The chosen columns, untouched: an array stays an array, and a frame a frame."""
+        check_is_fitted(self)
+        X = _indexable(X)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return take_columns(X, np.flatnonzero(self.support_))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "support_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def _plan(self) -> SearchPlan:
+        together = () if self.together is None else self.together
+        groups = together.values() if isinstance(together, Mapping) else together
+        if not isinstance(groups, Iterable) or any(np.isscalar(group) for group in groups):
+            raise InputError("together must be a list of lists of columns, such as [['a', 'b']].")
+        return SearchPlan(
+            optimizer=self.optimizer,
+            settings={} if self.optimizer_settings is None else self.optimizer_settings,
+            evaluations=self.max_evaluations,
+            wrapper=self.estimator if isinstance(self.estimator, str) else "tree",
+            max_features=self.max_features,
+            error_weight=self.error_weight,
+            checkpoint=self.checkpoint,
+            n_features=self.n_features,
+            force=self._positions(self.force),
+            together=[self._positions(group) for group in groups],
+            start=self._positions(self.start),
+        )
+
+    def _positions(self, columns: Any) -> list[int]:
+        """Columns given by name, by position or as a mask."""
+        if columns is None:
+            return []
+        given: list[Any] = [columns] if np.isscalar(columns) else list(columns)
+        names = [column.name for column in self.columns_]
+        if given and all(isinstance(column, bool | np.bool_) for column in given):
+            if len(given) != len(names):
+                raise InputError(f"A mask needs {len(names)} entries, not {len(given)}.")
+            return np.flatnonzero(given).tolist()
+        places: dict[Any, int] = {key: i for i, name in enumerate(names) for key in (i, name)}
+        for column in given:
+            if not isinstance(column, Hashable) or column not in places:
+                raise unknown_name("column", column, names)
+        return sorted(places[column] for column in given)
+
+    def _splits(
+        self, X: Any, sample: Sample, classes: np.ndarray, groups: Any, seed: int
+    ) -> list[Split] | None:
+        if groups is not None:
+            groups = column_or_1d(groups)
+            check_consistent_length(groups, sample.y)
+        if self.cv is None:
+            if groups is None:
+                return None
+            return draw_splits(sample, seed, np.unique(groups.astype(str), return_inverse=True)[1])
+        y = classes[sample.y]
+        grouped = groups is not None and isinstance(self.cv, Integral)
+        cv = StratifiedGroupKFold(self.cv) if grouped else check_cv(self.cv, y, classifier=True)
+        rows = np.arange(len(y))
+        splits = [(rows[train], rows[valid]) for train, valid in cv.split(X, y, groups)]
+        if not splits or not all(len(side) for split in splits for side in split):
+            raise InputError("cv must give at least one split, with records on both sides.")
+        return splits
+
+    def _judge(self, X: Any, sample: Sample, classes: np.ndarray, seed: int) -> Judge | None:
+        if not (self.scoring is None or isinstance(self.scoring, str) or callable(self.scoring)):
+            raise InputError(
+                "scoring must be one scorer: a name such as 'f1_macro', or a function."
+            )
+        scorer = get_scorer(self.scoring)
+        if isinstance(self.estimator, str):
+            jobs = thread_count(self.n_jobs)
+            return scorer and ScoredWrapperJudge(self.estimator, jobs, scorer, sample, classes)
+        if not (hasattr(self.estimator, "__sklearn_tags__") and is_classifier(self.estimator)):
+            raise InputError(
+                f"estimator must be a wrapper's name or a classifier, not {self.estimator!r}."
+            )
+        return EstimatorJudge(self.estimator, scorer, X, classes, seed, self.n_jobs)
+
+
+def _indexable(X: Any) -> Any:
+    if hasattr(X, "columns"):
+        return X
+    array = check_array(X, dtype=None, ensure_all_finite=False)
+    # NumPy would turn the numbers in a list of mixed rows into text.
+    return np.array(X, dtype=object) if isinstance(X, list) and array.dtype.kind == "U" else array

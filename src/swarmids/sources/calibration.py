@@ -1,0 +1,112 @@
+"""A trained detector's threshold, set anew from a site's own traffic."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from swarmids.detector.model import DetectorModel
+from swarmids.detector.threshold import FEWEST_ALARMS, choose_threshold
+from swarmids.detector.training import Recipe
+from swarmids.sources.records import stream_features, stream_records
+from swarmids.support.errors import InputError
+from swarmids.support.output import printable
+from swarmids.tables.reading.label_columns import listing
+from swarmids.tables.records import NORMAL
+from swarmids.traffic.inputs.files import flow_files
+from swarmids.traffic.model import training as flow_training
+from swarmids.traffic.model.records import LAYOUT, title_of
+from swarmids.traffic.model.screening import read_screened
+from swarmids.traffic.model.usual import usual_limits
+from swarmids.traffic.sensors.logs import needing
+
+log = logging.getLogger(__name__)
+
+_STALE = ("test", "all_features", "tested_on")  # figures that the old threshold earned
+
+
+def default_rate(model: DetectorModel) -> float:
+    """The rate that the model was made for."""
+    usual = flow_training.FALSE_ALARMS if model.layout == LAYOUT else Recipe().false_alarms
+    made_for: Any = model.card.get("settings", {}).get("false_alarms") or usual
+    return made_for
+
+
+def calibrate(
+    model: DetectorModel, sources: Sequence[str], rate: float, jobs: int
+) -> DetectorModel:
+    """The model with a threshold that at most `rate` of these records pass."""
+    card = {key: value for key, value in model.card.items() if key not in _STALE}
+    account: dict[str, Any] = {"source": title_of(sources)}
+    if model.layout == LAYOUT:
+        with needing(model.features):
+            flows, account["screening"] = read_screened(flow_files(sources))
+        flows = _without_certain(model, flows, rate, jobs)
+        scores, card["usual"] = flows["score"].to_numpy(), usual_limits(flows)
+    else:
+        scores = _table_scores(model, sources, jobs)
+
+    lowest = card.get("settings", {}).get("lowest_threshold", 0.0)
+    needed = 1 if lowest else ceil(FEWEST_ALARMS / rate)
+    if len(scores) < needed:
+        raise InputError(
+            f"{account['source']} has {len(scores):,} normal records, and a false-alarm rate of "
+            f"{rate:g} takes {needed:,} to measure. Give more, or a higher --false-alarms."
+        )
+    threshold = choose_threshold(scores, np.empty(0), rate, len(scores), lowest).value
+    if threshold is None:
+        raise InputError(
+            f"{np.mean(scores >= 1):.2%} of the records in {account['source']} have the highest "
+            f"score there is, so no threshold keeps to {rate:g}. Look at them with detect; then "
+            "allow a higher --false-alarms, or train on this site's traffic."
+        )
+    above = int(np.count_nonzero(scores > threshold))
+    card["threshold_reason"] = (
+        f"{above:,} of {len(scores):,} records of {account['source']} score above it"
+        + ", and it may be no lower" * (threshold == lowest > 0)
+    )
+    card["settings"] = card.get("settings", {}) | {"false_alarms": rate}
+    card["calibration"] = account | {"rows": len(scores), "flagged": above, "false_alarms": rate}
+    return replace(model, threshold=threshold, card=card)
+
+
+def _without_certain(
+    model: DetectorModel, flows: pl.DataFrame, rate: float, jobs: int
+) -> pl.DataFrame:
+    """The flows with their `score`, less the alarms of hosts that no threshold could quiet."""
+    verdicts = model.judge(flows, jobs)
+    flows = flows.with_columns(score=verdicts.score, flagged=verdicts.flagged)
+    if np.mean(verdicts.score >= 1) <= rate:
+        return flows
+    certain = pl.col("flagged") & (pl.col("score").max().over("src") >= 1)
+    hosts = flows.filter(certain).group_by("src").len().sort(-pl.col("len").cast(pl.Int64), "src")
+    names = printable(listing(list(hosts["src"]), 10))
+    log.warning(
+        f"{hosts['len'].sum():,} more flows are left out and will still be flagged, since no "
+        f"threshold parts their sources from attacks: {names}. "
+        "Look at them with detect, and silence the harmless ones with --allow."
+    )
+    return flows.filter(~certain)
+
+
+def _table_scores(model: DetectorModel, sources: Sequence[str], jobs: int) -> np.ndarray:
+    """The scores of the normal records where a table has labels, and otherwise of them all."""
+
+    def scores(tables: Iterable[pl.DataFrame]) -> np.ndarray:
+        return np.concatenate([np.empty(0), *(model.judge(table, jobs).score for table in tables)])
+
+    # A pipe can be read only once, so it is not searched for labels first.
+    if not any(source == "-" or Path(source).is_fifo() for source in sources):
+        try:
+            batches = stream_records(sources, model.columns, model.options, model.classes)
+            return scores(batch.X.filter(batch.labels["attack"] == NORMAL) for batch in batches)
+        except InputError:
+            pass  # any fault but the lack of labels is met again below
+    found = scores(stream_features(sources, model.columns))
+    log.info("No labels were read, so every record is taken as normal.")
+    return found

@@ -1,0 +1,74 @@
+"""A zip of one JSON document and plain arrays, sealed with a checksum of all its bytes.
+
+Models, baselines and the state of `detect` are stored in this form. Reading one runs no code.
+"""
+
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from swarmids.support.output import written_whole
+
+MANIFEST = "swarmids.json"
+SEAL_LENGTH = 64  # SHA-256 in hex, which is the archive's comment and so ends the file
+_MANIFEST_AT = 30  # a zip's first name follows its 30-byte header
+
+
+class BrokenSeal(ValueError):
+    """The file was cut short or altered."""
+
+
+def write_archive(path: str | Path, manifest: Any, arrays: Mapping[str, np.ndarray]) -> None:
+    """Write the file whole or not at all. The arrays' keys are the names of their members."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        # A bare ZipInfo has a fixed date, so equal contents give equal files.
+        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, indent=1, default=_plain))
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+        archive.comment = bytes(SEAL_LENGTH)
+    body = content.getbuffer()[:-SEAL_LENGTH]
+    with written_whole(path) as file:
+        file.write(body)
+        file.write(_seal(body))
+
+
+def is_archive(path: str | Path) -> bool:
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        file.seek(_MANIFEST_AT)
+        return file.read(len(MANIFEST)) == MANIFEST.encode()
+
+
+class Archive:
+    """An opened file. Anyone can seal one, so what it holds must still be checked."""
+
+    def __init__(self, path: str | Path) -> None:
+        content = Path(path).read_bytes()
+        if _seal(memoryview(content)[:-SEAL_LENGTH]) != content[-SEAL_LENGTH:]:
+            raise BrokenSeal("its checksum is wrong")
+        self._zip = zipfile.ZipFile(io.BytesIO(content))
+        if any(member.compress_type != zipfile.ZIP_STORED for member in self._zip.infolist()):
+            raise ValueError("it holds compressed members")
+        self.manifest: Any = json.loads(self._zip.read(MANIFEST))
+
+    def array(self, name: str) -> np.ndarray:
+        with self._zip.open(name) as member:
+            stored = np.lib.format.read_array(member, allow_pickle=False)
+        return np.require(stored, None, ["C", "W"])
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+
+
+def _seal(body: memoryview) -> bytes:
+    return hashlib.sha256(body).hexdigest().encode()

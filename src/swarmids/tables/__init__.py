@@ -1,0 +1,1 @@
+"""Tables of records: their formats, labels, layouts and the named data sets."""

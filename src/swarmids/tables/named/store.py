@@ -1,0 +1,60 @@
+"""Finds a named set's files on disk, by their content."""
+
+import hashlib
+import logging
+import os
+from pathlib import Path
+
+from swarmids.support.errors import InputError
+from swarmids.tables.formats.files import opened
+from swarmids.tables.formats.forms import open_tables
+from swarmids.tables.named.catalog import File, NamedSet
+
+log = logging.getLogger(__name__)
+
+
+def data_folder() -> Path:
+    if folder := os.environ.get("SWARMIDS_DATA"):
+        return Path(folder).expanduser()
+    import pooch
+
+    return Path(pooch.os_cache("swarmids"))
+
+
+def locate(named: NamedSet, file: File) -> Path:
+    """The path of one of a set's files, which is downloaded if need be.
+
+    Many copies of UNSW-NB15 swap the names of its two files, so either name may hold either.
+    """
+    folder = data_folder() / named.folder
+    own = folder / file.name
+    other = named.train if file == named.test else named.test
+    paths = [own, folder / other.name] if other else [own]
+    for path in paths:
+        if path.is_file() and _holds(path, file):
+            if path != own:
+                log.warning("%s holds the records of %s, and is read as such.", path, file.name)
+            return path
+    swapped = other is not None and own.is_file() and _holds(own, other)
+    target = paths[-1] if swapped else own
+    if target.exists():
+        raise InputError(
+            f"{target} is not the official {file.name}, which has {file.records:,} records. "
+            "Remove it to have that downloaded, or give its path to read it as it is."
+        )
+    from swarmids.tables.named.download import download
+
+    download(file, target)
+    return target
+
+
+def _holds(path: Path, file: File) -> bool:
+    """A copy saved with other line ends has another checksum, but as many records."""
+    with opened(path) as stream:
+        if hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256:
+            return True
+    tables = open_tables(path, str(path))
+    if sum(block.height for table in tables for block in table.blocks({0: False})) != file.records:
+        return False
+    log.warning("%s has as many records as the official %s, but not its checksum.", path, file.name)
+    return True

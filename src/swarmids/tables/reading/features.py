@@ -1,0 +1,138 @@
+"""Feature columns as numbers or categories."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from math import isnan
+
+import polars as pl
+
+from swarmids.support.errors import InputError
+from swarmids.tables.formats import cells
+from swarmids.tables.formats.table import Table
+
+log = logging.getLogger(__name__)
+
+_MAX_STRAY_SHARE = 0.2
+_CASE_MATTERS = {"history"}  # Zeek's capitals mark the originator's packets
+
+
+@dataclass
+class Tally:
+    """The numbers and the stray words in a column."""
+
+    numbers: int = 0
+    strays: int = 0
+    example: str = ""
+
+    @property
+    def numeric(self) -> bool:
+        allowed = max(_MAX_STRAY_SHARE * (self.numbers + self.strays), min(2, self.numbers - 1))
+        return self.strays <= allowed
+
+
+def numeric_columns(text: pl.DataFrame, decimal: str | None) -> list[bool]:
+    """Which columns hold numbers. One cast of them all settles the clean ones."""
+    unread = text.cast(pl.Float64, strict=False).null_count().row(0)
+    return [
+        nulls == column.null_count() or tally_of(column, decimal).numeric
+        for column, nulls in zip(text, unread, strict=True)
+    ]
+
+
+def tally_of(text: pl.Series, decimal: str | None) -> Tally:
+    values, strays = cells.numbers(text, decimal)
+    count = int(strays.sum())
+    return Tally(values.count(), count, repr(text.filter(strays)[0][:40]) if count else "")
+
+
+class FeatureReader:
+    """Reads the same features from one table after another, and counts what was no number."""
+
+    def __init__(self, numeric: Mapping[str, bool]) -> None:
+        self.numeric = numeric
+        self.tallies = {name: Tally() for name in numeric if numeric[name]}
+
+    def blocks(
+        self, table: Table, positions: Mapping[str, int], as_text: Iterable[int] = ()
+    ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        """Each block's features, with categories as they are spelt, and its `as_text` columns."""
+        text = dict.fromkeys(as_text, False)
+        wanted = {positions[name]: numeric for name, numeric in self.numeric.items()} | text
+        row = 1
+        for block in table.blocks(wanted):
+            parsed = {column.name: column for column in block}
+            features = {name: parsed[str(positions[name])] for name in self.numeric}
+            for name, tally in self.tallies.items():
+                if features[name].dtype == pl.String:
+                    features[name] = _numbers(table, name, features[name], tally, row)
+                tally.numbers += block.height - features[name].null_count()
+            row += block.height
+            yield pl.DataFrame(features), pl.DataFrame([parsed[str(i)] for i in text])
+
+    def report(self, columns: Iterable[str]) -> None:
+        for name in columns:
+            if (tally := self.tallies.get(name)) and tally.strays:
+                log.warning(
+                    "%d cell(s) of the numeric column %r are no numbers and are taken as "
+                    "missing. The first is %s.",
+                    *(tally.strays, name, tally.example),
+                )
+
+
+def _numbers(table: Table, name: str, text: pl.Series, tally: Tally, row: int) -> pl.Series:
+    def first(marked: pl.Series) -> str:
+        at = marked.arg_true()[0]
+        return f"{text[at][:40]!r} in record {row + at} of {table.name}"
+
+    if table.decimal is None and (unclear := cells.ambiguous(text)).any():
+        raise InputError(
+            f"The column {name!r} has {first(unclear)}, whose mark may set off decimals or "
+            "thousands. Save the table with commas between its cells, and decimal points."
+        )
+    values, strays = cells.numbers(text, table.decimal)
+    if strays.any():
+        tally.strays += int(strays.sum())
+        tally.example = tally.example or first(strays)
+    return values
+
+
+def _category_key(column: str) -> Callable[[str], str]:
+    if cells.fold(column) in _CASE_MATTERS:
+        return cells.tidy
+    return lambda value: cells.fold(value).removesuffix(".")
+
+
+def usual_spellings(column: pl.Series) -> list[str]:
+    """The commonest spelling of each category."""
+    values = [cells.tidy(v) for v in cells.commonest_first(column) if not _is_missing(v)]
+    return list(cells.first_spellings(values, _category_key(column.name)).values())
+
+
+def speller(column: str, known: Sequence[str]) -> Callable[[str], str | None]:
+    """Gives a category the spelling that it has among `known`."""
+    key, exact = _category_key(column), set(known)
+    spellings = cache(lambda: cells.first_spellings(known, key))  # seldom needed
+
+    def spelling(value: str) -> str | None:
+        if value in exact:  # a model from Python may tell "S" from "s"
+            return value
+        return None if _is_missing(value) else spellings().get(key(value), cells.tidy(value))
+
+    return spelling
+
+
+def _is_missing(value: str) -> bool:
+    return cells.fold(value) in cells.MISSING
+
+
+def finished(X: pl.DataFrame, spellers: Mapping[str, Callable[[str], str | None]]) -> pl.DataFrame:
+    """The features with one spelling for each category, and null for NaN."""
+
+    def finish(column: pl.Series) -> pl.Series:
+        if column.dtype == pl.String:
+            return cells.respell(column, spellers[column.name])
+        return column.fill_nan(None) if isnan(column.sum()) else column
+
+    return pl.DataFrame([finish(column) for column in X])

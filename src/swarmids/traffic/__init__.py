@@ -1,0 +1,1 @@
+"""From a sensor's logs to a few explained incidents."""

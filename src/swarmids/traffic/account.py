@@ -1,0 +1,21 @@
+"""What was read of one input, and what was passed over and why."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Account:
+    """Sensors count into it as they read. A record is a row of a log, or a captured packet."""
+
+    name: str
+    sensor: str | None = None  # such as "zeek" or "capture"; None until the form is recognised
+    used: int = 0  # records that went into events
+    unused: Counter[str] = field(default_factory=Counter)  # known but of no use, such as "ARP"
+    skipped: Counter[str] = field(default_factory=Counter)  # not understood, by cause
+    first_skipped: str = ""  # the place and the beginning of the first such record
+    problem: str = ""  # why the input could not be read to its end, or at all, as a sentence
+
+    @property
+    def understood(self) -> int:
+        return self.used + self.unused.total()

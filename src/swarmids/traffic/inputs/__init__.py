@@ -1,0 +1,1 @@
+"""Files, folders and streams, read as one run of events."""

@@ -1,0 +1,1 @@
+"""Detectors that were trained on flows: their features, records and training."""

@@ -1,0 +1,136 @@
+"""The features of flows, computed by this one extractor for training and for detection.
+
+Addresses only say which flows belong together, and ports only what kind of service a flow is
+for: a model that saw either would learn the network it was trained on.
+"""
+
+import polars as pl
+
+from swarmids.traffic.model.windows import COUNTS, GROUPS, RHYTHM, SPANS, Windows
+from swarmids.traffic.sensors.flow import ECHO_REQUEST, FAILED, ICMP, LARGEST_SYN, OPENED
+
+# UDP services that healthy hosts call on a timer, in bulk, or without expecting an answer.
+HOUSEKEEPING_PORTS = (53, 67, 68, 123, 137, 138, 546, 547, 1900, 3702, 5353, 5355)
+_LOOKUP_PORTS = (53, 123)  # those of them that answer; floods aim at them, and bounce off them
+_TRACEROUTE_PORTS = (33434, 33534)
+_WEB_PORTS = (80, 443, 3128, 8080, 8443)  # browsers open bursts of short, like sessions
+_LOGIN_PORTS = (21, 22, 23, 2222, 2323, 3389, 5900)
+_SHORT_SESSION_BYTES = 20_000
+
+_c = pl.col
+_TCP = _c("service") == "tcp"
+_SHORT = _TCP & _c("state").is_in(OPENED) & (_c("bytes") < _SHORT_SESSION_BYTES)
+_ON_A_TIMER = (_c("gap") >= 0.5) & (_c("gap_spread") < 0.5)  # a burst may be even by chance
+_STEADY = _TCP & (_c("state") != "other") & _ON_A_TIMER & (_c("size_change") < 0.3)
+_HEADERS_ONLY = _c("bytes") <= LARGEST_SYN * _c("packets").clip(0, 8)
+_HALF_OPEN = _TCP & (_c("state") == "established") & _HEADERS_ONLY
+# Housekeeping and control messages often go unanswered on a healthy network.
+_FAILURE = (
+    _c("service").is_in(["tcp", "udp", "ping"]) & _c("state").is_in(FAILED) | _HALF_OPEN
+).fill_null(False)
+_LOST_LOOKUP = (_c("state") == "unanswered") & pl.any_horizontal(
+    _c("src_port", "dst_port").is_in(_LOOKUP_PORTS)
+)
+
+
+def _share_failed(group: str, span: str) -> pl.Expr:
+    return _c(f"{group}_failures_{span}") / _c(f"{group}_flows_{span}")
+
+
+def _if(condition: pl.Expr, count: str) -> pl.Expr:
+    return pl.when(condition).then(count).otherwise(0)
+
+
+# From the windows' counts, which are named group_count_span.
+_NUMBERS = {
+    "duration": _c("duration"),
+    "packets": _c("packets"),
+    "bytes": _c("bytes"),
+    "bytes_per_packet": _c("bytes") / _c("packets").clip(1),
+    **{name: _c(name) for name in RHYTHM},
+    "repeats_5m": _c("channel_flows_5m"),
+    "failed_repeats_5m": _if(_TCP, "channel_failures_5m"),
+    # Broadcasts go unanswered on a timer too, but far more slowly than a flood's datagrams.
+    "lost_datagrams_5m": _if(~_TCP & _FAILURE & (_c("gap") < 0.5), "channel_failures_5m"),
+    "steady_repeats_5m": _if(_STEADY, "channel_flows_5m"),
+    "steady_repeats_1h": _if(_STEADY, "channel_flows_1h"),
+    "short_sessions_5m": _if(_SHORT & ~_c("dst_port").is_in(_WEB_PORTS), "channel_flows_5m"),
+    "logins_1h": _if(_SHORT & _c("dst_port").is_in(_LOGIN_PORTS), "channel_flows_1h"),
+    "ports_5m": _c("pair_distinct_5m"),
+    "ports_1h": _c("pair_distinct_1h"),
+    "closed_ports_5m": _c("pair_missed_5m"),
+    # Over an hour, stray UDP replies reach as many ports as a slow scan does.
+    "closed_ports_1h": _if(_TCP, "pair_missed_1h"),
+    "port_hosts_5m": _c("port_distinct_5m"),
+    "port_hosts_1h": _c("port_distinct_1h"),
+    "port_silent_hosts_1h": _c("port_missed_1h"),
+    "port_failed_1h": _share_failed("port", "1h"),
+    "pinged_hosts_1h": _if(_c("service") == "ping", "port_distinct_1h"),
+    "source_flows_1h": _c("source_flows_1h"),
+    "source_silent_hosts_5m": _if(_FAILURE, "source_missed_5m"),
+    "source_failed_5m": _share_failed("source", "5m"),
+    "source_failed_1h": _share_failed("source", "1h"),
+    "target_flows_5m": _c("target_flows_5m"),
+    "target_sources_5m": _c("target_distinct_5m"),
+    "target_failures_5m": _if(_FAILURE, "target_failures_5m"),
+    "target_failed_sources_5m": _if(_FAILURE, "target_missed_5m"),
+    "target_lookup_sources_5m": _if(_LOST_LOOKUP, "target_distinct_5m"),
+}
+FEATURES = ("service", "state", *_NUMBERS)
+
+
+class Extractor:
+    """Adds the features to successive batches of one stream of flows."""
+
+    def __init__(self) -> None:
+        self._windows = Windows()
+
+    def __call__(self, flows: pl.DataFrame) -> pl.DataFrame:
+        flows = flows.with_columns(service=_service())
+        counts, rhythm = self._windows.add(
+            flows["start"].to_numpy(),
+            _keys(flows).select(GROUPS).to_numpy(),
+            flows.select(_FAILURE).to_series().to_numpy(),
+            flows["bytes"].fill_null(0).clip(0).to_numpy(),
+        )
+        names = [
+            f"{group}_{count}_{span}" for group in GROUPS for span in SPANS for count in COUNTS
+        ]
+        windows = map(
+            pl.Series, [*names, *RHYTHM], [*counts.reshape(len(names), len(flows)), *rhythm]
+        )
+        numbers = {name: number.cast(pl.Float64) for name, number in _NUMBERS.items()}
+        return flows.with_columns(flows.with_columns(windows).lazy().select(**numbers).collect())
+
+
+def _keys(flows: pl.DataFrame) -> pl.DataFrame:
+    src, dst, port = _c("src"), _c("dst"), _c("port")
+    # ICMP has no ports, so its type stands in for one.
+    number = pl.when(_c("proto").is_in(ICMP)).then("src_port").otherwise("dst_port")
+    return flows.select(src.hash(1), dst.hash(2), port=_c("proto").hash(3) ^ number.hash(4)).select(
+        channel=((src ^ dst).hash(5) ^ port).hash(6),
+        pair=(src ^ dst).hash(5),
+        port=(src ^ port).hash(7),
+        source=src,
+        target=dst,
+    )
+
+
+def _service() -> pl.Expr:
+    proto = _c("proto")
+    housekeeping = pl.any_horizontal(
+        _c("src_port", "dst_port").is_in(HOUSEKEEPING_PORTS),
+        _c("dst_port").is_between(*_TRACEROUTE_PORTS),
+    )
+    echo = pl.any_horizontal(
+        (proto == name) & (_c("src_port") == kind) for name, kind in ECHO_REQUEST.items()
+    )
+    return (
+        pl.when((proto == "udp") & housekeeping)
+        .then(pl.lit("housekeeping"))
+        .when(proto.is_in(["tcp", "udp"]))
+        .then(proto)
+        .when(echo)
+        .then(pl.lit("ping"))
+        .otherwise(pl.lit("control"))
+    )
