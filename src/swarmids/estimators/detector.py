@@ -23,8 +23,8 @@ from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 from swarmids.support.threads import thread_count
 from swarmids.tables.encoding import check_present
+from swarmids.tables.labels import FALSE_WORDS, NORMAL_WORDS, label_key
 from swarmids.tables.layouts.registry import find_columns
-from swarmids.tables.reading.label_columns import FALSE_WORDS, NORMAL_WORDS, label_key
 from swarmids.tables.records import ATTACK, NORMAL, ReadOptions
 
 log = logging.getLogger(__name__)

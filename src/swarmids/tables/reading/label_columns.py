@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from swarmids.support.errors import InputError
-from swarmids.tables.formats.cells import PLACEHOLDERS, fold
+from swarmids.tables.formats.cells import PLACEHOLDERS
 from swarmids.tables.formats.table import Table
+from swarmids.tables.labels import ATTACK_WORDS, NORMAL_WORDS, label_key
 from swarmids.tables.layouts.registry import find_columns, name_key
 
 log = logging.getLogger(__name__)
@@ -27,26 +28,6 @@ _DOUBTFUL = ("category", "family", "type", "threat", "verdict", "result", "statu
 _SECOND_LABEL = re.compile(
     r"(attack|label|class)(id|code|num|description|multi|binary|\d)|.*label(encoded)?"
 )
-
-# Values of labels, as keys.
-NORMAL_WORDS = frozenset({"normal", "benign", "normaltraffic", "benigntraffic"})
-FALSE_WORDS = frozenset({"0", "false", "no"})
-ATTACK_WORDS = frozenset(
-    {"attack", "anomaly", "anomalous", "abnormal", "malicious", "intrusion", "attacker", "victim"}
-)
-
-# CIC-IDS2017's dash was a byte of a Windows code page, which copies have garbled in several ways.
-_DASH = re.compile("\xef\xbf\xbd|[\x96\ufffd\u2013\u2014]")
-_JOINT = re.compile(r"(?<=\w)[ _-]+(?=[^\W\d])|(?<=[^\W\d])[ _-]+(?=\w)")
-
-
-def plain_label(value: str) -> str:
-    return _DASH.sub("-", value).strip().removesuffix(".")
-
-
-def label_key(value: str) -> str:
-    """The form that all spellings of a label share."""
-    return _JOINT.sub("", fold(plain_label(value)))
 
 
 def is_label_name(column: str) -> bool:

@@ -1,7 +1,6 @@
 """From the cells of the label columns to each record's attack and family."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -15,38 +14,25 @@ from swarmids.tables.formats.cells import (
     respell,
     tidy,
 )
-from swarmids.tables.layouts.layout import Layout
-from swarmids.tables.reading.label_columns import (
+from swarmids.tables.labels import (
     ATTACK_WORDS,
     FALSE_WORDS,
     NORMAL_WORDS,
+    TRUE_WORDS,
+    LabelRule,
     label_key,
-    listing,
     plain_label,
 )
+from swarmids.tables.layouts.layout import Layout
+from swarmids.tables.reading.label_columns import listing
 from swarmids.tables.records import NORMAL, Target
 
 log = logging.getLogger(__name__)
 
 MAX_CLASSES = 1000
 _ROLES = ("label", "attack", "family", "hint")
-_NO_TRUTH = PLACEHOLDERS - {"none", "-"} | {"unknown", "background", "unlabelled", "unlabeled"}
-_TRUE_WORDS = frozenset({"1", "true", "yes"})
 _NO_ATTACK = PLACEHOLDERS | NORMAL_WORDS | FALSE_WORDS
-_NAMELESS = _NO_ATTACK | ATTACK_WORDS | _TRUE_WORDS
-
-
-def normal_keys(column: str, normal: str | None) -> frozenset[str]:
-    """The values that mark a normal record, given the label column's name and the user's word."""
-    given = set() if normal is None else {label_key(normal)}
-    if given & FALSE_WORDS:
-        return NORMAL_WORDS | FALSE_WORDS
-    if given & _TRUE_WORDS:
-        return NORMAL_WORDS | _TRUE_WORDS
-    # Under `is_normal`, or beside a normal class 2, a 0 is an attack.
-    inverted = re.search("(?<!ab)normal|benign|legit", column.lower())
-    numbered = any(key.lstrip("-").isdecimal() for key in given)
-    return NORMAL_WORDS | given | (set() if inverted or numbered else FALSE_WORDS)
+_NAMELESS = _NO_ATTACK | ATTACK_WORDS | TRUE_WORDS
 
 
 def is_nameless(attack: str) -> bool:
@@ -72,7 +58,7 @@ class Labeller:
         self.skipped: Counter[str] = Counter()
         self.without_family: set[str] = set()
 
-    def marked(self, cells: pl.DataFrame, normal: frozenset[str]) -> pl.DataFrame:
+    def marked(self, cells: pl.DataFrame, rule: LabelRule) -> pl.DataFrame:
         """The cells, and a column `normal`, which is null where a record has no label."""
         values = commonest_first(cells["label"])
         if len(values) > MAX_CLASSES:
@@ -80,12 +66,9 @@ class Labeller:
                 f"The label column of {cells['file'][0]} has more than {MAX_CLASSES:,} classes, "
                 f"such as {listing(values[:3])}. Name the right column with --label."
             )
-        keys = {value: label_key(value) for value in values}
-        marks = {
-            v: key in normal for v, key in keys.items() if key in normal or key not in _NO_TRUTH
-        }
-        self.normal = self.normal or next((tidy(plain_label(v)) for v in marks if marks[v]), None)
-        mark = cells["label"].replace_strict(marks, default=None, return_dtype=pl.Boolean)
+        spellings = (tidy(plain_label(value)) for value in values if rule.is_normal(value))
+        self.normal = self.normal or next(spellings, None)
+        mark = rule.marks(cells["label"])
         if mark.has_nulls():
             self.skipped[cells["file"][0]] += mark.null_count()
         return cells.with_columns(normal=mark)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from swarmids.tables.formats.cells import PLACEHOLDERS
+from swarmids.tables.labels import NORMAL_WORDS, label_key
 from swarmids.tables.layouts.layout import (
     ADDRESS,
     IDENTIFIER,
@@ -15,12 +16,7 @@ from swarmids.tables.layouts.layout import (
     TIMESTAMP,
 )
 from swarmids.tables.layouts.registry import name_key
-from swarmids.tables.reading.label_columns import (
-    NORMAL_WORDS,
-    is_label_name,
-    label_key,
-    may_be_label_name,
-)
+from swarmids.tables.reading.label_columns import is_label_name, may_be_label_name
 from swarmids.tables.records import NORMAL
 
 EMPTY = "empty in every record"

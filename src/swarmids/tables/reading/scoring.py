@@ -9,11 +9,12 @@ import polars as pl
 from swarmids.support.errors import InputError
 from swarmids.tables.encoding import Column
 from swarmids.tables.formats.table import Table
+from swarmids.tables.labels import LabelRule
 from swarmids.tables.layouts.registry import find_columns, layout_naming
 from swarmids.tables.reading.features import FeatureReader, finished, speller
 from swarmids.tables.reading.inputs import Inputs, tables_in
 from swarmids.tables.reading.label_columns import find_label, label_columns, listing, no_such_column
-from swarmids.tables.reading.labels import Labeller, labelled_only, normal_keys
+from swarmids.tables.reading.labels import Labeller, labelled_only
 from swarmids.tables.reading.sample import Sampler
 from swarmids.tables.records import ReadOptions, Records
 
@@ -45,9 +46,9 @@ def record_blocks(
         if options.label and named is None:
             log.info("%s has no column %r, so %r is its label.", table.name, options.label, label)
         layout_name = layout.name if layout else None
-        normal = normal_keys(label, options.normal)
+        rule = LabelRule(options.normal, label)
         for X, cells in _blocks(table, columns, found.positions):
-            X, marked = labelled_only(X, labeller.marked(found.cells(cells, table.name), normal))
+            X, marked = labelled_only(X, labeller.marked(found.cells(cells, table.name), rule))
             records += X.height
             if X.height:
                 labels = labeller.labels(marked)

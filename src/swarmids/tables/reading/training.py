@@ -8,6 +8,7 @@ import polars as pl
 from swarmids.support.errors import InputError
 from swarmids.support.progress import track
 from swarmids.tables.formats.cells import commonest_first, respell
+from swarmids.tables.labels import NORMAL_WORDS, LabelRule, label_key
 from swarmids.tables.layouts.layout import SECOND_LABEL
 from swarmids.tables.layouts.registry import find_columns
 from swarmids.tables.reading.features import (
@@ -18,8 +19,8 @@ from swarmids.tables.reading.features import (
     usual_spellings,
 )
 from swarmids.tables.reading.inputs import Inputs, tables_in
-from swarmids.tables.reading.label_columns import NORMAL_WORDS, label_key, listing
-from swarmids.tables.reading.labels import Labeller, labelled_only, normal_keys
+from swarmids.tables.reading.label_columns import listing
+from swarmids.tables.reading.labels import Labeller, labelled_only
 from swarmids.tables.reading.leaks import leak_by_content
 from swarmids.tables.reading.sample import Sampler
 from swarmids.tables.reading.survey import Survey, survey
@@ -82,10 +83,10 @@ def _read(
     sampler = Sampler(len(found.numeric), keep_rare=True)
     with track(f"Reading {source}") as advance:
         for (table, _), columns in zip(tables_in(inputs), found.label_columns, strict=True):
-            normal = normal_keys(table.columns[columns.label], options.normal)
+            rule = LabelRule(options.normal, table.columns[columns.label])
             positions = find_columns(found.numeric, table.columns)
             for X, cells in reader.blocks(table, positions, columns.positions):
-                marked = labeller.marked(columns.cells(cells, table.name), normal)
+                marked = labeller.marked(columns.cells(cells, table.name), rule)
                 sampler.add(*labelled_only(X, marked))
                 advance(X.height)
     if not sampler.seen:

@@ -12,6 +12,7 @@ from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 from swarmids.tables.encoding import Column
 from swarmids.tables.formats.files import name_of
+from swarmids.tables.labels import LabelRule
 from swarmids.tables.reading.label_columns import listing
 from swarmids.tables.reading.sample import Sampler
 from swarmids.tables.records import NORMAL, ReadOptions, Records
@@ -27,8 +28,6 @@ LAYOUT = "flows"
 UNLABELLED = "unlabelled"
 LATEST_SHARE = 0.2
 MOST_FLOWS = 2_000_000  # to train on; longer logs are sampled once their windows are counted
-_NO_TRUTH = "(?i)background|unknown|^$"
-_NORMAL = "(?i)(^|[^a-z])(benign|normal|legitimate)|^0$"
 _NEVER_FEATURES = {
     "addresses": "they only group flows: a model would learn this network's hosts",
     "ports": "they only group flows and tell the kind of service",
@@ -131,20 +130,16 @@ def sampled(batches: Iterable[pl.DataFrame], most: int) -> tuple[pl.DataFrame, i
 
 def _named_flows(paths: Paths, options: ReadOptions) -> Iterator[pl.DataFrame]:
     """Flows with `attack`, which is null where there is no ground truth."""
+    rule = LabelRule(options.normal, options.label or "")
     label = pl.col("label").str.strip_chars().str.strip_prefix("flow=")
-    detail = pl.col("detail").replace("(empty)", None)
-    normal = label.str.contains(_NORMAL)
-    if options.normal is not None:
-        normal |= label.str.to_lowercase() == options.normal.lower()
-    attack = (
-        pl.when(label.str.contains(_NO_TRUTH) & (label != (options.normal or NORMAL)))
-        .then(None)
-        .when(normal)
-        .then(pl.lit(NORMAL))
-        .when(label.is_not_null())
-        .then(pl.coalesce(detail, label))
-    )
-    return (flows.with_columns(attack=attack) for flows in featured_flows(paths, options.label))
+    name = pl.coalesce(pl.col("detail").replace("(empty)", None), label)
+    for flows in featured_flows(paths, options.label):
+        normal = rule.marks(flows["label"])
+        yield flows.with_columns(
+            attack=pl.when(normal).then(pl.lit(NORMAL)).when(~normal).then(name)
+        )
+    if options.normal is None:
+        rule.check(title_of(paths))
 
 
 def _labelled_flows(paths: Paths, options: ReadOptions) -> Iterator[pl.DataFrame]:
