@@ -1,7 +1,7 @@
 """The events that every sensor's output becomes: connections, DNS queries, TLS and HTTP."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 import polars as pl
 
@@ -74,12 +74,12 @@ SCHEMAS = {"connections": CONNECTION, "ongoing": CONNECTION, "dns": DNS, "tls": 
 class Events:
     """A stretch of the input: a table for each kind of event, each sorted by `order`."""
 
-    connections: pl.DataFrame = CONNECTION.to_frame()  # noqa: RUF009
+    connections: pl.DataFrame = field(default_factory=CONNECTION.to_frame)
     # The totals so far of connections that are still open. Each comes again when it ends.
-    ongoing: pl.DataFrame = CONNECTION.to_frame()  # noqa: RUF009
-    dns: pl.DataFrame = DNS.to_frame()  # noqa: RUF009
-    tls: pl.DataFrame = TLS.to_frame()  # noqa: RUF009
-    http: pl.DataFrame = HTTP.to_frame()  # noqa: RUF009
+    ongoing: pl.DataFrame = field(default_factory=CONNECTION.to_frame)
+    dns: pl.DataFrame = field(default_factory=DNS.to_frame)
+    tls: pl.DataFrame = field(default_factory=TLS.to_frame)
+    http: pl.DataFrame = field(default_factory=HTTP.to_frame)
 
     def __len__(self) -> int:
         return sum(table.height for _, table in self.items())
