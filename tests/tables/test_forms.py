@@ -8,6 +8,7 @@ import lzma
 import os
 import subprocess
 import sys
+import tarfile
 import threading
 import zipfile
 
@@ -36,6 +37,16 @@ def zipped(members):
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
+    return data.getvalue()
+
+
+def tarred(members):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w:gz") as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content.encode())
+            archive.addfile(member, io.BytesIO(content.encode()))
     return data.getvalue()
 
 
@@ -98,6 +109,9 @@ FORMS = {
     "R's row names": LINES[0] + "".join(f"{i},{line}" for i, line in enumerate(LINES[1:])),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
+    "bzip2 at its fastest": bz2.compress(CLEAN.encode(), 1),
+    "zstd": files.zstd.compress(CLEAN.encode()),
+    "tar of two": tarred({"./b.csv": as_csv(ROWS[25:]), "./a.csv": as_csv(ROWS[:25]), "._a": "x"}),
     "xz": lzma.compress(CLEAN.encode()),
     "zip of two": zipped(
         {"a.csv": as_csv(ROWS[:25]), "b.csv": as_csv(ROWS[25:]), "__MACOSX/._a": "x", "README": "y"}
@@ -278,6 +292,17 @@ def test_a_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch, pack):
     monkeypatch.setattr(files, "SMALL_BYTES", 1000)
     with pytest.raises(InputError, match="unpacks to more than"):
         load_dataset(saved(tmp_path, pack(b"\n" * 3_000_000)))
+
+
+def test_no_folder_is_passed_over_for_its_name(tmp_path):
+    data = ["in/license-server/a.csv", "in/license_log.csv", "in/readme/b.csv", "out/c.csv"]
+    for name in [*data, "in/LICENSE", "in/readme/README.txt", "in/.git/config"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "in/to").symlink_to(tmp_path / "out")
+    (tmp_path / "out/back").symlink_to(tmp_path / "in")
+    found = files.list_files(tmp_path / "in")
+    assert [path.resolve() for path in found] == [tmp_path / name for name in data]
 
 
 def test_a_missing_column_is_named(tmp_path):

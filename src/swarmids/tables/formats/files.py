@@ -5,6 +5,7 @@ import gzip
 import lzma
 import re
 import sys
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,6 +18,11 @@ from typing import Any
 
 from swarmids.support.errors import InputError
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 STDIN = Path("-")
 CHUNK_BYTES = 8 << 20
 MAX_UNPACKED_BYTES = 256 << 30
@@ -26,15 +32,21 @@ MAX_NESTING = 3
 
 ZIP = b"PK\x03\x04"
 WORKBOOK_PART = "xl/workbook.xml"
-_COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
-    b"\xfd7zXZ": lzma.open,
+_TAR = re.compile(rb"(?s).{257}ustar(\x0000|  \x00)")
+_COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {  # by how a file begins
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&|\x17rE8)": bz2.open,  # the level, then a block or the end
+    rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": zstd.open,  # pzstd starts with a skippable frame
 }
 # zipfile raises RuntimeError for a password and for a method that it lacks.
-_READ_ERRORS = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_READ_ERRORS = (
+    *(OSError, EOFError, RuntimeError, UnicodeError, zlib.error, lzma.LZMAError, zstd.ZstdError),
+    *(zipfile.BadZipFile, tarfile.TarError),
+)
+_HIDDEN = re.compile(r"\.(?!\.?$)|~\$|__MACOSX$")  # what systems and editors leave behind
 _NOT_DATA = re.compile(
-    r"(^|/)(\.|~\$|__MACOSX|_SUCCESS|readme|licen[cs]e|thumbs\.db|desktop\.ini)"
+    r"^(_SUCCESS|thumbs\.db|desktop\.ini|(readme[^.]*|licen[cs]e)(\.txt|\.rst)?)$"
     r"|\.(md|md5|sha256|names|pdf|html?|docx?|png|jpe?g|py|ipynb|toml|swarmids)$",
     re.IGNORECASE,
 )
@@ -69,11 +81,22 @@ def list_files(source: Path) -> list[Path]:
     """The file itself, or the data files in a folder and below it, in order of name."""
     if not source.is_dir():
         return [source]
-    files = [path for path in sorted(source.rglob("*")) if path.is_file()]
-    files = [path for path in files if _is_data(path.relative_to(source))]
+    with _readable(str(source)):
+        found = sorted(_files_below(source, set()))
+    files = [path for path in found if _is_data(path.relative_to(source))]
     if not files:
         raise InputError(f"The folder {source} holds no data files. Name another, or a file.")
     return files
+
+
+def _files_below(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """Unlike `rglob`, this follows links, and does not hide a folder that cannot be opened."""
+    visited.add(folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not _HIDDEN.match(path.name) and path.resolve() not in visited:
+            yield from _files_below(path, visited)
 
 
 def name_of(path: Path) -> str:
@@ -110,31 +133,46 @@ def _unpack(name: str, stream: Any, path: Path | None, limit: int, depth: int) -
     with _readable(name):
         magic = stream.peek(8)
         for mark, decompress in _COMPRESSIONS.items():
-            if magic.startswith(mark):
+            if re.match(mark, magic):
                 yield from _unpack(name, decompress(stream), None, limit, depth + 1)
                 return
         chunks = _chunks(name, stream, limit)
         start = next(chunks, b"")
         content = Content(name, start, chain([start], chunks), path)
         if start.startswith(ZIP):
-            yield from _members(content, limit, depth)
+            yield from _zip_members(content, limit, depth)
+        elif _TAR.match(start):
+            yield from _tar_members(content, limit, depth)
         else:
             yield content
 
 
-def _members(content: Content, limit: int, depth: int) -> Iterator[Content]:
+def _zip_members(content: Content, limit: int, depth: int) -> Iterator[Content]:
     with content.on_disk() as path, zipfile.ZipFile(path) as archive:
         _check_size(content.name, sum(member.file_size for member in archive.infolist()), limit)
         names: Sequence[str] = sorted(archive.namelist())
         if WORKBOOK_PART in names:
             yield Content(content.name, content.start, iter(()), path)
             return
-        names = [name for name in names if not name.endswith("/") and _is_data(PurePath(name))]
-        if not names:
-            raise InputError(f"The archive {content.name} holds no data files. Name another.")
-        for name in names:
+        for name in _data_names(content, [name for name in names if not name.endswith("/")]):
             with archive.open(name) as member:
                 yield from _unpack(f"{content.name}/{name}", member, None, limit, depth + 1)
+
+
+def _tar_members(content: Content, limit: int, depth: int) -> Iterator[Content]:
+    with content.on_disk() as path, tarfile.open(path, "r:") as archive:
+        members = {member.name: member for member in archive if member.isfile()}
+        _check_size(content.name, sum(member.size for member in members.values()), limit)
+        for name in _data_names(content, sorted(members)):
+            member = archive.extractfile(members[name])
+            yield from _unpack(f"{content.name}/{name}", member, None, limit, depth + 1)
+
+
+def _data_names(archive: Content, names: Sequence[str]) -> list[str]:
+    found = [name for name in names if _is_data(PurePath(name))]
+    if not found:
+        raise InputError(f"The archive {archive.name} holds no data files. Name another.")
+    return found
 
 
 def _chunks(name: str, stream: Any, limit: int) -> Iterator[bytes]:
@@ -155,7 +193,7 @@ def _check_size(name: str, size: int, limit: int) -> None:
 
 
 def _is_data(path: PurePath) -> bool:
-    return not _NOT_DATA.search(path.as_posix())
+    return not any(map(_HIDDEN.match, path.parts)) and not _NOT_DATA.search(path.name)
 
 
 @contextmanager
