@@ -1,6 +1,6 @@
 import pytest
 
-from swarmids.studies.journal import claimed, opened
+from swarmids.studies.journal import opened
 from swarmids.support.errors import InputError
 
 STUDY = ({"evaluations": 5}, {"traffic": "digest"})
@@ -52,11 +52,3 @@ def test_another_studys_journal_is_refused_and_left_as_it_is(path, old, new, mes
     with pytest.raises(InputError, match=message):
         done(path.parent)
     assert path.read_text() == text
-
-
-def test_results_that_are_not_a_studys_are_never_overwritten(tmp_path):
-    (tmp_path / "results.csv").write_text("mine")
-    with pytest.raises(InputError, match="not from a study"), claimed(tmp_path):
-        pass
-    with pytest.raises(InputError, match="is a file"), claimed(tmp_path / "results.csv"):
-        pass

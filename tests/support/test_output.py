@@ -1,7 +1,15 @@
+import os
+
 import pytest
 
 from swarmids.support.errors import InputError
-from swarmids.support.output import check_writable, printable, spreadsheet_text, written_whole
+from swarmids.support.output import (
+    check_outputs,
+    check_writable,
+    printable,
+    spreadsheet_text,
+    written_whole,
+)
 
 
 def test_an_interrupted_write_keeps_the_old_file_and_leaves_no_draft(tmp_path):
@@ -19,6 +27,47 @@ def test_an_output_may_not_be_an_input_a_folder_or_nowhere(tmp_path):
     for path, cause in [(data, "also an input"), (tmp_path, "folder"), (data / "x", "cannot be")]:
         with pytest.raises(InputError, match=cause):
             check_writable(path, [data])
+
+
+@pytest.mark.parametrize(
+    "output", ["in/deep/a.csv", "~/in/deep/a.csv", "soft", "hard", "door/a.csv"]
+)
+@pytest.mark.parametrize(
+    "source", ["in", "~/in", "in/../in/deep/a.csv", "soft", "hard", "links", "hall"]
+)
+def test_an_input_is_known_however_it_is_reached(output, source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    data = tmp_path / "in" / "deep" / "a.csv"
+    data.parent.mkdir(parents=True)
+    data.write_text("x,label\n")
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links" / "b.csv").symlink_to(data)
+    (tmp_path / "hall").mkdir()
+    (tmp_path / "hall" / "door").symlink_to(data.parent)
+    (tmp_path / "soft").symlink_to(data)
+    (tmp_path / "door").symlink_to(data.parent)
+    (tmp_path / "hard").hardlink_to(data)
+    with pytest.raises(InputError, match="would be lost"):
+        check_writable(output, [source])
+    check_writable("~/in/new.csv", [source])
+
+
+def test_two_outputs_may_share_a_device_but_not_a_file(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "new")
+    with pytest.raises(InputError, match="the same file"):
+        check_outputs([tmp_path / "new", None, tmp_path / "link"])
+    check_outputs([os.devnull, os.devnull], [os.devnull])
+
+
+def test_alerts_that_were_joined_with_a_sensors_log_are_data(tmp_path):
+    alert, log = '{"alert": {"signature": "swarmids scan"}}\n', tmp_path / "eve.json"
+    log.write_text(alert * 2)
+    check_writable(log, [tmp_path])
+    log.write_text(alert + '{"event_type": "flow", "host": "swarmids"}\n')
+    with pytest.raises(InputError, match="would be lost"):
+        check_writable(log, [tmp_path])
 
 
 def test_text_stays_text():

@@ -19,8 +19,9 @@ def calibrate(
     from swarmids.sources import calibration
     from swarmids.support.output import check_writable
     from swarmids.support.threads import thread_count
+    from swarmids.tables.named.store import with_set_files
 
-    check_writable(out, files)
+    check_writable(out, [model_path, *with_set_files(files)])
     before = model_file.load(model_path)
     rate = calibration.default_rate(before) if false_alarms is None else o.parse_rate(false_alarms)
     if rate is None:

@@ -52,6 +52,7 @@ def detect(
     """Run a saved model on new records, flow logs or captures."""
     from swarmids.detector import model_file, verdicts
     from swarmids.support.threads import thread_count
+    from swarmids.tables.named.store import with_set_files
     from swarmids.traffic.model.records import LAYOUT
 
     form = form or ("csv" if out else "table")
@@ -62,7 +63,7 @@ def detect(
     if follow and out:
         raise InputError("--out would appear only when --follow ends. Redirect with >> instead.")
     if out:
-        check_writable(out, [model_path, *files, *([allow] if allow else [])])
+        check_writable(out, [model_path, *with_set_files(files), *([allow] if allow else [])])
     model = model_file.load(model_path)
 
     if model.layout == LAYOUT:

@@ -31,8 +31,11 @@ def select(
     from swarmids.detector.training import encode_records
     from swarmids.selection.subsets import select_features
     from swarmids.sources.records import read_dataset
+    from swarmids.support.output import check_outputs
     from swarmids.support.threads import thread_count
+    from swarmids.tables.named.store import with_set_files
 
+    check_outputs([checkpoint], with_set_files(data))
     plan = o.search_plan(
         optimizer, optimizer_settings, evaluations=evaluations, max_features=max_features,
         error_weight=error_weight, wrapper=wrapper, checkpoint=checkpoint,

@@ -8,6 +8,7 @@ import typer
 from swarmids.cli import options as o
 from swarmids.cli.terminal import say, show, show_json, show_table
 from swarmids.support.errors import InputError
+from swarmids.support.output import at_home
 
 if TYPE_CHECKING:
     from swarmids.studies.reporting import Summary
@@ -55,6 +56,7 @@ def study(
     from swarmids.studies.study_file import read_study
     from swarmids.support.threads import thread_count
 
+    out = at_home(out)
     file = read_study(name, quick=quick, full=full)
     done = run_study(file, out, replacements, thread_count(jobs), scheduler)
     failed = [result for result in done.results if result.failed]

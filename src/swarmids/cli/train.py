@@ -8,7 +8,6 @@ import typer
 from swarmids.cli import options as o
 from swarmids.cli.results import show_model
 from swarmids.cli.terminal import say, show_json
-from swarmids.support.errors import InputError
 
 if TYPE_CHECKING:
     from swarmids.detector.job import Outcome
@@ -52,14 +51,11 @@ def train(
     """Select features, train a detector on them, score it and save it."""
     from swarmids.selection.subsets import SearchPlan
     from swarmids.sources.training import train_from_files
-    from swarmids.support.output import check_writable
+    from swarmids.support.output import check_outputs
     from swarmids.support.threads import thread_count
+    from swarmids.tables.named.store import with_set_files
 
-    check_writable(out, [*data, *(test or ())])
-    if report:
-        check_writable(report, [*data, *(test or ())])
-        if report.resolve() == out.resolve():
-            raise InputError(f"--report and --out both name {out}. Give the report another name.")
+    check_outputs([out, report, checkpoint], with_set_files([*data, *(test or ())]))
     plan = o.search_plan(
         optimizer, optimizer_settings, evaluations=evaluations, max_features=max_features,
         error_weight=error_weight, wrapper=wrapper, checkpoint=checkpoint,

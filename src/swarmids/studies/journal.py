@@ -9,16 +9,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from filelock import FileLock, Timeout
-
 from swarmids.studies.tasks import Outcome, has_failed
 from swarmids.support.errors import InputError
+from swarmids.support.own_files import JOURNAL
 
 log = logging.getLogger(__name__)
 
 FORMAT = 1
-JOURNAL, LOCK = "journal.jsonl", ".swarmids.lock"
-OUTPUTS = ("results.csv", "clustering.csv", "summary.md", "report.html", "tables", "charts")
 
 
 class Journal:
@@ -32,28 +29,6 @@ class Journal:
     def add(self, key: str, outcome: Outcome) -> None:
         # Kept as it will be read back, so that a resumed study cannot differ from an unbroken one.
         self.outcomes[key] = json.loads(_append(self.file, {"task": key} | outcome))
-
-
-@contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """Hold the folder for this study. The system releases the lock when the process dies."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give --out a folder.")
-    foreign = [name for name in OUTPUTS if (folder / name).exists()]
-    if foreign and not (folder / JOURNAL).exists():
-        raise InputError(
-            f"{folder / foreign[0]} is not from a study, and would be written to. "
-            "Give --out another folder."
-        )
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / LOCK, blocking=False).acquire()
-    except Timeout:
-        raise InputError(
-            f"Another study is writing to {folder}. Wait for it, or give --out another folder."
-        ) from None
-    with lock:
-        yield
 
 
 @contextmanager

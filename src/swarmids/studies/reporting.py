@@ -18,9 +18,8 @@ from swarmids.studies.sections.method import departures, failure_section, method
 from swarmids.studies.sections.printed import Reproduction, reproduce
 from swarmids.studies.specification import CLUSTERING
 from swarmids.studies.study_file import StudyFile
+from swarmids.support.own_files import LISTING, STUDY_FOLDERS
 from swarmids.traffic.model.records import LAYOUT
-
-WRITTEN = ".swarmids.files"  # the names of the last report's tables and charts
 
 
 class Summary(NamedTuple):
@@ -109,9 +108,9 @@ def _tiles(results: Sequence[Result], paper: Reproduction) -> list[Tile]:
 
 def _write_blocks(folder: Path, sections: Sequence[Section]) -> None:
     """Write the tables and charts, and remove those of an earlier report that this one lacks."""
-    files, listing = dict(_files(sections)), folder / WRITTEN
+    files, listing = dict(_files(sections)), folder / LISTING
     earlier = listing.read_text(encoding="utf-8").split() if listing.exists() else []
-    for kind in ("tables", "charts"):
+    for kind in STUDY_FOLDERS:
         (folder / kind).mkdir(exist_ok=True)
         for path in list((folder / kind).iterdir()):
             if (name := f"{kind}/{path.name}") in earlier and name not in files:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from swarmids.studies import journal
 from swarmids.studies.datasets import load_data
+from swarmids.studies.folder import check_folder, claimed
 from swarmids.studies.local import perform_locally
 from swarmids.studies.mistakes import located
 from swarmids.studies.plan import plan_study
@@ -36,6 +37,7 @@ def run_study(
     scheduler: str | None = None,
 ) -> Finished:
     """`replacements` names the files that stand in for data sets."""
+    check_folder(folder, file, replacements)
     data = load_data(file, replacements)
     with located(file.path):
         plan = plan_study(file.study, data)
@@ -47,7 +49,7 @@ def run_study(
 
             client = stack.enter_context(cluster.connected(scheduler))
             perform = partial(cluster.perform_on_cluster, client=client, folder=folder)
-        stack.enter_context(journal.claimed(folder))
+        stack.enter_context(claimed(folder))
         kept = stack.enter_context(journal.opened(folder, file.study.settings(), data.digests))
         left = {key: task for key, task in plan.tasks.items() if not kept.is_done(key)}
         resumed = sum(task not in left for task, _ in plan.runs.values())

@@ -1,4 +1,4 @@
-"""Output that is written whole or not at all, and in which users' text stays text."""
+"""Output that is written whole or not at all, replaces no input, and keeps users' text as text."""
 
 import os
 import secrets
@@ -8,12 +8,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 from swarmids.support.errors import InputError
+from swarmids.support.folders import files_below
+from swarmids.support.own_files import is_own_file
+
+Identity = tuple[int, int] | str
 
 
 @contextmanager
 def written_whole(path: str | Path) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only if the block ends without an error."""
-    target = Path(path)
+    target = at_home(path)
     if _is_stream(target):
         with target.open("wb") as stream:
             yield stream
@@ -32,12 +36,73 @@ def written_whole(path: str | Path) -> Iterator[BinaryIO]:
 
 
 def check_writable(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
-    """Refuse, before slow work, an output that cannot be written or that would replace an input."""
-    target = Path(path)
-    if target.is_file() and any(Path(name).is_file() and target.samefile(name) for name in inputs):
-        raise InputError(f"{path} is also an input, and would be lost. Name another output.")
-    if not _is_stream(target):
-        _new_draft(target).unlink()
+    """Refuse, before slow work, an output that cannot be written or that would replace an input.
+
+    `inputs` are as the user gave them: files, folders, and - for standard input.
+    """
+    check_outputs([path], inputs)
+
+
+def check_outputs(paths: Iterable[str | Path | None], inputs: Iterable[str | Path] = ()) -> None:
+    """As `check_writable`, for all the outputs of one run, no two of which may be one file."""
+    targets = [at_home(path) for path in paths if path is not None]
+    check_spared(targets, inputs)
+    for target in targets:
+        if not _is_stream(target):
+            _new_draft(target).unlink()
+
+
+def check_spared(targets: Iterable[Path], inputs: Iterable[str | Path]) -> None:
+    """Refuse outputs that are the same file as an input, or as each other."""
+    written: dict[Identity, Path] = {}
+    for target in targets:
+        if _is_stream(target) or target.is_dir():
+            continue
+        if (same := _identity(target)) in written:
+            raise InputError(
+                f"Two outputs, {written[same]} and {target}, are the same file. Rename one of them."
+            )
+        written[same] = target
+    any_exists = any(target.exists() for target in written.values())
+    for name in inputs:
+        source = at_home(name)
+        if str(name) == "-":
+            lost, role = written.get(_standard_input()), "standard input"
+        elif not source.is_dir():
+            lost, role = written.get(_identity(source)), "an input"
+        else:
+            files = files_below(source) if any_exists else ()
+            hit = (file for file in files if _identity(file) in written and _may_be_data(file))
+            lost = next((written[_identity(file)] for file in hit), None)
+            role = f"an input, in the folder {name}"
+        if lost is not None:
+            raise InputError(f"{lost} is also {role}, and would be lost. Name another output.")
+
+
+def at_home(path: str | Path) -> Path:
+    """The path with ~ spelt out, which a shell does not do in --out=~/file."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for an unknown user)
+
+
+def _identity(path: Path) -> Identity:
+    """The same for every name of a file: its number on its device or, until it exists, its path."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.normcase(os.path.realpath(path))
+    return status.st_dev, status.st_ino
+
+
+def _standard_input() -> Identity:
+    try:
+        status = os.fstat(0)
+    except OSError:  # it is closed
+        return "-"
+    return status.st_dev, status.st_ino
+
+
+def _may_be_data(file: Path) -> bool:
+    return file.stat().st_size > 0 and not is_own_file(file)
 
 
 def _is_stream(target: Path) -> bool:

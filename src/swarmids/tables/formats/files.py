@@ -17,6 +17,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from swarmids.support.errors import InputError
+from swarmids.support.folders import HIDDEN, files_below
+from swarmids.support.own_files import is_own_file
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -44,7 +46,6 @@ _READ_ERRORS = (
     *(OSError, EOFError, RuntimeError, UnicodeError, zlib.error, lzma.LZMAError, zstd.ZstdError),
     *(zipfile.BadZipFile, tarfile.TarError),
 )
-_HIDDEN = re.compile(r"\.(?!\.?$)|~\$|__MACOSX$")  # what systems and editors leave behind
 _NOT_DATA = re.compile(
     r"^(_SUCCESS|thumbs\.db|desktop\.ini|(readme[^.]*|licen[cs]e)(\.txt|\.rst)?)$"
     r"|\.(md|md5|sha256|names|pdf|html?|docx?|png|jpe?g|py|ipynb|toml|swarmids)$",
@@ -82,21 +83,11 @@ def list_files(source: Path) -> list[Path]:
     if not source.is_dir():
         return [source]
     with _readable(str(source)):
-        found = sorted(_files_below(source, set()))
-    files = [path for path in found if _is_data(path.relative_to(source))]
+        found = sorted(files_below(source))
+    files = [path for path in found if _is_data(path.relative_to(source)) and not is_own_file(path)]
     if not files:
         raise InputError(f"The folder {source} holds no data files. Name another, or a file.")
     return files
-
-
-def _files_below(folder: Path, visited: set[Path]) -> Iterator[Path]:
-    """Unlike `rglob`, this follows links, and does not hide a folder that cannot be opened."""
-    visited.add(folder.resolve())
-    for path in sorted(folder.iterdir()):
-        if path.is_file():
-            yield path
-        elif path.is_dir() and not _HIDDEN.match(path.name) and path.resolve() not in visited:
-            yield from _files_below(path, visited)
 
 
 def name_of(path: Path) -> str:
@@ -193,7 +184,7 @@ def _check_size(name: str, size: int, limit: int) -> None:
 
 
 def _is_data(path: PurePath) -> bool:
-    return not any(map(_HIDDEN.match, path.parts)) and not _NOT_DATA.search(path.name)
+    return not any(map(HIDDEN.match, path.parts)) and not _NOT_DATA.search(path.name)
 
 
 @contextmanager

@@ -3,12 +3,13 @@
 import hashlib
 import logging
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from swarmids.support.errors import InputError
 from swarmids.tables.formats.files import opened
 from swarmids.tables.formats.forms import open_tables
-from swarmids.tables.named.catalog import File, NamedSet
+from swarmids.tables.named.catalog import SETS, File, NamedSet
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +20,15 @@ def data_folder() -> Path:
     import pooch
 
     return Path(pooch.os_cache("swarmids"))
+
+
+def with_set_files(sources: Iterable[str | Path]) -> list[str | Path]:
+    """The sources and, for those that name a set, the paths where its files are kept."""
+    paths = list(sources)
+    for named in filter(None, [SETS.get(str(name).lower().replace("_", "-")) for name in paths]):
+        files = filter(None, (named.train, named.test))
+        paths += [data_folder() / named.folder / file.name for file in files]
+    return paths
 
 
 def locate(named: NamedSet, file: File) -> Path:

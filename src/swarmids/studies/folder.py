@@ -1,0 +1,54 @@
+"""A study's folder: it spares what the study reads, and one study at a time writes to it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from swarmids.studies.study_file import StudyFile
+from swarmids.support.errors import InputError
+from swarmids.support.output import at_home, check_spared
+from swarmids.support.own_files import JOURNAL, LOCK, STUDY_FILES, STUDY_FOLDERS
+from swarmids.tables.named.store import with_set_files
+
+
+def check_folder(folder: Path, file: StudyFile, replacements: Mapping[str, Sequence[str]]) -> None:
+    """Refuse a folder in which the study would write over its inputs, or over others' files."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give --out a folder.")
+    written = [folder / name for name in STUDY_FILES]
+    for name in STUDY_FOLDERS:
+        written += (p for p in (folder / name).glob("*") if p.suffix in (".md", ".tex", ".svg"))
+    check_spared(written, _inputs(file, replacements))
+    names = (name for name in (*STUDY_FILES, *STUDY_FOLDERS) if name != LOCK)
+    foreign = [name for name in names if (folder / name).exists()]
+    if foreign and not (folder / JOURNAL).exists():
+        raise InputError(
+            f"{folder / foreign[0]} is not from a study, and would be written to. "
+            "Give --out another folder."
+        )
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Hold the folder for this study. The system releases the lock when the process dies."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / LOCK, blocking=False).acquire()
+    except Timeout:
+        raise InputError(
+            f"Another study is writing to {folder}. Wait for it, or give --out another folder."
+        ) from None
+    with lock:
+        yield
+
+
+def _inputs(file: StudyFile, replacements: Mapping[str, Sequence[str]]) -> list[str | Path]:
+    study = file.study
+    parts = [*study.experiments().values(), *filter(None, [study.clustering])]
+    sets = [study.data_set(name) for part in parts for name in part.data]
+    entries = [entry for own in sets for entry in (*own.source, *own.test)]
+    given = [path for paths in replacements.values() for path in paths]
+    beside = [file.path.parent / at_home(entry) for entry in entries]
+    return [file.path, *beside, *with_set_files([*entries, *given])]

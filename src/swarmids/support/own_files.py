@@ -1,0 +1,57 @@
+"""Tells the files that swarmids wrote from users' data.
+
+In a folder of inputs they are not read and may be replaced, so a command can be run twice.
+"""
+
+import os
+import re
+from pathlib import Path
+
+JOURNAL, LOCK = "journal.jsonl", ".swarmids.lock"
+LISTING = ".swarmids.files"  # the names of the tables and charts of a study's last report
+STUDY_FILES = ("results.csv", "clustering.csv", "summary.md", "report.html", JOURNAL, LISTING, LOCK)
+STUDY_FOLDERS = ("tables", "charts")
+
+_OPENING = re.compile(
+    rb"PK\x03\x04.{26}swarmids\.json"  # a model
+    rb'|\{"swarmids_(checkpoint|study)": '
+    rb"|row,verdict,class,score\n",
+    re.DOTALL,
+)
+_ALERT = re.compile(rb'\{.*"(signature|name|module|provider)": ?"swarmids[ "]')
+_PAGE_END = re.compile(rb">Written by swarmids [^<]*</footer>\s*</body>\s*</html>\s*\Z")
+_LONGEST_ALERT = 1 << 20
+
+
+def is_own_file(path: Path) -> bool:
+    """Whether it is a model, a checkpoint, a report, verdicts, alerts or part of a study."""
+    try:
+        return _is_of_a_study(path) or _has_own_content(path)
+    except OSError:
+        return False
+
+
+def _has_own_content(path: Path) -> bool:
+    with path.open("rb") as file:
+        first = file.readline(_LONGEST_ALERT)
+        if _ALERT.match(first):  # but alerts may have been joined with a sensor's log
+            return all(map(_ALERT.match, iter(lambda: file.readline(_LONGEST_ALERT), b"")))
+        file.seek(0)
+        if _OPENING.match(file.read(64)):
+            return True
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 200))
+        return _PAGE_END.search(file.read()) is not None
+
+
+def _is_of_a_study(path: Path) -> bool:
+    if path.is_symlink():
+        return False
+    if path.name in STUDY_FILES:
+        journal = path.with_name(JOURNAL)
+        return journal.is_file() and _has_own_content(journal)
+    listing = path.parent.parent / LISTING
+    return (
+        path.parent.name in STUDY_FOLDERS
+        and listing.is_file()
+        and os.fsencode(f"{path.parent.name}/{path.name}") in listing.read_bytes().split()
+    )
