@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from swarmids.detector.model import DetectorModel, Verdicts
+from swarmids.metrics.confusion import confusion
 from swarmids.metrics.rates import kdd_cost, rates, share
 from swarmids.support.errors import InputError
 from swarmids.tables.reading.labels import is_nameless
@@ -17,6 +18,7 @@ from swarmids.tables.records import ATTACK, NORMAL, Records
 log = logging.getLogger(__name__)
 
 _KEYS = ("attack", "category", "predicted", "likeliest")
+_MILLION = 1_000_000
 
 
 def evaluate(model: DetectorModel, batches: Iterable[Records], jobs: int = 1) -> dict[str, Any]:
@@ -47,10 +49,15 @@ def figures(model: DetectorModel, judged: Iterable[tuple[Records, Verdicts]]) ->
 
 
 def _tally(records: Records, verdicts: Verdicts) -> pl.DataFrame:
+    """For each kind of record and verdict, the `rows` scored and the `weight` they stand for."""
     decided = records.labels.with_columns(
-        predicted=verdicts.predicted, likeliest=verdicts.likeliest
+        predicted=verdicts.predicted,
+        likeliest=verdicts.likeliest,
+        weight=1.0 if records.weights is None else records.weights,
     )
-    return decided.group_by(_KEYS).agg(rows=pl.len().cast(pl.Int64))
+    # Whole millionths, since a sum of floats would depend on the order that threads add them in.
+    weight = (pl.col("weight") * _MILLION).round().cast(pl.Int64).sum()
+    return decided.group_by(_KEYS).agg(weight, rows=pl.len().cast(pl.Int64))
 
 
 def _class_of(model: DetectorModel, attack: str, category: str) -> str:
@@ -71,20 +78,22 @@ def _only_one_side_names_attacks(known: set[str], actual: set[str]) -> bool:
 def _decision_figures(
     tally: pl.DataFrame, decision: str, classes: list[str], model: DetectorModel
 ) -> dict[str, Any]:
-    table = np.zeros((len(classes), len(classes)), np.int64)
-    np.add.at(
-        table, (tally["actual"].to_numpy(), tally[decision].to_numpy()), tally["rows"].to_numpy()
-    )
+    actual, weights = tally["actual"].to_numpy(), tally["weight"].to_numpy() / _MILLION
+    table = confusion(actual, tally[decision].to_numpy(), len(classes), weights)
+    rows = np.bincount(actual, tally["rows"].to_numpy())
+    counts = table.round().astype(np.int64)
     present = [(i, name) for i, name in enumerate(classes) if table[i].any()]
-    result: dict[str, Any] = {"rows": int(table.sum()), **rates(table)}
+    result: dict[str, Any] = {"rows": int(rows.sum()), **rates(table)}
+    if table.sum() > rows.sum():
+        result["sampled_from"] = round(table.sum())
     if (cost := kdd_cost(table, [name.casefold() for name in classes])) is not None:
         result["cost"] = cost
     result["classes"] = {
-        name: {"rows": int(table[i].sum()), "recall": share(table[i, i], table[i].sum())}
+        name: {"rows": int(rows[i]), "recall": share(table[i, i], table[i].sum())}
         for i, name in present
     }
     result["confusion"] = {
-        name: dict(zip(model.classes, table[i].tolist(), strict=False)) for i, name in present
+        name: dict(zip(model.classes, counts[i].tolist(), strict=False)) for i, name in present
     }
     attacks = tally.filter(pl.col("attack") != NORMAL)
     result["families"] = {
@@ -100,8 +109,8 @@ def _decision_figures(
 
 def _caught(attacks: pl.DataFrame, decision: str) -> dict[str, Any]:
     """How many of these attacks were flagged, as whichever class."""
-    rows = int(attacks["rows"].sum())
+    flagged = attacks.filter(pl.col(decision) > 0)
     return {
-        "rows": rows,
-        "recall": share(int(attacks.filter(pl.col(decision) > 0)["rows"].sum()), rows),
+        "rows": int(attacks["rows"].sum()),
+        "recall": share(int(flagged["weight"].sum()), int(attacks["weight"].sum())),
     }

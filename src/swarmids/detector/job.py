@@ -11,7 +11,7 @@ from swarmids.detector.training import Recipe, check_has_normal, encode_records,
 from swarmids.selection.subsets import SearchPlan, Selection
 from swarmids.support.errors import InputError
 from swarmids.tables.records import Dataset, Records
-from swarmids.tables.splits import holdout, identical_groups
+from swarmids.tables.splits import holdout, identical_groups, strata
 
 TEST_SHARE = 0.2
 
@@ -60,8 +60,8 @@ def train_and_score(dataset: Dataset, recipe: Recipe) -> Outcome:
 def hold_out(records: Records, share: float, seed: int) -> tuple[Records, Records]:
     """Records to train on and to test on: the latest where they are in time, or else at random."""
     if records.latest is None:
-        names = records.y.rank("dense").to_numpy()
-        kept, held = holdout(names, identical_groups(records.X), share, seed)
+        groups = identical_groups(records.X)
+        kept, held = holdout(strata(records, groups), groups, share, seed)
         part = "a held-out part"
     else:
         kept, held = np.flatnonzero(~records.latest), np.flatnonzero(records.latest)

@@ -1,6 +1,6 @@
 """The threshold that keeps false alarms within their budget."""
 
-from math import ceil, floor
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +15,18 @@ class Threshold(NamedTuple):
 
 
 def choose_threshold(
-    normal: np.ndarray, attacks: np.ndarray, rate: float, distinct: int, lowest: float = 0.0
+    normal: np.ndarray,
+    attacks: np.ndarray,
+    rate: float,
+    distinct: int,
+    lowest: float = 0.0,
+    weights: np.ndarray | None = None,
 ) -> Threshold:
     """A threshold that at most `rate` of the `normal` scores lie strictly above.
 
     The scores come from a model that did not see their records, `distinct` of the normal ones
     differing. The threshold is at least `lowest`, and such a floor stands in for missing records.
+    In a sample, `weights` are those of the normal records.
     """
     needed = ceil(FEWEST_ALARMS / rate)
     if not len(normal) or (distinct < needed and not lowest):
@@ -29,8 +35,7 @@ def choose_threshold(
             f"a false-alarm rate of {rate:g} takes {needed:,} distinct held-out normal records "
             f"to measure, and there are {distinct:,}",
         )
-    allowed = min(floor(rate * len(normal) + 1e-9), len(normal) - 1)
-    edge = np.sort(normal)[-1 - allowed]
+    edge = _highest_unflagged(normal, rate, np.ones(len(normal)) if weights is None else weights)
     higher = normal[normal > edge] if normal.max() > edge else attacks[attacks > edge]
     if not len(higher) and (len(attacks) or edge >= 1):
         return Threshold(
@@ -43,3 +48,11 @@ def choose_threshold(
     value = max(float(middle if not len(higher) or middle < higher.min() else edge), lowest)
     above = np.count_nonzero(normal > value)
     return Threshold(value, f"{above:,} of {len(normal):,} held-out normal records score above it")
+
+
+def _highest_unflagged(scores: np.ndarray, rate: float, weights: np.ndarray) -> float:
+    """The score at which, counting from the top, the budget runs out."""
+    order = np.argsort(-scores)
+    spent = np.cumsum(weights[order])
+    allowed = int(np.searchsorted(spent, rate * spent[-1] + 1e-9, "right"))
+    return scores[order[min(allowed, len(scores) - 1)]]

@@ -52,7 +52,8 @@ class Encoded(NamedTuple):
     sample: Sample
     columns: tuple[Column, ...]
     classes: tuple[str, ...]  # the normal class, if there is one, comes first
-    simulated: int = 0  # as in `Records`
+    simulated: int = 0  # this and `weights` are as in `Records`
+    weights: np.ndarray | None = None
 
 
 class Trained(NamedTuple):
@@ -111,7 +112,7 @@ def encode_records(records: Records) -> Encoded:
     columns = learn_columns(records.X)
     codes = y.cast(pl.Enum(classes)).to_physical().to_numpy().astype(np.int64)
     sample = Sample(encode(records.X, columns), codes, len(classes), levels_of(columns))
-    return Encoded(sample, columns, classes, records.simulated)
+    return Encoded(sample, columns, classes, records.simulated, records.weights)
 
 
 def train_encoded(encoded: Encoded, recipe: Recipe, selection: Selection | None = None) -> Trained:
@@ -122,7 +123,7 @@ def train_encoded(encoded: Encoded, recipe: Recipe, selection: Selection | None 
     selection = selection or select_features(sample, recipe.search, recipe.seed, recipe.jobs)
     support = with_stand_ins(selection, recipe.search) if widens else selection.support
     chosen = np.flatnonzero(support)
-    fitted, threshold = _fit(sample, chosen, recipe, encoded.simulated)
+    fitted, threshold = _fit(encoded, chosen, recipe)
     if threshold.value is None and recipe.false_alarms is not None:
         log.warning("The detector takes the likeliest class: %s.", threshold.reason)
     stand_ins = [encoded.columns[i].name for i in chosen if not selection.support[i]]
@@ -138,10 +139,9 @@ def train_encoded(encoded: Encoded, recipe: Recipe, selection: Selection | None 
     return Trained(model, selection)
 
 
-def _fit(
-    sample: Sample, chosen: np.ndarray, recipe: Recipe, simulated: int
-) -> tuple[Model, Threshold]:
+def _fit(encoded: Encoded, chosen: np.ndarray, recipe: Recipe) -> tuple[Model, Threshold]:
     """The classifier on the chosen columns, and a threshold from records that it did not see."""
+    sample, weights = encoded.sample, encoded.weights
     narrow = sample if len(chosen) == len(sample.levels) else sample.columns(chosen)
     groups = identical_groups(sample.X)
 
@@ -152,7 +152,7 @@ def _fit(
     def calibrate(held: HeldOut) -> Threshold:
         if recipe.false_alarms is None:
             return Threshold(None, "the false-alarm threshold is off")
-        real = held.rows < len(sample.y) - simulated
+        real = held.rows < len(sample.y) - encoded.simulated
         held = HeldOut(held.rows[real], held.probabilities[real])
         score, normal = attack_score(held.probabilities), sample.y[held.rows] == 0
         distinct = np.count_nonzero(np.bincount(groups[held.rows[normal]]))
@@ -162,6 +162,7 @@ def _fit(
             recipe.false_alarms,
             int(distinct),
             recipe.lowest_threshold,
+            None if weights is None else weights[held.rows[normal]],
         )
 
     if out_of_bag := getattr(classifier_module(recipe.classifier), "fit_out_of_bag", None):

@@ -3,9 +3,11 @@
 import numpy as np
 
 
-def confusion(actual: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
+def confusion(
+    actual: np.ndarray, predicted: np.ndarray, n_classes: int, weights: np.ndarray | None = None
+) -> np.ndarray:
     cells = np.asarray(actual, np.int64) * n_classes + predicted
-    return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+    return np.bincount(cells, weights, minlength=n_classes**2).reshape(n_classes, n_classes)
 
 
 def attack_or_not(table: np.ndarray) -> np.ndarray:

@@ -55,11 +55,13 @@ class Detection(NamedTuple):
     normal_rows: float
 
 
-def roc_curve(is_attack: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, float] | None:
+def roc_curve(
+    is_attack: np.ndarray, score: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, float] | None:
     """The curve for a `Detection` and the area under it, if there are records of both kinds."""
     if is_attack.all() or not is_attack.any():
         return None
-    false_alarms, detection = roc(is_attack, score)
+    false_alarms, detection = roc(is_attack, score, weights)
     area = float(np.trapezoid(detection, false_alarms))
     return np.interp(charts.FALSE_ALARM_RATES, false_alarms, detection), area
 

@@ -102,7 +102,8 @@ def _recall(model: DetectorModel) -> Chart:
 
 def _curves(outcome: Outcome, jobs: int) -> list[Block]:
     is_attack = (outcome.test.labels["attack"] != NORMAL).to_numpy()
-    found = roc_curve(is_attack, outcome.model.judge(outcome.test.X, jobs).score)
+    score = outcome.model.judge(outcome.test.X, jobs).score
+    found = roc_curve(is_attack, score, outcome.test.weights)
     if found is None:
         return []
     own, normal_rows = outcome.model.card["test"], int((~is_attack).sum())

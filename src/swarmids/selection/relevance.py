@@ -3,7 +3,7 @@
 import numpy as np
 
 from swarmids.classifiers.contract import Sample
-from swarmids.selection.validation import stratified_sample
+from swarmids.tables.reading.sample import stratified_sample
 
 BINS = 32
 CELLS = 1_000_000  # a ranking needs no more of the table than this

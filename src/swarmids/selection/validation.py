@@ -5,6 +5,7 @@ import logging
 import numpy as np
 
 from swarmids.classifiers.contract import Sample
+from swarmids.tables.reading.sample import occurrence, stratified_sample
 from swarmids.tables.splits import Split, first_seen_order, folds, holdout, identical_groups
 
 logger = logging.getLogger(__name__)
@@ -36,16 +37,6 @@ def draw_splits(sample: Sample, seed: int, groups: np.ndarray | None = None) -> 
     return splits or [(rows, rows)]
 
 
-def stratified_sample(y: np.ndarray, size: int, rare: int, seed: int) -> np.ndarray:
-    """A mask of about `size` records, with `rare` or more of each class that has so many."""
-    counts = np.bincount(y)
-    quota = np.maximum(counts * (size / len(y)), rare)
-    order = np.random.default_rng(seed).permutation(len(y))
-    kept = np.empty(len(y), dtype=bool)
-    kept[order] = _occurrence(y[order]) < quota[y[order]]
-    return kept
-
-
 def _thinned(identical: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The rows left when surplus copies go, so that no one record decides the fitness.
 
@@ -58,7 +49,7 @@ def _thinned(identical: np.ndarray, y: np.ndarray) -> np.ndarray:
     if len(crowded):
         labelled = first_seen_order(identical[crowded] * (y.max() + 1) + y[crowded])
         quota = np.bincount(labelled)[labelled] * most / copies[identical[crowded]]
-        kept[crowded] = _occurrence(labelled) < quota
+        kept[crowded] = occurrence(labelled) < quota
     return np.flatnonzero(kept)
 
 
@@ -74,12 +65,3 @@ def _sampled(identical: np.ndarray, y: np.ndarray, seed: int) -> np.ndarray:
         "with every rare class kept whole."
     )
     return kept[identical]
-
-
-def _occurrence(keys: np.ndarray) -> np.ndarray:
-    """For each key, how often it has appeared before."""
-    counts = np.bincount(keys)
-    earlier = np.empty(len(keys), dtype=np.int64)
-    starts = np.repeat(counts.cumsum() - counts, counts)
-    earlier[keys.argsort(kind="stable")] = np.arange(len(keys)) - starts
-    return earlier

@@ -5,7 +5,6 @@ import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 from math import ceil
 from pathlib import Path
@@ -15,7 +14,6 @@ import numpy as np
 import polars as pl
 
 from swarmids.detector.training import check_has_normal
-from swarmids.selection.validation import stratified_sample
 from swarmids.sources.records import read_dataset
 from swarmids.studies.mistakes import located
 from swarmids.studies.specification import DataSet
@@ -23,6 +21,7 @@ from swarmids.studies.study_file import StudyFile
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 from swarmids.tables.named.catalog import SETS
+from swarmids.tables.reading.sample import sample_of, stratified_sample
 from swarmids.tables.records import NORMAL, Dataset, ReadOptions, Records
 from swarmids.tables.splits import first_seen_order, identical_groups
 
@@ -145,10 +144,7 @@ def _check_known(kind: str, name: str, labels: pl.Series) -> None:
 
 
 def _sample(records: Records, size: int | None) -> Records:
-    if size is None or len(records) <= size:
-        return records
-    whole = records.sampled_from or len(records)
-    return replace(records.rows(sampled_rows(records, size, 0)), sampled_from=whole)
+    return records if size is None else sample_of(records, size, RARE_RECORDS, 0)
 
 
 def _digest(dataset: Dataset) -> str:

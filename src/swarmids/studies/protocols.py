@@ -8,7 +8,7 @@ import numpy as np
 from swarmids.detector.job import hold_out
 from swarmids.support.errors import InputError
 from swarmids.tables.records import NORMAL, Dataset, Records
-from swarmids.tables.splits import Split, folds, holdout, identical_groups
+from swarmids.tables.splits import Split, folds, holdout, identical_groups, strata
 
 _TITLES = {
     "official": "Official split",
@@ -81,7 +81,8 @@ def split_names(dataset: Dataset, protocol: str, fold_count: int) -> list[str]:
 
 
 def _folds(records: Records, count: int, seed: int) -> list[Split]:
-    return folds(records.y.rank("dense").to_numpy(), identical_groups(records.X), count, seed)
+    groups = identical_groups(records.X)
+    return folds(strata(records, groups), groups, count, seed)
 
 
 def _sides(held: np.ndarray) -> Split:

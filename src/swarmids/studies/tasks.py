@@ -138,25 +138,25 @@ def _scored(parts: Parts, recipe: Recipe, selection: Selection) -> dict[str, Any
     judged = time.perf_counter()
     result = figures(model, [(parts.test, verdicts)])
     del result["likeliest"]
-    actual = parts.test.y.str.to_lowercase()
+    actual, weights = parts.test.y.str.to_lowercase(), parts.test.weights
     for name, own in result["classes"].items():
         known = name in model.classes
         belief = verdicts.probabilities[:, model.classes.index(name)] if known else 0.0
-        own["squared_error"] = _brier(belief, (actual == name.lower()).to_numpy())
+        own["squared_error"] = _brier(belief, (actual == name.lower()).to_numpy(), weights)
     is_attack = (actual != NORMAL).to_numpy()
-    if found := roc_curve(is_attack, verdicts.score):
+    if found := roc_curve(is_attack, verdicts.score, weights):
         result |= {"roc": found[0].round(5).tolist(), "auc": found[1]}
     return result | {
         "test_rows": result.pop("rows"),
         "threshold": model.threshold,
-        "squared_error": _brier(verdicts.score, is_attack),
+        "squared_error": _brier(verdicts.score, is_attack, weights),
         "fit_seconds": fitted - began,
         "predict_seconds": judged - fitted,
     }
 
 
-def _brier(belief: np.ndarray | float, truth: np.ndarray) -> float:
-    return float(np.mean((belief - truth.astype(np.float64)) ** 2))
+def _brier(belief: np.ndarray | float, truth: np.ndarray, weights: np.ndarray | None) -> float:
+    return float(np.average((belief - truth.astype(np.float64)) ** 2, weights=weights))
 
 
 @cache

@@ -39,6 +39,12 @@ class Records:
     sampled_from: int | None = None  # the input's size, where these records are a sample of it
     latest: np.ndarray | None = None  # in records ordered by time, marks the part to hold out
     simulated: int = 0  # this many records at the end are simulated, and set no threshold
+    # In a sample, how many of the input's records each one that is not simulated stands for.
+    weights: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        if self.sampled_from and self.weights is None:  # an even sample
+            object.__setattr__(self, "weights", np.full(len(self), self.sampled_from / len(self)))
 
     def __len__(self) -> int:
         return self.labels.height
@@ -53,8 +59,12 @@ class Records:
 
     def rows(self, index: np.ndarray) -> "Records":
         """The records at these positions."""
-        latest = None if self.latest is None else self.latest[index]
-        return replace(self, X=self.X[index], labels=self.labels[index], latest=latest)
+        latest, weights = (
+            None if own is None else own[index] for own in (self.latest, self.weights)
+        )
+        return replace(
+            self, X=self.X[index], labels=self.labels[index], latest=latest, weights=weights
+        )
 
 
 @dataclass(frozen=True)

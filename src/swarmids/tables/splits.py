@@ -1,11 +1,17 @@
 """Splits that keep identical records on one side, and each class in proportion."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
 from swarmids.support.threads import row_blocks
+from swarmids.tables.records import Records
 
 Split = tuple[np.ndarray, np.ndarray]  # positions of the rows to train on and to score on
+
+_LARGE = 0.05  # a group that would fill more than this of a part is placed on its own
+_FEWEST_IN_STRATUM = 5  # distinct records
 
 
 def identical_groups(X: np.ndarray | pl.DataFrame) -> np.ndarray:
@@ -25,36 +31,84 @@ def first_seen_order(keys: np.ndarray) -> np.ndarray:
     return (np.cumsum(first == np.arange(len(first))) - 1)[first]
 
 
+def strata(records: Records, groups: np.ndarray) -> np.ndarray:
+    """A number for each attack type, to split by. Types too small to split join their class.
+
+    By class alone, the other attacks would make up for a flood whose copies stay in training.
+    """
+    types, classes = (
+        first_seen_order(names.hash().to_numpy()) for names in (records.labels["attack"], records.y)
+    )
+    distinct = pl.Series(groups * (types.max() + 1) + types).is_first_distinct().to_numpy()
+    small = np.bincount(types[distinct]) < _FEWEST_IN_STRATUM
+    return np.where(small[types], classes, classes.max() + 1 + types)
+
+
 def holdout(y: np.ndarray, groups: np.ndarray, share: float, seed: int) -> Split:
-    """Hold out about `share` of each class. A class of one distinct record stays in training."""
-    place, first = _places(y, groups, seed)
-    held = (place >= 1 - share) & ~first
+    """Hold out about `share` of each class's rows. Every class keeps a group in training."""
+    held = _deal(y, groups, [1 - share, share], seed, keep_first=True)[groups] == 1
     return np.flatnonzero(~held), np.flatnonzero(held)
 
 
 def folds(y: np.ndarray, groups: np.ndarray, count: int, seed: int) -> list[Split]:
-    """Up to `count` folds; fewer where there are too few distinct records to fill them."""
-    place, _ = _places(y, groups, seed)
-    fold = (place * count).astype(np.int64)
+    """`count` folds, or one for each group where there are fewer."""
+    of_group = _deal(y, groups, [1 / count] * count, seed)
+    present = np.flatnonzero(np.bincount(groups))
+    for empty in np.setdiff1d(np.arange(count), of_group[present]):
+        members = present[of_group[present] == np.bincount(of_group[present]).argmax()]
+        if len(members) > 1:
+            of_group[members[0]] = empty
+    fold = of_group[groups]
     splits = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
     return [(train, valid) for train, valid in splits if len(train) and len(valid)]
 
 
-def _places(y: np.ndarray, groups: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Shuffle each class's groups along [0, 1). Gives each row's place, and if it comes first.
-
-    Groups are spaced evenly, whatever their size: were they spaced by rows, one record with
-    100,000 copies could take up a whole side.
-    """
-    _, labels = np.unique(y, return_inverse=True)
-    group_label = np.zeros(groups.max() + 1, dtype=np.int64)
-    group_label[groups] = labels
-    present = np.flatnonzero(np.bincount(groups))
+def _deal(
+    y: np.ndarray, groups: np.ndarray, shares: Sequence[float], seed: int, keep_first: bool = False
+) -> np.ndarray:
+    """The part that each group goes to. With `keep_first`, part 0 has a group of every class."""
+    sizes, classes = np.bincount(groups), _commonest_class(y, groups)
     rng = np.random.default_rng(seed)
-    order = rng.permutation(present)
-    order = order[np.argsort(group_label[order], kind="stable")]
-    sizes = np.bincount(group_label[order])
-    rank = np.zeros(len(group_label))
-    rank[order] = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    place = (rank + 0.5) / np.maximum(sizes[np.minimum(group_label, len(sizes) - 1)], 1)
-    return place[groups], rank[groups] == 0
+    order = rng.permutation(np.flatnonzero(sizes))
+    order = order[np.argsort(classes[order], kind="stable")]
+    parts = np.zeros(len(sizes), dtype=np.int64)
+    for members in np.split(order, np.flatnonzero(np.diff(classes[order])) + 1):
+        parts[members] = _deal_class(sizes[members], np.array(shares), rng)
+        if keep_first and parts[members].all():
+            parts[members[0]] = 0
+    return parts
+
+
+def _deal_class(sizes: np.ndarray, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Parts for one class's shuffled groups, so that each part has about its share of the rows.
+
+    Large groups go first, to a part that has room, and the small ones even out what is left.
+    Half of the small ones are dealt by share regardless, so no part is all copies of one record.
+    """
+    large = sizes > max(_LARGE * shares.min() * sizes.sum(), sizes.min())
+    small = sizes[~large]
+    room = shares * (sizes.sum() - small.sum() / 2)
+    parts = np.empty(len(sizes), dtype=np.int64)
+    for group in np.flatnonzero(large)[np.argsort(-sizes[large], kind="stable")]:
+        chances = room * (room >= min(sizes[group], room.max()))
+        parts[group] = rng.choice(len(shares), p=chances / chances.sum())
+        room[parts[group]] -= sizes[group]
+    room = np.maximum(room, 0)
+    ends = np.cumsum(shares + room / room.sum())[:-1] / 2
+    middles = (np.cumsum(small) - small / 2) / small.sum()
+    parts[~large] = np.searchsorted(ends, middles + 1e-12)
+    return parts
+
+
+def _commonest_class(y: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Of each group, since identical records may differ in their labels."""
+    _, labels = np.unique(y, return_inverse=True)
+    classes = np.zeros(groups.max() + 1, dtype=np.int64)
+    classes[groups] = labels
+    mixed = np.isin(groups, groups[classes[groups] != labels])
+    width = labels.max() + 1
+    pairs, counts = np.unique(groups[mixed] * width + labels[mixed], return_counts=True)
+    pairs = pairs[np.argsort(-counts, kind="stable")]
+    owners, commonest = np.unique(pairs // width, return_index=True)
+    classes[owners] = pairs[commonest] % width
+    return classes

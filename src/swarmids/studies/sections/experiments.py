@@ -167,7 +167,8 @@ def _detection(protocol: str, methods: Methods) -> list[Block]:
     detectors = {}
     for name in (first, *others[: MOST_CURVES - 1]):
         runs = curved[name]
-        normal_rows = _confusion(runs)["normal"].total() / len(grouped(runs, "seed"))
+        scored = sum(result.values["classes"]["normal"]["rows"] for result in runs)
+        normal_rows = scored / len(grouped(runs, "seed"))
         rates = (fmean(measured(runs, key)) for key in ("false_alarm_rate", "detection_rate"))
         curve = np.mean([result.values["roc"] for result in runs], axis=0)
         detectors[name] = Detection(curve, next(rates), next(rates), normal_rows)

@@ -1,7 +1,12 @@
-"""A sample of bounded size from a stream of records."""
+"""Samples that keep rare classes, with the weights that restore the input's mix in any figure."""
+
+from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
+
+from swarmids.tables.records import Records
 
 MAX_CELLS = 50_000_000
 RARE_RECORDS = 10_000  # a class keeps this many, or all that it has
@@ -19,6 +24,7 @@ class Sampler:
         self.size = size or max(1, MAX_CELLS // max(width, 10))
         self.keep_rare = keep_rare
         self.seen = 0
+        self._seen_of: Counter[int] = Counter()  # by class
         self._lots = np.random.default_rng(0)
         self._features: list[pl.DataFrame] = []
         self._labels: list[pl.DataFrame] = []
@@ -26,7 +32,12 @@ class Sampler:
     def add(self, features: pl.DataFrame, labels: pl.DataFrame) -> None:
         self.seen += labels.height
         self._features.append(features.rechunk())
-        self._labels.append(labels.with_columns(lot=self._lots.random(labels.height)))
+        classes = (
+            labels.drop("file").hash_rows() if self.keep_rare else pl.zeros(len(labels), eager=True)
+        )
+        self._seen_of.update(dict(classes.value_counts().iter_rows()))
+        lots = self._lots.random(labels.height)
+        self._labels.append(labels.with_columns(lot=lots, stratum=classes))
         if sum(map(len, self._labels)) > _SLACK * self.size:
             self._thin()
 
@@ -35,15 +46,23 @@ class Sampler:
         if sum(map(len, self._labels)) > self.size:
             self._thin()
         features, self._features = self._features, []
-        return pl.concat(features, rechunk=True), pl.concat(self._labels, rechunk=True).drop("lot")
+        labels = pl.concat(self._labels, rechunk=True).drop("lot", "stratum")
+        return pl.concat(features, rechunk=True), labels
+
+    def weights(self) -> np.ndarray | None:
+        """How many records each of the `result` stands for, or None if all were kept."""
+        if self.seen <= self.size:
+            return None
+        strata = pl.concat(block["stratum"] for block in self._labels).to_numpy()
+        keys, kept = np.unique(strata, return_inverse=True)
+        return _weights(np.array([self._seen_of[key] for key in keys.tolist()]), kept)
 
     def _thin(self) -> None:
         labels = pl.concat(self._labels)
         lots = labels["lot"].to_numpy()
         if self.keep_rare:
-            classes = labels.drop("lot", "file").hash_rows()
-            quota = min(RARE_RECORDS, max(1, self.size // (2 * classes.n_unique())))
-            ranks = labels.select(pl.col("lot").rank("ordinal").over(classes)).to_series()
+            quota = min(RARE_RECORDS, max(1, self.size // (2 * len(self._seen_of))))
+            ranks = labels.select(pl.col("lot").rank("ordinal").over("stratum")).to_series()
             lots = lots - (ranks.to_numpy() <= quota)
         kept = lots <= np.partition(lots, self.size - 1)[self.size - 1]
         ends = np.cumsum([len(block) for block in self._labels])
@@ -51,3 +70,39 @@ class Sampler:
         for i, mask in enumerate(np.split(kept, ends[:-1])):
             self._features[i] = self._features[i].filter(mask)
             self._labels[i] = self._labels[i].filter(mask)
+
+
+def sample_of(records: Records, size: int, rare: int, seed: int) -> Records:
+    """About `size` of the records, with `rare` or more of each attack type that has so many."""
+    if len(records) <= size:
+        return records
+    types = records.labels["attack"].rank("dense").to_numpy()
+    kept = np.flatnonzero(stratified_sample(types, size, rare, seed))
+    totals = np.bincount(types, records.weights)
+    earlier = None if records.weights is None else records.weights[kept]
+    weights = _weights(totals, types[kept], earlier)
+    return replace(records.rows(kept), sampled_from=round(totals.sum()), weights=weights)
+
+
+def stratified_sample(y: np.ndarray, size: int, rare: int, seed: int) -> np.ndarray:
+    """A mask of about `size` records, with `rare` or more of each class that has so many."""
+    counts = np.bincount(y)
+    quota = np.maximum(counts * (size / len(y)), rare)
+    order = np.random.default_rng(seed).permutation(len(y))
+    kept = np.empty(len(y), dtype=bool)
+    kept[order] = occurrence(y[order]) < quota[y[order]]
+    return kept
+
+
+def occurrence(keys: np.ndarray) -> np.ndarray:
+    """For each key, how often it has appeared before."""
+    counts = np.bincount(keys)
+    earlier = np.empty(len(keys), dtype=np.int64)
+    starts = np.repeat(counts.cumsum() - counts, counts)
+    earlier[keys.argsort(kind="stable")] = np.arange(len(keys)) - starts
+    return earlier
+
+
+def _weights(totals: np.ndarray, kept: np.ndarray, earlier: np.ndarray | None = None) -> np.ndarray:
+    """Share each class's total among its `kept` records, in proportion to any `earlier` weights."""
+    return totals[kept] / np.bincount(kept, earlier)[kept] * (1 if earlier is None else earlier)

@@ -65,9 +65,9 @@ def record_blocks(
 
 
 def gathered(blocks: Iterator[Records]) -> Records:
-    """The blocks as one, or a plain random sample of them if they are too many to hold."""
+    """The blocks as one, or a sample of them if they are too many to hold."""
     first = next(blocks)
-    sampler = Sampler(first.X.width, keep_rare=False)
+    sampler = Sampler(first.X.width, keep_rare=True)
     sampler.add(first.X, first.labels)
     for block in blocks:
         sampler.add(block.X, block.labels)
@@ -75,11 +75,11 @@ def gathered(blocks: Iterator[Records]) -> Records:
     if X.height == sampler.seen:
         return replace(first, X=X, labels=labels)
     log.warning(
-        "%s has %s test records, of which a random %s are scored here. "
+        "%s has %s test records, of which a weighted sample of %s is scored here. "
         "To score them all, run swarmids evaluate on the saved model.",
         *(first.source, f"{sampler.seen:,}", f"{X.height:,}"),
     )
-    return replace(first, X=X, labels=labels, sampled_from=sampler.seen)
+    return replace(first, X=X, labels=labels, sampled_from=sampler.seen, weights=sampler.weights())
 
 
 def _blocks(

@@ -57,7 +57,8 @@ def read_training(inputs: Inputs, options: ReadOptions, source: str) -> Records:
     sampled = sampler.seen > X.height
     if sampled:
         log.warning(
-            "%s has %s records. A sample of %s is used, which keeps every rare class.",
+            "%s has %s records. A sample of %s is used, which keeps every rare class. "
+            "Figures are weighted to estimate the whole.",
             *(source, f"{sampler.seen:,}", f"{X.height:,}"),
         )
     return Records(
@@ -69,6 +70,7 @@ def read_training(inputs: Inputs, options: ReadOptions, source: str) -> Records:
         options,
         found.excluded,
         sampler.seen if sampled else None,
+        weights=sampler.weights(),
     )
 
 
