@@ -18,7 +18,7 @@ Identity = tuple[int, int] | str
 def written_whole(path: str | Path) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only if the block ends without an error."""
     target = at_home(path)
-    if _is_stream(target):
+    if is_stream(target):
         with target.open("wb") as stream:
             yield stream
         return
@@ -48,7 +48,7 @@ def check_outputs(paths: Iterable[str | Path | None], inputs: Iterable[str | Pat
     targets = [at_home(path) for path in paths if path is not None]
     check_spared(targets, inputs)
     for target in targets:
-        if not _is_stream(target):
+        if not is_stream(target):
             _new_draft(target).unlink()
 
 
@@ -56,7 +56,7 @@ def check_spared(targets: Iterable[Path], inputs: Iterable[str | Path]) -> None:
     """Refuse outputs that are the same file as an input, or as each other."""
     written: dict[Identity, Path] = {}
     for target in targets:
-        if _is_stream(target) or target.is_dir():
+        if is_stream(target) or target.is_dir():
             continue
         if (same := _identity(target)) in written:
             raise InputError(
@@ -105,7 +105,7 @@ def _may_be_data(file: Path) -> bool:
     return file.stat().st_size > 0 and not is_own_file(file)
 
 
-def _is_stream(target: Path) -> bool:
+def is_stream(target: Path) -> bool:
     """Whether it is a pipe or a device, which cannot be replaced."""
     return target.exists() and not (target.is_file() or target.is_dir())
 

@@ -1,14 +1,15 @@
-"""The allow file: rules that silence flagged flows, each with a reason."""
+"""The allow file: rules that silence what is harmless, each with a reason."""
 
 import logging
-import socket
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import partial
-from ipaddress import ip_network
+from ipaddress import IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,17 @@ import polars as pl
 
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
+from swarmids.traffic.findings import MOST_LISTED, Finding
 
 log = logging.getLogger(__name__)
 
 _ENDS = {"network": ("src", "dst"), "source": ("src",), "target": ("dst",)}
-_CONDITIONS = (*_ENDS, "port", "class")
+_CONDITIONS = (*_ENDS, "port", "domain", "class")
+_IPV4 = IPv6Network("::ffff:0:0/96")  # where events keep IPv4 addresses
+_DOMAIN = re.compile(r"[^\s/:*.][^\s/:*]*(?<!\.)")
+# Classes whose next flows will go to other hosts, or other ports, than those seen so far.
+_ANY_PEER = ("port-scan", "host-scan", "ping-sweep", "spam", "dga")
+_ANY_PORT = ("port-scan", "lateral-movement")
 _EXAMPLE = (
     'Write each rule as [[allow]], then lines such as source = "10.0.0.5" and reason = "...".'
 )
@@ -43,17 +50,20 @@ class AllowList:
         self._rules = self._parse()
         self.silenced = Counter({rule.reason: 0 for rule in self._current()})  # flows by reason
 
-    def matches(self, flagged: pl.DataFrame) -> np.ndarray:
-        """Marks the flows that a rule silences, and counts each under the first that does."""
+    def matches(self, rows: pl.DataFrame) -> np.ndarray:
+        """Marks the rows that a rule silences, and counts their flows under the first that does.
+
+        A row has the halves of its addresses as events do, `dst_port`, `class`, a host `name` or
+        null, and the number of `flows` that it stands for.
+        """
         rules = self._current()
-        if not rules:
-            return np.zeros(len(flagged), bool)
-        numbered = flagged.with_columns(_as_numbers(flagged[end]) for end in ("src", "dst"))
-        reasons = numbered.select(
-            reason=pl.coalesce(pl.when(rule.condition).then(pl.lit(rule.reason)) for rule in rules)
-        ).to_series()
-        self.silenced.update(dict(reasons.drop_nulls().value_counts().iter_rows()))
-        return reasons.is_not_null().to_numpy()
+        if not rules or rows.is_empty():
+            return np.zeros(len(rows), bool)
+        reason = pl.coalesce(pl.when(rule.condition).then(pl.lit(rule.reason)) for rule in rules)
+        judged = rows.select("flows", reason=reason)
+        counts = judged.drop_nulls("reason").group_by("reason").agg(pl.sum("flows").cast(pl.Int64))
+        self.silenced.update(dict(counts.iter_rows()))
+        return judged["reason"].is_not_null().to_numpy()
 
     def _current(self) -> list[Rule]:
         try:
@@ -86,6 +96,45 @@ class AllowList:
         return rules
 
 
+def rule_for(finding: Finding) -> str:
+    """The narrowest rule that silences a finding, and its like tomorrow."""
+    own, other = ("target", "source") if finding.role == "victim" else ("source", "target")
+    keys: dict[str, list[Any]] = {
+        "reason": [f"Say why this {finding.kind} is harmless"],
+        "class": [finding.kind],
+        own: [finding.host],
+    }
+    domains = [] if finding.kind in _ANY_PEER else _several(finding.evidence.get("domain") or [])
+    # A name from traffic that would be read as something else, such as "*.com", is not used.
+    if domains and all(_DOMAIN.fullmatch(name) and name.isprintable() for name in domains):
+        keys["domain"] = domains
+    else:
+        # A list as long as an alert's may be only the busiest of many.
+        if finding.kind not in _ANY_PEER and len(finding.peers) < MOST_LISTED:
+            keys[other] = sorted(finding.peers)
+        if finding.kind not in _ANY_PORT and len(finding.ports) < MOST_LISTED:
+            ports = sorted(map(int, finding.ports))
+            keys["port"] = ports if any(ports) else []
+    lines = (f"{key} = {_toml(values)}" for key, values in keys.items() if values)
+    return "\n".join(["[[allow]]", *lines, ""])
+
+
+def _toml(values: Sequence[str | int]) -> str:
+    """One value or a list, in ASCII, so that what a reader sees is what the rule holds."""
+
+    def escaped(match: re.Match[str]) -> str:
+        code = ord(match[0])
+        return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"
+
+    spelt = [
+        '"' + re.sub(r'[^ -~]|["\\]', escaped, value) + '"'
+        if isinstance(value, str)
+        else str(value)
+        for value in values
+    ]
+    return spelt[0] if len(spelt) == 1 else f"[{', '.join(spelt)}]"
+
+
 def _rule(table: dict[str, Any], classes: Sequence[str]) -> Rule:
     table = {key.lower(): value for key, value in table.items()}
     for key in table.keys() - {*_CONDITIONS, "reason", "expires"}:
@@ -95,6 +144,7 @@ def _rule(table: dict[str, Any], classes: Sequence[str]) -> Rule:
     tests: dict[str, Callable[[Any], pl.Expr]] = {
         **{key: partial(_in_network, ends=ends) for key, ends in _ENDS.items()},
         "port": _on_port,
+        "domain": _in_domain,
         "class": partial(_of_class, classes=classes),
     }
     given = {key: _several(table[key]) for key in _CONDITIONS if key in table}
@@ -119,8 +169,32 @@ def _in_network(value: Any, ends: Sequence[str]) -> pl.Expr:
         raise InputError(
             f'{value!r} is not an address or a network such as "10.0.0.0/8".'
         ) from None
-    first, last = (pl.lit(_packed(str(network[place]))) for place in (0, -1))
-    return pl.any_horizontal(pl.col(end).is_between(first, last) for end in ends)
+    offset = int(_IPV4[0]) if network.version == 4 else 0
+    first, last = offset + int(network[0]), offset + int(network[-1])
+    if first < int(_IPV4[0]) <= last:  # "::/0" is all of IPv6, and none of IPv4
+        ipv4 = int(_IPV4[0]), int(_IPV4[-1])
+        return pl.any_horizontal(_within(end, first, last) & ~_within(end, *ipv4) for end in ends)
+    return pl.any_horizontal(_within(end, first, last) for end in ends)
+
+
+def _within(end: str, first: int, last: int) -> pl.Expr:
+    """A network's addresses share a prefix, so each half has a range of its own."""
+    halves = zip(("high", "low"), divmod(first, 1 << 64), divmod(last, 1 << 64), strict=True)
+    return pl.all_horizontal(
+        pl.col(f"{end}_{half}").is_between(pl.lit(least, pl.UInt64), pl.lit(most, pl.UInt64))
+        for half, least, most in halves
+    )
+
+
+def _in_domain(value: Any) -> pl.Expr:
+    domain = str(value).strip().lower().removeprefix("*.").strip(".")
+    if not isinstance(value, str) or not _DOMAIN.fullmatch(domain):
+        raise InputError(f'{value!r} is not a domain such as "example.com".')
+    spellings = {domain}
+    with suppress(UnicodeError):
+        spellings.add(domain.encode("idna").decode())  # as it travels: xn--...
+    name = "." + pl.col("name").cast(pl.String).str.to_lowercase()
+    return pl.any_horizontal(name.str.ends_with(f".{spelling}") for spelling in spellings)
 
 
 def _on_port(value: Any) -> pl.Expr:
@@ -135,7 +209,7 @@ def _of_class(value: Any, classes: Sequence[str]) -> pl.Expr:
     known = {name.casefold(): name for name in classes}
     if str(value).casefold() not in known:
         raise unknown_name("class", value, classes)
-    return pl.col("class") == known[str(value).casefold()]
+    return pl.col("class").cast(pl.String) == known[str(value).casefold()]
 
 
 def _expiry(value: Any) -> datetime | None:
@@ -150,18 +224,3 @@ def _expiry(value: Any) -> datetime | None:
         return datetime.fromisoformat(text).astimezone()
     except (ValueError, OverflowError):
         raise InputError(f"The expiry {value!r} is not a date such as 2030-12-31.") from None
-
-
-def _as_numbers(addresses: pl.Series) -> pl.Series:
-    distinct = addresses.unique()
-    packed = pl.Series([_packed(address) for address in distinct.to_list()], dtype=pl.Binary)
-    return addresses.replace_strict(distinct, packed, return_dtype=pl.Binary)
-
-
-def _packed(address: str) -> bytes | None:
-    """Bytes that sort as addresses do, with IPv4 and IPv6 apart."""
-    version, family = (b"6", socket.AF_INET6) if ":" in address else (b"4", socket.AF_INET)
-    try:
-        return version + socket.inet_pton(family, address)
-    except (OSError, ValueError):
-        return None

@@ -1,87 +1,49 @@
-"""An incident as a Suricata EVE alert."""
+"""A finding as a Suricata EVE alert."""
 
-import base64
-import hashlib
-import struct
-import zlib
-from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address
 from typing import Any
 
-from swarmids.traffic.model.reasons import reason
-from swarmids.traffic.sensors.flow import ECHO_REQUEST, ICMP, PROTOCOL_NUMBERS
+from swarmids.traffic.events import ICMP
+from swarmids.traffic.findings import Finding
+from swarmids.traffic.outputs.community import community_id
+from swarmids.traffic.outputs.values import details, moment, port, present, signature_id, strict
 
-_ECHO_REPLY = {"icmp": 0, "ipv6-icmp": 129}
-_LOCAL_RULES = 1_000_000  # signature ids from here to twice this are left to a site's own rules
 
-
-def as_alert(incident: Mapping[str, Any], usual: Mapping[str, Any]) -> dict[str, Any]:
+def as_eve(finding: Finding) -> dict[str, Any]:
     """The ends are those of one of its flows, so a scanner is `src_ip` and a victim `dest_ip`."""
-    kind, proto = incident["class"], incident["proto"]
-    flow_id = incident["flow_id"] or ""
+    example = finding.example
+    flow_id = example.get("flow_id") or ""
     optional = {
-        "icmp_type": incident["src_port"] if proto in ICMP else None,
-        "uid": incident["uid"],
+        "icmp_type": example.get("src_port") if example["proto"] in ICMP else None,
+        "uid": example.get("uid"),
         "flow_id": int(flow_id) if flow_id.isdecimal() and len(flow_id) <= 20 else None,
-        "community_id": incident["community_id"] or community_id(incident),
+        "community_id": community_id(example),
     }
-    return {
-        "timestamp": _time(incident["first"]),
+    alert = {
+        "timestamp": _time(finding.first_seen),
         "event_type": "alert",
-        "src_ip": _short(incident["src"]),
-        "src_port": 0 if proto in ICMP else incident["src_port"],
-        "dest_ip": _short(incident["dst"]),
-        "dest_port": incident["dst_port"],
-        "proto": proto.upper().replace("IPV6", "IPv6"),
-        **{key: value for key, value in optional.items() if value is not None},
+        "src_ip": example["src"],
+        "src_port": port(finding, "src") or 0,
+        "dest_ip": example["dst"],
+        "dest_port": port(finding, "dst") or 0,
+        "proto": example["proto"].upper().replace("IPV6", "IPv6"),
+        **present(optional),
         "alert": {
             "action": "allowed",
             "gid": 1,
-            "signature_id": _LOCAL_RULES + zlib.crc32(kind.encode()) % _LOCAL_RULES,
-            "rev": 1,
-            "signature": f"swarmids {kind}",
-            "category": kind,
-            "severity": incident["severity"],
-        },
-        "incident": {
-            "host": _short(incident["host"]),
-            "role": "victim" if incident["is_victim"] else "source",
-            "class": kind,
-            "flows": incident["flows"],
-            "first_seen": _time(incident["first"]),
-            "last_seen": _time(incident["last"]),
-            "score": round(incident["score"], 4),
-            "reason": reason(incident, usual),
+            "signature_id": signature_id(finding),
+            "rev": finding.alerts + 1,
+            "signature": f"swarmids {finding.kind}",
+            "category": finding.kind,
+            "severity": finding.severity,
         },
     }
-
-
-def community_id(flow: Mapping[str, Any]) -> str | None:
-    """Version 1 of the Community ID, with seed 0, for TCP, UDP, SCTP and pings."""
-    proto, ports = flow["proto"], (flow["src_port"], flow["dst_port"])
-    if ports[0] == ECHO_REQUEST.get(proto):
-        ports = (ports[0], _ECHO_REPLY[proto])
-    elif proto not in ("tcp", "udp", "sctp"):
-        return None
-    try:
-        addresses = [ip_address(flow[end]).packed for end in ("src", "dst")]
-    except ValueError:
-        return None
-    (low, low_port), (high, high_port) = sorted(zip(addresses, ports, strict=True))
-    tail = struct.pack("!BxHH", PROTOCOL_NUMBERS[proto], low_port, high_port)
-    digest = hashlib.sha1(bytes(2) + low + high + tail, usedforsecurity=False).digest()
-    return f"1:{base64.b64encode(digest).decode()}"
-
-
-def _short(address: str) -> str:
-    """Suricata writes IPv6 addresses in full, and other sensors do not."""
-    try:
-        return str(ip_address(address))
-    except ValueError:
-        return address
+    times = {
+        "first_seen": _time(finding.first_seen),
+        "last_seen": _time(finding.last_seen),
+        "raised": _time(finding.raised),
+    }
+    return strict(alert) | {"incident": details(finding) | times}
 
 
 def _time(seconds: float) -> str:
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
-    return moment.strftime("%Y-%m-%dT%H:%M:%S.%f%z")
+    return moment(seconds).strftime("%Y-%m-%dT%H:%M:%S.%f%z")
