@@ -51,13 +51,14 @@ def holdout(y: np.ndarray, groups: np.ndarray, share: float, seed: int) -> Split
 
 
 def folds(y: np.ndarray, groups: np.ndarray, count: int, seed: int) -> list[Split]:
-    """`count` folds, or one for each group where there are fewer."""
+    """Up to `count` folds; fewer where there are too few distinct records to fill them."""
     of_group = _deal(y, groups, [1 / count] * count, seed)
     present = np.flatnonzero(np.bincount(groups))
-    for empty in np.setdiff1d(np.arange(count), of_group[present]):
-        members = present[of_group[present] == np.bincount(of_group[present]).argmax()]
-        if len(members) > 1:
-            of_group[members[0]] = empty
+    # Where each class is one record, no fold could be scored on a class that was learnt.
+    if len(present) >= count and len(present) > len(np.unique(y)):
+        for empty in np.setdiff1d(np.arange(count), of_group[present]):
+            fullest = np.bincount(of_group[present]).argmax()
+            of_group[present[of_group[present] == fullest][0]] = empty
     fold = of_group[groups]
     splits = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
     return [(train, valid) for train, valid in splits if len(train) and len(valid)]
