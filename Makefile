@@ -26,5 +26,5 @@ peers:
 	touch $@
 
 .venv/.all: .venv/.base
-	$(BIN)/pip install --quiet --editable '.[cluster,pcap,test,lint]'
+	$(BIN)/pip install --quiet --editable '.[cluster,test,lint]'
 	touch $@

@@ -191,7 +191,6 @@ def test_calibration_keeps_to_its_rate_and_names_whom_it_cannot_quiet(swarmids, 
 
 
 def test_a_real_baseline_finds_real_attacks(real):
-    pytest.importorskip("nfstream")
     log = real("flows/zeek/ctu-normal-43.conn.log.labeled")
     model = train_baseline([log], ReadOptions(), RECIPE).model
     for name, expected in {

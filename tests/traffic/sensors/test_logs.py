@@ -186,7 +186,6 @@ def test_real_logs_are_read_whole(real, caplog, name, rows):
 
 
 def test_sensors_agree_on_one_capture(real):
-    pytest.importorskip("nfstream")
     seen = []
     for name in ("zeek.conn.log", "suricata.eve.json", "argus.csv", "capture.pcap"):
         flows = read(real(f"flows/one-capture/{name}"))
@@ -200,14 +199,6 @@ def test_sensors_agree_on_one_capture(real):
 
 @pytest.mark.parametrize("name", ["ssh-bruteforce.pcap", "browsing-espn.pcapng"])
 def test_a_truncated_capture_is_reported(real, tmp_path, caplog, name):
-    pytest.importorskip("nfstream")
     (tmp_path / name).write_bytes(real(f"flows/pcap/{name}").read_bytes()[:100_001])
     assert len(read(tmp_path / name))
     assert "truncated" in caplog.text
-
-
-def test_a_capture_needs_its_extra(tmp_path, monkeypatch):
-    monkeypatch.setattr("swarmids.traffic.sensors.capture.find_spec", lambda name: None)
-    (tmp_path / "a.pcap").write_bytes(b"\xd4\xc3\xb2\xa1" + bytes(20))
-    with pytest.raises(InputError, match="'pcap' extra"):
-        read(tmp_path / "a.pcap")

@@ -11,6 +11,8 @@ from swarmids.support.errors import InputError
 from swarmids.tables.formats.files import STDIN, Content, contents, list_files, name_of
 from swarmids.tables.formats.text import line_blocks
 from swarmids.tables.named.catalog import SETS
+from swarmids.traffic.account import Account
+from swarmids.traffic.sensors import flow
 from swarmids.traffic.sensors.capture import is_capture, read_capture
 from swarmids.traffic.sensors.logs import MOST_LINES_ABOVE, NotAFlowLog, parse_log, recognise
 
@@ -49,8 +51,12 @@ def read_flows(path: str | Path, label: str | None = None) -> Iterator[pl.DataFr
     """Batches of the file's flows, in the file's order."""
     for content in contents(Path(path), name_of(Path(path))):
         if is_capture(content.start):
-            with content.on_disk() as file:
-                yield from read_capture(file, content.name)
+            account = Account(content.name)
+            for events in read_capture(content.chunks, account):
+                if events.connections.height:
+                    yield events.connections.select(flow.SCHEMA.names())
+            if account.problem:
+                log.warning(f"{content.name}: {account.problem}")
         else:
             yield from parse_log(content.name, _text(content), label)
 

@@ -1,0 +1,151 @@
+"""Takes each chunk of a capture through the stages, and makes tables of events."""
+
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from swarmids.traffic.account import Account
+from swarmids.traffic.addresses import spell_addresses
+from swarmids.traffic.events import Events
+from swarmids.traffic.sensors.building import build, protocols, state_by_flags, state_by_reply
+from swarmids.traffic.sensors.capture import dns
+from swarmids.traffic.sensors.capture import packets as headers
+from swarmids.traffic.sensors.capture.frames import FRAME, Framer
+from swarmids.traffic.sensors.capture.meter import Meter
+from swarmids.traffic.sensors.capture.packets import FIRST_FRAGMENT, PACKET, decode
+from swarmids.traffic.sensors.capture.streams import Streams
+
+_UNUSED = {headers.ARP: "ARP", headers.NOT_IP: "frames that are not IP"}
+_SKIPPED = {
+    headers.CUT: "headers cut off by the snap length",
+    headers.MALFORMED: "malformed headers",
+    headers.UNKNOWN_LINK: "unsupported link type {link}",
+    headers.UNKNOWN_TYPE: "unknown network protocol",
+    headers.BAD_TIME: "impossible time",
+}
+_PROTOCOLS = protocols(pl.Series([*map(str, range(headers.FRAGMENT)), "fragment"]))
+_STATE = (
+    pl.when(pl.col("proto") == "tcp")
+    .then(state_by_flags(pl.col("sent"), pl.col("received")))
+    .when(pl.col("proto") == "fragment")
+    .then(pl.lit("other"))
+    .otherwise(state_by_reply(pl.col("packets") > pl.col("sent_packets")))
+)
+_OWN_COLUMNS = {
+    "tls": {"name": pl.String, "self_signed": pl.Boolean},
+    "http": dict.fromkeys(("name", "method", "user_agent", "referrer"), pl.String),
+}
+
+
+class CaptureReader:
+    def __init__(self, account: Account) -> None:
+        account.sensor = "capture"
+        self._account = account
+        self._framer, self._meter, self._streams = Framer(), Meter(), Streams()
+        self._first_fragments = np.zeros(1 << 14, FIRST_FRAGMENT)
+        self._packets = self._events = 0
+
+    @property
+    def damaged(self) -> bool:
+        return self._framer.damaged
+
+    def feed(self, chunk: bytes) -> Events:
+        data, frames = self._framer.feed(chunk)
+        return self._read(data, frames, final=False) if len(frames) else Events()
+
+    def finish(self) -> Events:
+        if self._framer.unread:
+            self._account.problem = self._account.problem or (
+                f"The capture is {'damaged' if self.damaged else 'truncated'} after byte "
+                f"{self._framer.position:,}, so any packets from there on are missing."
+            )
+        return self._read(b"", np.zeros(0, FRAME), final=True)
+
+    def _read(self, data: bytes, frames: np.ndarray, final: bool) -> Events:
+        packets = np.zeros(len(frames), PACKET)
+        decode(np.frombuffer(data, np.uint8), frames, self._first_fragments, packets)
+        self._count(data, frames, packets["fate"])
+        reports, streams = self._meter.add(packets, final)
+        found = self._streams.add(data, packets, streams, final)
+        tables = {
+            "connections": _connections(reports) if len(reports) else None,
+            "dns": _lookups(data, packets, found.dns),
+            "tls": _sessions(found.tls, "tls"),
+            "http": _sessions(found.http, "http"),
+        }
+        return self._in_order({kind: rows for kind, rows in tables.items() if rows is not None})
+
+    def _in_order(self, tables: dict[str, pl.DataFrame]) -> Events:
+        """Number the events by the packet that brought each about."""
+        if not tables:
+            return Events()
+        causes = np.concatenate([rows["packet"].to_numpy() for rows in tables.values()])
+        order = np.empty(len(causes), np.int64)
+        order[np.argsort(causes, kind="stable")] = np.arange(len(causes)) + self._events
+        self._events += len(causes)
+        events = {}
+        for kind, rows in tables.items():
+            own, order = order[: rows.height], order[rows.height :]
+            rows = rows.with_columns(order=own, source=pl.lit(self._account.name))
+            if kind == "connections" and rows["ongoing"].any():
+                events["ongoing"] = build("ongoing", rows.filter("ongoing"))
+                rows = rows.filter(~pl.col("ongoing"))
+            events[kind] = build(kind, rows)
+        return Events(**events)
+
+    def _count(self, data: bytes, frames: np.ndarray, fates: np.ndarray) -> None:
+        account = self._account
+        counts = np.bincount(fates, minlength=headers.BAD_TIME + 1).tolist()
+        account.used += counts[headers.DECODED] + counts[headers.COUNTED]
+        account.unused += Counter({cause: counts[fate] for fate, cause in _UNUSED.items()})
+        for fate, cause in _SKIPPED.items():
+            if counts[fate]:
+                links = np.unique(frames["link"][fates == fate], return_counts=True)
+                for link, count in zip(*links, strict=True):
+                    account.skipped[cause.format(link=link)] += int(count)
+        if not account.first_skipped and any(counts[fate] for fate in _SKIPPED):
+            first = np.isin(fates, list(_SKIPPED)).argmax()
+            beginning = data[frames["start"][first] : frames["end"][first]][:24]
+            account.first_skipped = f"packet {self._packets + first + 1:,}: {beginning.hex(' ')}"
+        self._packets += len(frames)
+
+
+def _ends(rows: np.ndarray) -> dict[str, pl.Series | np.ndarray]:
+    """The columns that say who spoke to whom, from packets or the meter's reports."""
+    columns: dict[str, pl.Series | np.ndarray] = {"proto": _PROTOCOLS.gather(rows["proto"])}
+    for end in ("src", "dst"):
+        high, low = (rows[f"{end}_{half}"].astype(np.uint64) for half in ("high", "low"))
+        columns |= {end: spell_addresses(high, low), f"{end}_high": high, f"{end}_low": low}
+        columns[f"{end}_port"] = rows[f"{end}_port"]
+    return columns
+
+
+def _connections(reports: np.ndarray) -> pl.DataFrame:
+    columns = {name: reports[name] for name in reports.dtype.names or ()}
+    return pl.DataFrame(columns | _ends(reports)).with_columns(state=_STATE)
+
+
+def _sessions(found: list, kind: str) -> pl.DataFrame | None:
+    if not found:
+        return None
+    causes, firsts, *own = zip(*found, strict=True)
+    packets = np.frombuffer(b"".join(firsts), PACKET)
+    columns = {"packet": causes, "start": packets["time"], **_ends(packets)}
+    columns |= dict(zip(_OWN_COLUMNS[kind], own, strict=True))
+    return pl.DataFrame(columns, schema_overrides=_OWN_COLUMNS[kind])
+
+
+def _lookups(
+    data: bytes, packets: np.ndarray, over_tcp: list[tuple[int, bytes]]
+) -> pl.DataFrame | None:
+    """An event for each query and each response. `src` is the client in both."""
+    messages = dns.read(data, packets, over_tcp)
+    if messages is None:
+        return None
+    rows, answered = packets[messages["packet"].to_numpy()], messages["rcode"].is_not_null()
+    turned = answered.to_numpy()
+    for part in ("high", "low", "port"):
+        src, dst = rows[f"src_{part}"], rows[f"dst_{part}"]
+        src[turned], dst[turned] = dst[turned], src[turned]
+    return messages.hstack(pl.DataFrame({"start": rows["time"], **_ends(rows)}))

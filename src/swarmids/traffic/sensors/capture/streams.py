@@ -1,0 +1,197 @@
+"""Joins the TCP segments that hold a DNS message, a TLS handshake or an HTTP request.
+
+TLS and HTTP are known by their first bytes, on any port. A kernel picks those segments and the
+few after them, so that Python never sees the bulk of the traffic.
+"""
+
+import re
+from collections import OrderedDict
+from dataclasses import dataclass, field
+
+import numpy as np
+from numba import njit
+
+from swarmids.traffic.sensors.capture import dns, tls
+from swarmids.traffic.sensors.capture.packets import DECODED, TCP
+from swarmids.traffic.sensors.capture.tls import CLIENT_HELLO, HANDSHAKE, SERVER_HELLO
+
+_PASSED, _FOLLOWING, _DNS, _CLIENT, _SERVER, _REQUEST = range(6)  # what a segment is, or opens
+_DNS_PORT = dns.PORT
+_MOST_SEGMENTS, _MOST_BYTES, _MOST_STREAMS, _MOST_NAMES = 16, 1 << 15, 1 << 10, 1 << 14
+_OPENING = np.dtype([(name, "i8") for name in ("stream", "seq", "left")])
+_METHODS = tuple(
+    int.from_bytes(method[:4].encode())
+    for method in (
+        *("GET ", "POST", "HEAD", "PUT ", "CONNECT", "OPTIONS", "DELETE", "PATCH", "TRACE"),
+        *("PROPFIND", "MKCOL", "BITS_POST", "CCM_POST"),
+    )
+)
+_REQUEST_LINE = re.compile(rb"([A-Z_]{3,12}) (\S+)(?: +HTTP/1\.\d\r?\n|( [HTP/1.0\r]*)?\Z)")
+_HEADER = re.compile(rb"\n(host|user-agent|referer):([^\r\n]*)(?=[\r\n])", re.IGNORECASE)
+_END_OF_HEADERS = re.compile(rb"\n\r?\n")
+_PROXIED = re.compile(rb"[a-zA-Z]+://(?:[^/?#@]*@)?([^/?#]*)(?=[/?#]|\Z)")
+_ODD_BYTE = re.compile(rb"[^ -~]")
+
+
+@dataclass(slots=True)
+class _Stream:
+    kind: int
+    packet: bytes  # its first, as a row of `PACKET`
+    seq: int  # of the next byte
+    data: bytearray = field(default_factory=bytearray)
+    early: dict[int, tuple[bytes, int]] = field(default_factory=dict)  # segments after a gap
+
+
+@dataclass
+class Found:
+    """Each item begins with the number of the packet that completed it."""
+
+    dns: list[tuple[int, bytes]] = field(default_factory=list)
+    # Then the client's first packet, and the event's own columns.
+    tls: list[tuple[int, bytes, str | None, bool | None]] = field(default_factory=list)
+    http: list[tuple[int, bytes, str | None, str, str | None, str | None]] = field(
+        default_factory=list
+    )
+
+
+class Streams:
+    def __init__(self) -> None:
+        self._openings = np.zeros(1 << 16, _OPENING)
+        self._waiting: OrderedDict[int, _Stream] = OrderedDict()
+        self._hellos: OrderedDict[int, tuple[bytes, str | None]] = OrderedDict()
+        self._found = Found()
+
+    def add(self, data: bytes, packets: np.ndarray, streams: np.ndarray, final: bool) -> Found:
+        self._found = Found()
+        kinds = np.zeros(len(packets), np.int8)
+        _pick(np.frombuffer(data, np.uint8), packets, streams, self._openings, kinds)
+        picked = np.flatnonzero(kinds)
+        columns = (kinds, streams, *(packets[name] for name in ("seq", "start", "end", "length")))
+        for at, kind, key, seq, start, end, length in zip(
+            picked.tolist(), *(column[picked].tolist() for column in columns), strict=True
+        ):
+            if kind > _DNS or (kind == _DNS and key not in self._waiting):
+                if key in self._waiting or len(self._waiting) == _MOST_STREAMS:
+                    self._give_up(key if key in self._waiting else next(iter(self._waiting)), at)
+                self._waiting[key] = _Stream(kind, packets[at : at + 1].tobytes(), seq)
+            if key in self._waiting:
+                self._extend(key, at, seq, data[start:end], length)
+        while final and self._waiting:
+            self._give_up(next(iter(self._waiting)), len(packets))
+        return self._found
+
+    def _extend(self, key: int, at: int, seq: int, segment: bytes, length: int) -> None:
+        stream = self._waiting[key]
+        if 0 < (seq - stream.seq) % 2**32 < 2**31:
+            stream.early[seq] = segment[: _MOST_BYTES // _MOST_SEGMENTS], length
+            if len(stream.early) == _MOST_SEGMENTS // 2:  # the gap will not be filled
+                self._give_up(key, at)
+            return
+        while (known := (stream.seq - seq) % 2**32) < length:
+            stream.data += segment[known:]
+            stream.seq = (seq + length) % 2**32
+            cut = len(segment) < length
+            if stream.kind == _DNS:
+                self._read_dns(stream, at, cut)
+            elif self._read(key, stream, at, cut or len(stream.data) > _MOST_BYTES):
+                del self._waiting[key]
+                return
+            if stream.seq not in stream.early:
+                return
+            seq, (segment, length) = stream.seq, stream.early.pop(stream.seq)
+
+    def _give_up(self, key: int, at: int) -> None:
+        stream = self._waiting.pop(key)
+        if stream.kind == _REQUEST:
+            self._read(key, stream, at, last=True)
+
+    def _read_dns(self, stream: _Stream, at: int, cut: bool) -> None:
+        """Over TCP, each message follows its length."""
+        while len(stream.data) > 2:
+            stop = 2 + int.from_bytes(stream.data[:2])
+            if stop > len(stream.data) and not cut:
+                return
+            self._found.dns.append((at, bytes(stream.data[2:stop])))
+            del stream.data[:stop]
+        if cut:
+            stream.data.clear()
+
+    def _read(self, key: int, stream: _Stream, at: int, last: bool) -> bool:
+        """Whether the stream has told all that it will. With `last`, no more of it is to come."""
+        data = bytes(stream.data)
+        try:
+            if stream.kind == _REQUEST:
+                if request := _request(data, last):
+                    self._found.http.append((at, stream.packet, *request))
+            elif stream.kind == _CLIENT:
+                if (name := tls.server_name(data)) is not None:
+                    self._hellos[key] = hello = stream.packet, _text(name)
+                    self._found.tls.append((at, *hello, None))
+                    if len(self._hellos) > _MOST_NAMES:
+                        self._hellos.popitem(last=False)
+            elif key ^ 1 in self._hellos and (verdict := tls.self_signed(data)) is not None:
+                self._found.tls.append((at, *self._hellos.pop(key ^ 1), verdict))
+        except tls.Incomplete:
+            return last
+        return True
+
+
+def _request(data: bytes, last: bool) -> tuple[str | None, str, str | None, str | None] | None:
+    """An HTTP request's host, method, user agent and referrer."""
+    line, end = _REQUEST_LINE.match(data), _END_OF_HEADERS.search(data)
+    if not line:
+        return None
+    if not end and not last:
+        raise tls.Incomplete
+    found = _HEADER.findall(data, 0, end.end() if end else len(data))
+    headers = {name.lower(): value.strip() for name, value in reversed(found)}
+    method, target = line[1], line[2]
+    host = headers.get(b"host", b"")
+    if line.end(2) < len(data):  # the target is whole
+        proxied = _PROXIED.match(target)
+        host = target if method == b"CONNECT" else proxied[1] if proxied else host
+    if not host and not end:  # it may have named one, so this is no request to a bare address
+        return None
+    return (
+        _text(host),
+        method.decode(),
+        _text(headers.get(b"user-agent", b"")),
+        _text(headers.get(b"referer", b"")),
+    )
+
+
+def _text(raw: bytes) -> str | None:
+    return _ODD_BYTE.sub(lambda odd: b"\\x%02x" % odd[0][0], raw[:1024]).decode() or None
+
+
+@njit(cache=True, nogil=True)
+def _pick(
+    data: np.ndarray,
+    packets: np.ndarray,
+    streams: np.ndarray,
+    openings: np.ndarray,
+    kinds: np.ndarray,
+) -> None:
+    for i in range(len(packets)):
+        packet = packets[i]
+        if packet.fate != DECODED or packet.proto != TCP or packet.start == packet.end:
+            continue
+        at, kind = packet.start, _PASSED
+        if at + 6 <= packet.end:
+            word = data[at] << 24 | data[at + 1] << 16 | data[at + 2] << 8 | np.int64(data[at + 3])
+            if word >> 16 == HANDSHAKE << 8 | 3 and data[at + 2] <= 4:
+                kind = _CLIENT if data[at + 5] == CLIENT_HELLO else kind
+                kind = _SERVER if data[at + 5] == SERVER_HELLO else kind
+            elif word in _METHODS:
+                kind = _REQUEST
+        opening = openings[streams[i] & len(openings) - 1]
+        known = opening.stream == streams[i] + 1  # so that an empty place matches no stream
+        # Anything may hide on the port of DNS, whose lengths are never as great as those words.
+        if kind and (not known or 0 < packet.seq - opening.seq & 0xFFFFFFFF < 1 << 31):
+            opening.stream, opening.seq, opening.left = streams[i] + 1, packet.seq, _MOST_SEGMENTS
+            kinds[i] = kind
+        elif known and opening.left:
+            opening.left -= 1
+            kinds[i] = _FOLLOWING
+        elif not known and _DNS_PORT in (packet.src_port, packet.dst_port):
+            kinds[i] = _DNS
