@@ -42,7 +42,7 @@ _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {  # by how a file begins
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": zstd.open,  # pzstd starts with a skippable frame
 }
 # zipfile raises RuntimeError for a password and for a method that it lacks.
-_READ_ERRORS = (
+READ_ERRORS = (
     *(OSError, EOFError, RuntimeError, UnicodeError, zlib.error, lzma.LZMAError, zstd.ZstdError),
     *(zipfile.BadZipFile, tarfile.TarError),
 )
@@ -113,20 +113,29 @@ def contents(path: Path, name: str) -> Iterator[Content]:
         if is_pipe(path):
             yield from _unpack(name, stream, None, MAX_UNPACKED_BYTES, 0)
         else:
-            size = path.stat().st_size
-            limit = min(max(SMALL_BYTES, MAX_PACKING_RATIO * size), max(MAX_UNPACKED_BYTES, size))
-            yield from _unpack(name, stream, path, limit, 0)
+            yield from _unpack(name, stream, path, unpacked_limit(path.stat().st_size), 0)
+
+
+def unpacked_limit(size: int) -> int:
+    return min(max(SMALL_BYTES, MAX_PACKING_RATIO * size), max(MAX_UNPACKED_BYTES, size))
+
+
+def decompressor(start: bytes) -> Callable[[Any], Any] | None:
+    """What opens a stream that begins so, if it is compressed."""
+    return next((each for mark, each in _COMPRESSIONS.items() if re.match(mark, start)), None)
+
+
+def has_members(start: bytes) -> bool:
+    return start.startswith(ZIP) or bool(_TAR.match(start))
 
 
 def _unpack(name: str, stream: Any, path: Path | None, limit: int, depth: int) -> Iterator[Content]:
     if depth > MAX_NESTING:
         raise InputError(f"{name} is packed more than {MAX_NESTING} times over. Unpack it first.")
     with _readable(name):
-        magic = stream.peek(8)
-        for mark, decompress in _COMPRESSIONS.items():
-            if re.match(mark, magic):
-                yield from _unpack(name, decompress(stream), None, limit, depth + 1)
-                return
+        if decompress := decompressor(stream.peek(8)):
+            yield from _unpack(name, decompress(stream), None, limit, depth + 1)
+            return
         chunks = _chunks(name, stream, limit)
         start = next(chunks, b"")
         content = Content(name, start, chain([start], chunks), path)
@@ -140,7 +149,7 @@ def _unpack(name: str, stream: Any, path: Path | None, limit: int, depth: int) -
 
 def _zip_members(content: Content, limit: int, depth: int) -> Iterator[Content]:
     with content.on_disk() as path, zipfile.ZipFile(path) as archive:
-        _check_size(content.name, sum(member.file_size for member in archive.infolist()), limit)
+        check_size(content.name, sum(member.file_size for member in archive.infolist()), limit)
         names: Sequence[str] = sorted(archive.namelist())
         if WORKBOOK_PART in names:
             yield Content(content.name, content.start, iter(()), path)
@@ -153,7 +162,7 @@ def _zip_members(content: Content, limit: int, depth: int) -> Iterator[Content]:
 def _tar_members(content: Content, limit: int, depth: int) -> Iterator[Content]:
     with content.on_disk() as path, tarfile.open(path, "r:") as archive:
         members = {member.name: member for member in archive if member.isfile()}
-        _check_size(content.name, sum(member.size for member in members.values()), limit)
+        check_size(content.name, sum(member.size for member in members.values()), limit)
         for name in _data_names(content, sorted(members)):
             member = archive.extractfile(members[name])
             yield from _unpack(f"{content.name}/{name}", member, None, limit, depth + 1)
@@ -171,11 +180,11 @@ def _chunks(name: str, stream: Any, limit: int) -> Iterator[bytes]:
     with _readable(name):
         while chunk := stream.read(CHUNK_BYTES):
             size += len(chunk)
-            _check_size(name, size, limit)
+            check_size(name, size, limit)
             yield chunk
 
 
-def _check_size(name: str, size: int, limit: int) -> None:
+def check_size(name: str, size: int, limit: int) -> None:
     if size > limit:
         raise InputError(
             f"{name} unpacks to more than {limit >> 20:,} MB, the limit for a file of its size. "
@@ -191,7 +200,7 @@ def _is_data(path: PurePath) -> bool:
 def _readable(name: str) -> Iterator[None]:
     try:
         yield
-    except _READ_ERRORS as error:
+    except READ_ERRORS as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(
             f"{name} cannot be read: {cause}. Check that it is whole and open to you."
