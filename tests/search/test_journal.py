@@ -50,3 +50,13 @@ def test_an_unwritable_path_is_an_error(tmp_path):
     for path in (tmp_path, tmp_path / "missing" / "search"):
         with pytest.raises(InputError, match="cannot be written"):
             search(path)
+
+
+@pytest.mark.parametrize("code", [b'"code": "other", ', b""], ids=["another", "0.1.0"])
+def test_the_scores_of_other_code_are_not_used(tmp_path, caplog, code):
+    path = tmp_path / "search"
+    _, scored = search(path)
+    whole = path.read_bytes()
+    path.write_bytes(whole.replace(b'"code": "", ', code).replace(b", 1.", b", 9."))
+    assert search(path)[1] == scored and "starts afresh" in caplog.text
+    assert path.read_bytes() == whole

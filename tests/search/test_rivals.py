@@ -53,3 +53,30 @@ def test_rfsm_keeps_the_smallest_subset_that_matches_all_features():
     assert found.masks.sum(axis=1).tolist() == [5, 4, 3, 2, 1]
     assert (found.masks[1:] <= found.masks[:-1]).all()
     assert found.masks[found.best].sum() == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "needed"),
+    [("greedy", 12 + 11 + 10 + 1 + 9), ("filter", 12), ("rfsm", 12), ("sfsm", 13)],
+)
+def test_a_method_is_cut_short_by_any_budget_below_its_need(name, needed):
+    target = hidden_subset(0, 12, 3)
+    for budget in range(1, needed + 3):
+        found = search_masks(lambda masks: (masks != target).sum(axis=1), 12, name, budget)
+        assert found.cut_short == (budget < needed)
+
+
+@pytest.mark.parametrize(
+    ("name", "budget", "cut_short"),
+    [
+        ("pso", 30, False),
+        ("ffa-alo", 30, True),  # the ant lions never had their turn
+        ("ffa-alo", 600, False),
+        ("cascade:greedy,pso", 30, True),
+        ("cascade:greedy,pso", 600, False),
+    ],
+)
+def test_a_hybrid_is_cut_short_if_a_member_is(name, budget, cut_short):
+    target = hidden_subset(0, 12, 3)
+    found = search_masks(lambda masks: (masks != target).sum(axis=1), 12, name, budget)
+    assert found.cut_short == cut_short

@@ -1,7 +1,7 @@
 """The search for the best subset, with a memory of those already scored."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -30,6 +30,7 @@ class SubsetResult:
     scores: np.ndarray
     best: int  # a row of both
     history: np.ndarray  # the lowest cost after each evaluation
+    cut_short: bool = False  # the budget ended before the method did
 
 
 def search_subsets(
@@ -48,7 +49,7 @@ def search_subsets(
             cache(problem.relevance),
             lambda masks: memory.recall(masks)[:, 1:],
         )
-        total, verdict = space.count(budget + 1), None
+        total, verdict, cut_short = space.count(budget + 1), None, False
         if total == 1:
             history = memory.costs(np.full((1, problem.features), problem.largest))
         else:
@@ -60,7 +61,8 @@ def search_subsets(
                 optimizer, task, memory.costs, "Searching", lambda: len(memory.rows) == total
             )
             verdict = optimizer.verdict()
-    return memory.result(problem.features, history, verdict)
+            cut_short = len(memory.rows) < total and optimizer.cut_short()
+    return replace(memory.result(problem.features, history, verdict), cut_short=cut_short)
 
 
 class _Memory:

@@ -45,6 +45,9 @@ class Succession(Hybrid):
     def learn(self, costs: np.ndarray) -> None:
         self.active.tell(costs)
 
+    def cut_short(self) -> bool:
+        return self.active is self.first or self.first.cut_short() or self.second.cut_short()
+
 
 @dataclass
 class Fallback(Succession):
@@ -109,6 +112,11 @@ class Cascade(Relay):
         self.tried.update(mask.tobytes() for mask in batch > 0)
         return widen(batch, self.kept, -1.0)
 
+    def cut_short(self) -> bool:
+        if self.active is self.second and self.total in (1, len(self.tried)):
+            return self.first.cut_short()  # the second had nothing left to try
+        return super().cut_short()
+
 
 @dataclass
 class Islands(Hybrid):
@@ -132,3 +140,6 @@ class Islands(Hybrid):
             member.spent = self.spent  # both schedules follow the shared budget
             if self.best_cost < member.best_cost:
                 member.adopt(self.best, self.best_cost)
+
+    def cut_short(self) -> bool:
+        return any(member.cut_short() for member in self.members)

@@ -5,12 +5,15 @@ hand resumes it exactly.
 """
 
 import json
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from swarmids.support.errors import InputError
+
+log = logging.getLogger(__name__)
 
 Scores = dict[bytes, list[float]]  # by packed mask
 Journal = tuple[Scores, Callable[[Scores], None]]  # those saved so far, and how to save more
@@ -21,16 +24,26 @@ MARK = b'{"swarmids_checkpoint": 1, '
 class Checkpoint:
     path: Path
     fingerprint: str  # of the data and the settings
+    code: str = ""  # a digest of what computes the scores
 
     @contextmanager
     def journal(self) -> Iterator[Journal]:
-        header = MARK + f'"search": "{self.fingerprint}"}}\n'.encode()
+        opening = MARK + f'"code": "{self.code}", '.encode()
+        header = opening + f'"search": "{self.fingerprint}"}}\n'.encode()
         with self._reported():
             file = self.path.open("a+b", buffering=0)
         with file:
             with self._reported():
                 file.seek(0)
                 found = file.read(len(header))
+                if found.startswith(MARK) and not opening.startswith(found[: len(opening)]):
+                    log.warning(
+                        "The checkpoint %s is from another version of swarmids or its libraries, "
+                        "whose scores may differ. The search starts afresh.",
+                        self.path,
+                    )
+                    file.truncate(0)
+                    found = b""
                 if not header.startswith(found):
                     raise self._foreign(found)
                 body = file.read()

@@ -76,6 +76,10 @@ class Optimizer(ABC):
         """The subset to return, where a rule of the method overrides the lowest cost."""
         return None
 
+    def cut_short(self) -> bool:
+        """Whether the budget ended before the method did. A swarm has no end but its budget."""
+        return False
+
     @property
     def progress(self) -> float:
         return self.spent / self.task.budget
@@ -106,6 +110,10 @@ class SubsetSearch(Optimizer):
 
     def learn(self, costs: np.ndarray) -> None:
         self.masks, self.costs = self.batch > 0, costs
+
+    def lacks_budget_for_each_size(self) -> bool:
+        sizes = self.space.largest - self.space.smallest + 1
+        return self.task.budget - len(self.task.opening) < sizes
 
     def _opened(self) -> Iterator[np.ndarray]:
         if len(self.task.opening):

@@ -4,6 +4,8 @@ import hashlib
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -77,6 +79,7 @@ class Selection:
     fitnesses: np.ndarray
     errors: np.ndarray
     history: np.ndarray  # the best fitness after each evaluation
+    cut_short: bool = False  # the budget ended before the method did
 
     @property
     def evaluations(self) -> int:
@@ -160,6 +163,7 @@ def select_features(
         fitnesses=found.scores[:, 0],
         errors=found.scores[:, 1],
         history=found.history,
+        cut_short=found.cut_short,
     )
 
 
@@ -194,4 +198,15 @@ def _checkpoint(
     digest = hashlib.sha256(repr((settings, seed, judge.identity(), sizes)).encode())
     for array in (sample.X, sample.y, sample.levels, *(rows for split in splits for rows in split)):
         digest.update(np.ascontiguousarray(array).data)
-    return Checkpoint(Path(plan.checkpoint).expanduser(), digest.hexdigest())
+    return Checkpoint(Path(plan.checkpoint).expanduser(), digest.hexdigest(), _scoring_code())
+
+
+@cache
+def _scoring_code() -> str:
+    """A digest of what computes scores. A version number alone misses unreleased changes."""
+    versions = [version(name) for name in ("swarmids", "numpy", "numba", "scipy", "scikit-learn")]
+    digest, package = hashlib.sha256(repr(versions).encode()), Path(__file__).parents[1]
+    for folder in ("selection", "classifiers", "estimators", "metrics"):
+        for path in sorted((package / folder).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]

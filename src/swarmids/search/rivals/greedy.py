@@ -32,6 +32,12 @@ class Greedy(SubsetSearch):
             if self.best_cost >= record:
                 return
 
+    def cut_short(self) -> bool:
+        if not len(self.batch):  # it was asked for more, and had none
+            return False
+        last_batch_was_cut = not np.array_equal(self.masks, self.batch > 0)
+        return last_batch_was_cut or len(self.propose()) > 0
+
     def _neighbours(self, mask: np.ndarray) -> Iterator[np.ndarray]:
         space = self.space
         inside, outside = np.flatnonzero(mask).tolist(), np.flatnonzero(~mask).tolist()

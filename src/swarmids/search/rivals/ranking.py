@@ -15,3 +15,6 @@ class Filter(SubsetSearch):
     def steps(self) -> Iterator[np.ndarray]:
         sizes = self.space.sizes(self.task.budget - self.spent)
         yield self.space.prefixes(self.space.ranking(), sizes)
+
+    def cut_short(self) -> bool:
+        return self.lacks_budget_for_each_size()

@@ -49,6 +49,9 @@ class SingleFeature(ThresholdMethod):
         super().learn(costs)
         self.named = self.masks[costs.argmin()]
 
+    def cut_short(self) -> bool:
+        return self.task.budget - len(self.task.opening) <= self.space.dimensions
+
 
 @dataclass(kw_only=True)
 class RandomRemoval(ThresholdMethod):
@@ -66,3 +69,6 @@ class RandomRemoval(ThresholdMethod):
         super().learn(costs)
         losses = self.losses()
         self.named = self.masks[(losses <= losses[0]).all(axis=1)][-1]
+
+    def cut_short(self) -> bool:
+        return self.lacks_budget_for_each_size()
