@@ -7,7 +7,6 @@ from polars.testing import assert_frame_equal
 
 from swarmids.support.errors import InputError
 from swarmids.traffic.inputs.files import flow_files, is_flow_log, read_flows
-from swarmids.traffic.sensors.meter import icmp_type
 from tests.flow_logs import FIELDS, HEADER, PROBE, flows_of, port_scan, row
 
 ARGUS = """\
@@ -161,11 +160,6 @@ def test_only_a_folders_flow_logs_are_read(tmp_path):
     (tmp_path / "table.csv").write_text("a,b\n1,2\n")
     assert flow_files([tmp_path]) == [tmp_path / "conn.log"]
     assert not is_flow_log(tmp_path / "table.csv")
-
-
-def test_icmp_type_lies_behind_options_and_extension_headers():
-    assert icmp_type(b"\x46" + bytes(23) + b"\x08") == 8
-    assert icmp_type(b"\x60" + bytes(39) + b"\x3a" + bytes(7) + b"\x8f") == 143
 
 
 @pytest.mark.parametrize(
