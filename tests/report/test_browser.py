@@ -1,10 +1,6 @@
 """The pages as a real browser reads them, made from a table whose names are markup."""
 
 import csv
-import os
-import shutil
-import subprocess
-from html.parser import HTMLParser
 
 import numpy as np
 import polars as pl
@@ -12,25 +8,10 @@ import pytest
 
 from swarmids.studies.running import run_study
 from swarmids.studies.study_file import read_study
+from tests.report.browser import opened
 
 COLUMNS = ["<script>", "a_b%", "=1+1"]
 CLASS = '<img src="x">$a^$'
-FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
---disable-component-update --disable-sync --dump-dom"""
-
-
-class Document(HTMLParser):
-    def __init__(self, markup):
-        super().__init__()
-        self.tags, self.links, self.texts = [], [], {}
-        self.feed(markup)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.links += [value for name, value in attributes if name.endswith(("src", "href"))]
-
-    def handle_data(self, data):
-        self.texts.setdefault(self.tags[-1] if self.tags else "", []).append(data)
 
 
 @pytest.fixture(scope="module")
@@ -53,15 +34,7 @@ def folder(tmp_path_factory, swarmids):
 
 @pytest.mark.parametrize("page", ["report.html", "model.html"])
 def test_a_page_opens_offline_and_its_names_stay_text(folder, page, tmp_path):
-    browser = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
-    if browser is None:
-        pytest.skip("Chromium is not on PATH")
-    command = [browser, *FLAGS.split(), f"--user-data-dir={tmp_path}", (folder / page).as_uri()]
-    command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    shown = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, check=True)
-    document = Document(shown.stdout)
+    document = opened(folder / page, tmp_path)
     assert not {"script", "img", "link"} & set(document.tags)
     assert all(link.startswith("#") for link in document.links)
     assert document.tags.count("svg") >= 6

@@ -36,7 +36,7 @@ def write_text(path: Path, text: str) -> None:
         file.write(text.encode(errors="replace"))
 
 
-def html(page: Page) -> str:
+def html(page: Page, template: str = "page.html", **more: object) -> str:
     """One file that needs no other, and no script."""
     templates = Environment(
         loader=PackageLoader("swarmids.report"),
@@ -46,7 +46,7 @@ def html(page: Page) -> str:
         lstrip_blocks=True,
     )
     templates.filters["text"] = printable
-    return templates.get_template("page.html").render(page=page, version=version("swarmids"))
+    return templates.get_template(template).render(page=page, version=version("swarmids"), **more)
 
 
 def markdown(block: Table | Notes) -> str:

@@ -100,7 +100,7 @@ def rule_for(finding: Finding) -> str:
     """The narrowest rule that silences a finding, and its like tomorrow."""
     own, other = ("target", "source") if finding.role == "victim" else ("source", "target")
     keys: dict[str, list[Any]] = {
-        "reason": [f"Say why this {finding.kind} is harmless"],
+        "reason": [f"Say why this is harmless: {finding.kind}, {finding.host}"],
         "class": [finding.kind],
         own: [finding.host],
     }
