@@ -68,7 +68,7 @@ def fit(
     tuner = Tuner(optimizer, evaluations, optimizer_settings, seed)
     rng = np.random.default_rng(seed)
     with one_blas_thread():
-        scaler = learn_scaler(sample, scaling)
+        scaler = learn_scaler(sample, scaling, impute=True)
         data = condense(sample, scaler, MOST_ROWS, rng)
         centres = class_centres(data, np.full(data.n_classes, units), rng)[0]
         shape = START * [data.X.var(axis=0).sum() or 1, 1]

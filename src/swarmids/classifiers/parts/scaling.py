@@ -23,6 +23,7 @@ from swarmids.tables.encoding import LARGEST
 METHODS = ("log", "minmax", "rank")
 REACH = 1.0  # how far outside [0, 1] a new value may land
 INDICATORS = 72  # a column's commonest categories get one each, and the rest share one more
+USUAL_GAPS = 0.01  # a text column that is missing this often has that as a value of its own
 KNOTS = 64  # ranks are exact at this many values of a column, and linear between them
 SHAPE_ROWS = 20_000  # a column's shape is learnt from at most this many records, evenly spaced
 MEDIAN_ROWS = 100  # the same, for the median of a column that has no gap and stays linear
@@ -101,11 +102,17 @@ def check_method(method: str) -> None:
 
 
 def learn_scaler(
-    sample: Sample, method: str = "log", text: Literal["indicators", "target"] = "indicators"
+    sample: Sample,
+    method: str = "log",
+    text: Literal["indicators", "target"] = "indicators",
+    *,
+    impute: bool = False,
 ) -> Scaler:
     """Learn the scale of each column from training records.
 
     With `text="target"` a text column becomes one number, which follows its mix of classes.
+    With `impute`, a missing or unseen category passes as the commonest, unless training has many
+    such gaps to learn from. A model that weighs indicators has no sound answer for none of them.
     """
     check_method(method)
     levels = sample.levels
@@ -113,6 +120,8 @@ def learn_scaler(
     for column in np.flatnonzero(levels).tolist():
         counts = _class_counts(sample, column)
         categories.append(_target_values(counts) if text == "target" else _by_frequency(counts))
+        if impute and counts.sum() > (1 - USUAL_GAPS) * len(sample.y):
+            categories[-1] = np.maximum(categories[-1], 0)
         if text == "indicators":
             indicators[column] = np.clip(categories[-1].max() + 1, 1, INDICATORS + 1)
     numbers, knots = _number_scales(np.require(sample.X, np.float64, ["C", "W"]), levels, method)

@@ -59,7 +59,7 @@ def fit(
     tuner = Tuner(optimizer, evaluations, optimizer_settings, seed)
     rng = np.random.default_rng(seed)
     with one_blas_thread():
-        scaler = learn_scaler(sample, scaling)
+        scaler = learn_scaler(sample, scaling, impute=True)
         data = condense(sample, scaler, MOST_ROWS, rng)
         # With a prototype for every few records, a small class would be learnt by heart.
         counts = np.minimum(np.ceil(np.sqrt(np.bincount(data.y))).astype(np.int64), prototypes)

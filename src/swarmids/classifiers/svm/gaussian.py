@@ -60,7 +60,7 @@ def fit(
     scaling: str = "log",
 ) -> SvmRbfModel:
     rng = np.random.default_rng(seed)
-    scaler = learn_scaler(sample, scaling)
+    scaler = learn_scaler(sample, scaling, impute=True)
     data = condense(sample, scaler, MOST_ROWS, rng)
     learnt = learnt_classes(data)
     with one_blas_thread():

@@ -24,7 +24,7 @@ def fit(
 ) -> AdditiveModel:
     from sklearn.svm import LinearSVC
 
-    scaler = learn_scaler(sample, scaling)
+    scaler = learn_scaler(sample, scaling, impute=True)
     weights = np.zeros((1, scaler.width + 1))
     if np.ptp(sample.y):
         with warnings.catch_warnings(), one_blas_thread():
@@ -41,7 +41,7 @@ class Wrapper:
     """Scales once, and solves LinearSVC's problem by Newton's method in a few passes."""
 
     def __init__(self, train: Sample, valid: np.ndarray) -> None:
-        scaler = learn_scaler(train)
+        scaler = learn_scaler(train, impute=True)
         self.train, self.valid = scaler.by_column(train.X), scaler.by_column(valid)
         self.slots, self.y = scaler.indicators, train.y
         self.costs = np.full(len(train.y), C)
