@@ -44,9 +44,11 @@ def test_the_decision_function_agrees_with_predict(classes, rate):
     decision, predicted = detector.decision_function(X), detector.predict(X)
     assert set(predicted) == {"normal", *classes}
     if len(classes) == 1:
-        np.testing.assert_array_equal(decision > 0, predicted != "normal")
-        score = detector.predict_proba(X)[:, 1]
-        np.testing.assert_allclose(decision, score - (detector.threshold_ or 0.5), atol=1e-6)
+        np.testing.assert_array_equal(decision > 0, predicted == detector.classes_[1])
+        margin = detector.attack_score(X) - (detector.threshold_ or 0.5)
+        np.testing.assert_allclose(
+            decision, margin * (1 if classes[0] > "normal" else -1), atol=1e-6
+        )
     else:
         np.testing.assert_array_equal(detector.classes_[decision.argmax(axis=1)], predicted)
 
@@ -120,10 +122,14 @@ def test_pandas_and_polars_columns_are_of_the_same_kinds():
     assert kinds[0].row(2) == ("6", 0.0, 0.002)
 
 
-def test_a_guessed_normal_class_is_named(caplog):
-    X, y = traffic(0, 100)
-    Detector().fit(X, np.where(y == "normal", "good", "bad"))
-    assert "'bad' is taken as the normal class" in caplog.text
+@pytest.mark.parametrize("classifier", CLASSIFIERS)
+def test_an_unseen_category_in_an_idle_column_leaves_the_rates_alone(classifier):
+    detector = Detector(classifier=classifier, optimizer="none", false_alarms=0.05)
+    detector.fit(*traffic(0, 2000))
+    X, y = traffic(1)
+    usual, new = (detector.predict(Z) == "scan" for Z in (X, X.with_columns(service=pl.lit("new"))))
+    for rows in (y == "normal", y == "scan"):
+        assert new[rows].mean() == pytest.approx(usual[rows].mean(), abs=0.1)
 
 
 def test_pandas_missing_value_in_an_array_is_missing():

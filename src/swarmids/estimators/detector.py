@@ -2,30 +2,36 @@
 
 import logging
 from dataclasses import replace
+from math import ceil
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from sklearn.base import ClassifierMixin
+from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from swarmids.detector import model_file
+from swarmids.detector.evaluation import figures
 from swarmids.detector.model import DetectorModel, Verdicts
+from swarmids.detector.threshold import FEWEST_ALARMS
 from swarmids.detector.training import Encoded, Recipe, train_encoded
-from swarmids.estimators.inputs import (
-    TableEstimator,
-    as_table,
-    encode_by_position,
-    seed_from,
+from swarmids.estimators.inputs import TableEstimator, as_table, encode_by_position, seed_from
+from swarmids.estimators.labels import (
+    as_in_training,
+    normal_first,
+    read_classes,
+    tell_unlabelled,
+    unevident_normal,
 )
 from swarmids.selection.subsets import SearchPlan
 from swarmids.support.errors import InputError
-from swarmids.support.settings import unknown_name
 from swarmids.support.threads import thread_count
 from swarmids.tables.encoding import check_present
-from swarmids.tables.labels import FALSE_WORDS, NORMAL_WORDS, label_key
 from swarmids.tables.layouts.registry import find_columns
-from swarmids.tables.records import ATTACK, NORMAL, ReadOptions
+from swarmids.tables.reading.label_columns import listing
+from swarmids.tables.records import ATTACK, NORMAL, ReadOptions, Records
 
 log = logging.getLogger(__name__)
 
@@ -33,17 +39,29 @@ log = logging.getLogger(__name__)
 class Detector(ClassifierMixin, TableEstimator):
     """Select features, fit a classifier on them, and flag records above a false-alarm threshold.
 
-    The parameters are the options of `swarmids train`. `normal` is the label of normal records;
-    by default it is the one spelt "normal" or "benign", 0 or False, or else the first class.
-    `false_alarms=None` takes the likeliest class.
+    Parameters
+    ----------
+    normal : the label of normal records, unless it is evident, as "BENIGN", 0 or False are.
+    optimizer, optimizer_settings : the search, as for `SwarmSelector`; `none` keeps all features.
+    max_evaluations : its budget. By default 1,000, or two for each feature if that is more.
+    max_features : choose at most this many.
+    error_weight : the weight of the error in the fitness, against the share of features.
+    wrapper : the classifier that scores subsets: `tree`, `c45`, `knn`, `nb` or `svm`.
+    classifier, classifier_settings : the one that is kept, such as `forest`, `{"trees": 50}`.
+    false_alarms : the share of normal records that may be flagged. None takes the likeliest class.
+    random_state, n_jobs : the seed; the threads, which do not change the result.
 
-    Of two classes the normal one comes first in `classes_`, so that a positive
-    `decision_function` means both an attack and `classes_[1]`. Scorers that sort the labels
-    themselves, such as "roc_auc" and "neg_log_loss", need it to sort first too: use 0 and 1.
+    Attributes
+    ----------
+    classes_ : the labels, sorted, wherever that puts the normal one.
+    features_, support_ : the chosen features, by name and as a mask.
+    threshold_ : a record whose `attack_score` is above it is flagged. None if there is none.
 
+    Examples
+    --------
     >>> X = np.random.default_rng(0).random((1000, 6))
     >>> y = np.where(X[:, 2] > 0.7, "scan", "normal")
-    >>> Detector(normal="normal").fit(X, y).features_
+    >>> Detector().fit(X, y).features_
     ['x2']
     """
 
@@ -55,6 +73,7 @@ class Detector(ClassifierMixin, TableEstimator):
         optimizer_settings: dict[str, Any] | None = None,
         max_evaluations: int | None = None,
         max_features: int | None = None,
+        error_weight: float = 0.99,
         wrapper: str = "tree",
         classifier: str = "forest",
         classifier_settings: dict[str, Any] | None = None,
@@ -67,6 +86,7 @@ class Detector(ClassifierMixin, TableEstimator):
         self.optimizer_settings = optimizer_settings
         self.max_evaluations = max_evaluations
         self.max_features = max_features
+        self.error_weight = error_weight
         self.wrapper = wrapper
         self.classifier = classifier
         self.classifier_settings = classifier_settings
@@ -75,61 +95,106 @@ class Detector(ClassifierMixin, TableEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
+        recipe = self._recipe()
+        recipe.check()
         sample, labels = self._learn_sample(X, y)
-        if len(labels) < 2:
-            raise InputError("y holds one class only. A detector needs normal records and attacks.")
-        order = np.argsort(np.arange(len(labels)) != self._normal_among(labels), kind="stable")
-        labels, binary = labels[order], len(labels) == 2
+        marks = read_classes(labels, self.normal, y)
+        sample, labels = normal_first(sample, labels, marks)
+        has_normal = True in marks
+        if not has_normal:
+            # Only a threshold tells the normal class from the others.
+            rate = recipe.false_alarms
+            if rate and np.bincount(sample.y).max() >= ceil(FEWEST_ALARMS / rate):
+                raise _no_normal(labels)
+            if rate:
+                log.warning("The detector takes the likeliest class: none is evidently normal.")
+            recipe = replace(recipe, false_alarms=None)
+        binary = len(labels) == 2
         classes = (NORMAL, ATTACK) if binary else (NORMAL, *map(str, labels[1:]))
-        if NORMAL in classes[1:]:
-            raise InputError(
-                f"y has an attack class named {NORMAL!r}. Rename it, or set normal to it."
-            )
-        sample = replace(sample, y=order.argsort()[sample.y])
-        model, _ = train_encoded(Encoded(sample, self.columns_, classes), self._recipe())
+        model, _ = train_encoded(Encoded(sample, self.columns_, classes), recipe)
         options = ReadOptions(normal=str(labels[0]), target="binary" if binary else "attack")
-        python = {"labels": labels.tolist(), "named": hasattr(self, "feature_names_in_")}
-        return self._adopt(replace(model, options=options, card=model.card | {"python": python}))
+        python = {
+            "labels": labels.tolist(),
+            "named": hasattr(self, "feature_names_in_"),
+            "normal": self.normal.item() if isinstance(self.normal, np.generic) else self.normal,
+        }
+        self._has_normal = has_normal
+        model = replace(model, options=options, card=model.card | {"python": python})
+        return self._adopt(model, labels)
 
     def predict(self, X: Any) -> np.ndarray:
         predicted = self._judge(X).predicted
         return self._labels[predicted]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The classifier's probabilities, which the threshold does not change."""
-        return self._judge(X).probabilities[:, self._order]
+        """A column for each of `classes_`. The threshold does not change them."""
+        shares = self._judge(X).probabilities[:, self._order].astype(np.float64)
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    def attack_score(self, X: Any) -> np.ndarray:
+        """The probability of any attack, whatever the labels: the `score` of `swarmids detect`."""
+        self._check_normal()
+        return self._judge(X).score
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """The score less the threshold: positive just where `predict` gives an attack.
+        """How far a record is from the threshold: positive just where it is `classes_[1]`.
 
-        With more than two classes there is a column for each, as scikit-learn expects. The
-        likeliest attack's holds that margin, and the largest in a row is the predicted class.
+        With more than two classes there is a column for each, and the largest is the predicted.
         """
         verdicts = self._judge(X)
         normal, attacks = verdicts.probabilities[:, 0], verdicts.probabilities[:, 1:]
         top = attacks.max(axis=1)
         margin = (top - normal) / 2 if self.threshold_ is None else verdicts.score - self.threshold_
-        if len(self.classes_) == 2:
-            return margin
-        unflagged = np.where(margin == 0, np.finfo(float).tiny, -margin)
-        return np.column_stack([unflagged, attacks - top[:, None] + margin[:, None]])[
-            :, self._order
-        ]
+        unflagged = np.where(margin == 0, np.finfo(float).tiny, -margin.astype(np.float64))
+        margins = np.column_stack([unflagged, attacks - top[:, None] + margin[:, None]])
+        return margins[:, self._order[1] if len(self._order) == 2 else self._order]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. A model of `swarmids train` reads `y` as `swarmids evaluate` would."""
+        check_is_fitted(self)
+        if "python" in self.model_.card:
+            return super().score(X, y, sample_weight)
+        verdicts, labels = self._judge(X), as_in_training(self.model_, y)
+        check_consistent_length(verdicts.score, labels, sample_weight)
+        kept = labels["attack"].is_not_null().to_numpy()
+        tell_unlabelled(kept)
+        weights = None
+        if sample_weight is not None:
+            weights = np.asarray(sample_weight, np.float64)[kept]
+            weights /= weights.mean()
+        records = Records(pl.DataFrame(), labels.filter(kept), weights=weights)
+        judged = records, Verdicts(*(part[kept] for part in verdicts))
+        return figures(self.model_, [judged])["accuracy"]
 
     def save(self, path: str | Path) -> Self:
         """Write the model file that `Detector.load` and the command read."""
-        check_is_fitted(self)
+        self._check_normal()
         model_file.save(self.model_, path)
         return self
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        """A detector from a file written by `save` or by `swarmids train`."""
+        """A detector from a file written by `save` or by `swarmids train`, with its parameters."""
         model = model_file.load(path)
-        detector = cls(classifier=model.classifier)._adopt(model)
-        detector.normal = detector._labels.tolist()[0]
+        python, settings = model.card.get("python", {}), model.card.get("settings", {})
+        labels, search = python.get("labels", model.classes), settings.get("search", {})
+        stored = {
+            "optimizer": search.get("optimizer"),
+            "optimizer_settings": search.get("settings") or None,
+            "max_evaluations": search.get("evaluations"),
+            **{key: search.get(key) for key in ("max_features", "error_weight", "wrapper")},
+            "classifier_settings": settings.get("classifier_settings") or None,
+            "random_state": model.card.get("seed"),
+        }
+        detector = cls(
+            python.get("normal", labels[0]) if python else unevident_normal(model.options),
+            classifier=model.classifier,
+            false_alarms=settings.get("false_alarms"),
+            **{key: value for key, value in stored.items() if value is not None},
+        )._adopt(model, np.array(labels))
+        detector._has_normal = True
         detector.n_features_in_ = len(model.offered)
-        if model.card.get("python", {}).get("named", True):
+        if python.get("named", True):
             detector.feature_names_in_ = np.array(model.offered, dtype=object)
         return detector
 
@@ -140,6 +205,7 @@ class Detector(ClassifierMixin, TableEstimator):
             evaluations=self.max_evaluations,
             wrapper=self.wrapper,
             max_features=self.max_features,
+            error_weight=self.error_weight,
         )
         rate: Any = None if self.false_alarms == "off" else self.false_alarms
         return Recipe(
@@ -147,25 +213,19 @@ class Detector(ClassifierMixin, TableEstimator):
             seed=seed_from(self.random_state), jobs=thread_count(self.n_jobs),
         )  # fmt: skip
 
-    def _normal_among(self, labels: np.ndarray) -> int:
-        known = labels.tolist()
-        if self.normal is None:
-            spelt = [label_key(str(label)) in NORMAL_WORDS | FALSE_WORDS for label in known]
-            if not any(spelt):
-                log.warning("%r is taken as the normal class. Set `normal` for another.", known[0])
-            return int(np.argmax(spelt))
-        if self.normal not in known:
-            raise unknown_name("normal class", self.normal, map(str, known))
-        return known.index(self.normal)
+    def _check_normal(self) -> None:
+        check_is_fitted(self)
+        if not self._has_normal:
+            raise _no_normal(self.classes_)
 
-    def _adopt(self, model: DetectorModel) -> Self:
+    def _adopt(self, model: DetectorModel, labels: np.ndarray) -> Self:
+        """`labels` are the user's names for the model's classes, of which the first is normal."""
         self.model_ = model
         self.features_ = model.features
         self.support_ = np.isin(model.offered, model.features)
         self.threshold_ = model.threshold
-        self._labels = np.array(model.card.get("python", {}).get("labels", model.classes))
-        self._order = np.arange(2) if len(self._labels) == 2 else self._labels.argsort()
-        self.classes_ = self._labels[self._order]
+        self._labels, self._order = labels, labels.argsort()
+        self.classes_ = labels[self._order]
         return self
 
     def _judge(self, X: Any) -> Verdicts:
@@ -182,3 +242,10 @@ class Detector(ClassifierMixin, TableEstimator):
                 table = table[:, np.flatnonzero(self.support_)]
         matrix = encode_by_position(table, self.model_.columns)
         return self.model_.judge_encoded(matrix, thread_count(self.n_jobs))
+
+
+def _no_normal(labels: np.ndarray) -> InputError:
+    names = listing(list(map(str, labels)), 10)
+    return InputError(
+        f"y has no evident normal class among {names}. Name it: Detector(normal=...)."
+    )

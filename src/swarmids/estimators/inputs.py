@@ -14,7 +14,7 @@ from sklearn.utils.validation import column_or_1d, validate_data
 from swarmids.classifiers.contract import Sample
 from swarmids.support.errors import InputError
 from swarmids.tables.encoding import LARGEST, Column, bounded, encode, learn_columns, levels_of
-from swarmids.tables.formats.cells import respell
+from swarmids.tables.formats.cells import numbers, respell
 from swarmids.tables.reading.features import speller
 
 _MISSING: dict[str, None] = dict.fromkeys(["None", "nan", "<NA>", "NaT"])  # as such objects print
@@ -115,7 +115,10 @@ def encode_by_position(table: pl.DataFrame | np.ndarray, columns: Sequence[Colum
 def _as_in_training(series: pl.Series, column: Column) -> pl.Series:
     """Categories match as in files: "TCP" is "tcp", and a batch of nothing but 80 is "80"."""
     if column.categories is None:
-        return series
+        if series.dtype != pl.String:
+            return series
+        values, words = numbers(series, ".")  # one "-" or "?" makes pandas read a column as text
+        return series if words.sum() > values.count() else values
     return respell(series.cast(pl.String), speller(column.name, column.categories))
 
 
