@@ -26,7 +26,7 @@ def evaluate(
     batches = stream_records(
         data, model.columns, options, model.classes, label_required=bool(label)
     )
-    figures = evaluation.evaluate(model, batches, thread_count(jobs))
+    figures = evaluation.evaluate_saved(model, batches, thread_count(jobs))
     if json:
         show_json(figures)
     else:

@@ -49,6 +49,14 @@ def show_model(model: "DetectorModel", search: dict[str, Any] | None) -> None:
         show(f"Tested on {card['tested_on']}: {card['test']['rows']:,} records")
         selected = len(model.columns) < len(model.offered)
         show_figures(model, card["test"], card["all_features"] if selected else None)
+        show_caveats(card.get("caveats", []))
+
+
+def show_caveats(caveats: list[str]) -> None:
+    if caveats:
+        show()
+    for sentence in caveats:
+        show(f"Note: {sentence}")
 
 
 def show_figures(model: "DetectorModel", own: Figures, on_all: Figures | None = None) -> None:

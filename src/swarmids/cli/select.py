@@ -3,7 +3,7 @@
 from typing import Any
 
 from swarmids.cli import options as o
-from swarmids.cli.results import show_search
+from swarmids.cli.results import show_caveats, show_search
 from swarmids.cli.terminal import percent, show_json, show_table
 
 
@@ -33,6 +33,7 @@ def select(
     from swarmids.sources.records import read_dataset
     from swarmids.support.output import check_outputs
     from swarmids.support.threads import thread_count
+    from swarmids.tables.caveats import sentences, warning_signs
     from swarmids.tables.named.store import with_set_files
 
     check_outputs([checkpoint], with_set_files(data))
@@ -52,8 +53,10 @@ def select(
         }
         for best in selection.best_by_size().values()
     ]
+    signs = warning_signs(records)
     if json:
-        show_json({"features": features, "search": selection.summary(), "best_by_size": by_size})
+        found = {"features": features, "search": selection.summary(), "best_by_size": by_size}
+        show_json(found | {"warning_signs": signs, "caveats": sentences(signs)})
         return
     show_search(features, len(names), selection.summary())
     if smaller := [best for best in by_size if len(best["features"]) <= len(features)]:
@@ -61,3 +64,4 @@ def select(
             [", ".join(b["features"]), len(b["features"]), percent(b["error"])] for b in smaller
         )
         show_table(["Best subset tried of each size", "Size", "Validation error"], rows)
+    show_caveats(sentences(signs))

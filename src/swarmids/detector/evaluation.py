@@ -12,6 +12,8 @@ from swarmids.detector.model import DetectorModel, Verdicts
 from swarmids.metrics.confusion import confusion
 from swarmids.metrics.rates import kdd_cost, rates, share
 from swarmids.support.errors import InputError
+from swarmids.tables.caveats import fingerprints, giveaway_sentences
+from swarmids.tables.reading.label_columns import listing
 from swarmids.tables.reading.labels import is_nameless
 from swarmids.tables.records import ATTACK, NORMAL, Records
 
@@ -26,8 +28,31 @@ def evaluate(model: DetectorModel, batches: Iterable[Records], jobs: int = 1) ->
     return figures(model, ((records, model.judge(records.X, jobs)) for records in batches))
 
 
+def evaluate_saved(model: DetectorModel, batches: Iterable[Records], jobs: int) -> dict[str, Any]:
+    """The same, with a warning for each thing that the model's card holds against the figures."""
+    files: set[str] = set()
+
+    def noted(records: Records) -> Records:
+        files.update(records.labels["file"].unique())
+        return records
+
+    result = evaluate(model, map(noted, batches), jobs)
+    learnt = model.card.get("fingerprints", [])
+    if known := sorted(name for name, found in fingerprints(files).items() if found in learnt):
+        result["trained_on"] = known
+        log.warning(
+            "The model was trained on %s, so these figures measure memory and not detection. "
+            "Score it on other records.",
+            listing(known, 5),
+        )
+    scores = model.card.get("warning_signs", {}).get("giveaways", {})
+    for sentence in giveaway_sentences({n: s for n, s in scores.items() if n in model.features}):
+        log.warning("%s", sentence)
+    return result
+
+
 def figures(model: DetectorModel, judged: Iterable[tuple[Records, Verdicts]]) -> dict[str, Any]:
-    """The same, from verdicts already given."""
+    """The figures, from verdicts already given."""
     tallies = [_tally(records, verdicts) for records, verdicts in judged]
     if not any(len(tally) for tally in tallies):
         raise InputError("There are no labelled records to evaluate on.")

@@ -10,6 +10,7 @@ from swarmids.detector.model import DetectorModel
 from swarmids.detector.training import Recipe, check_has_normal, encode_records, train
 from swarmids.selection.subsets import SearchPlan, Selection
 from swarmids.support.errors import InputError
+from swarmids.tables.caveats import fingerprints, sentences, warning_signs
 from swarmids.tables.records import Dataset, Records
 from swarmids.tables.splits import holdout, identical_groups, strata
 
@@ -37,6 +38,8 @@ class Outcome(NamedTuple):
             "threshold_reason": model.card["threshold_reason"],
             "test": model.card["test"],
             "all_features": model.card["all_features"],
+            "warning_signs": model.card["warning_signs"],
+            "caveats": model.card["caveats"],
             **{key: model.card[key] for key in ("note", "screening") if key in model.card},
         }
 
@@ -53,7 +56,15 @@ def train_and_score(dataset: Dataset, recipe: Recipe) -> Outcome:
     if len(model.columns) < len(model.offered):
         rival, _ = train(records, replace(recipe, search=SearchPlan(optimizer="none")), encoded)
         on_all = evaluate(rival, [test], recipe.jobs)
-    scored = {"tested_on": test.source, "test": figures, "all_features": on_all}
+    signs = warning_signs(dataset.train, dataset.test)
+    scored = {
+        "tested_on": test.source,
+        "test": figures,
+        "all_features": on_all,
+        "warning_signs": signs,
+        "caveats": sentences(signs) + _estimates(figures),
+        "fingerprints": sorted(fingerprints(records.labels["file"].unique()).values()),
+    }
     return Outcome(replace(model, card=model.card | scored), selection, test)
 
 
@@ -72,3 +83,12 @@ def hold_out(records: Records, share: float, seed: int) -> tuple[Records, Record
             "Add records, or name test records with --test."
         )
     return records.rows(kept), replace(records.rows(held), source=f"{part} of {records.source}")
+
+
+def _estimates(figures: dict[str, Any]) -> list[str]:
+    if "sampled_from" not in figures:
+        return []
+    return [
+        f"The figures are estimates: the {figures['rows']:,} test records are weighted to stand "
+        f"for {figures['sampled_from']:,}, with the classes mixed as in the input."
+    ]

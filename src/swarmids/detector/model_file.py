@@ -87,6 +87,11 @@ def _check_card(card: dict[str, Any], n_classes: int) -> None:
     _typed(settings.get("false_alarms"), float | None)
     for number in (settings.get("lowest_threshold", 0), *card.get("usual", {}).values()):
         _typed(number, int | float)
+    for score in card.get("warning_signs", {}).get("giveaways", {}).values():
+        _typed(score, float)
+    for name in (*card.get("fingerprints", []), *card.get("families", {}).values()):
+        _typed(name, str)
+    _typed(settings.get("search", {}), dict)
     if "python" in card:
         _typed(card["python"]["named"], bool)
         labels = _typed(card["python"]["labels"], list)

@@ -77,12 +77,16 @@ def train(
         "classes": dict(sorted(records.y.value_counts().iter_rows())),
         "excluded": records.excluded,
     }
+    card = {"data": data, **model.card}
+    if records.target == "category":
+        pairs = records.labels.select("attack", "category").unique().sort("attack", "category")
+        card["families"] = dict(pairs.iter_rows())
     model = replace(
         model,
         options=replace(records.options, target=records.target),
         layout=records.layout,
         attack_types=tuple(records.labels["attack"].unique().sort()),
-        card={"data": data, **model.card},
+        card=card,
     )
     return Trained(model, selection)
 

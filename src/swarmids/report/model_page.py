@@ -28,12 +28,13 @@ def write_model_report(outcome: Outcome, path: Path, jobs: int) -> None:
     model, selection = outcome.model, outcome.selection
     card, features = model.card, model.features
     searched = [Section("The search", _search(model, selection))] if selection.evaluations else []
-    confusion = confusion_table("Confusion matrix", card["test"]["confusion"])
+    estimated = "Counts are estimated from a sample." * ("sampled_from" in card["test"])
+    confusion = confusion_table("Confusion matrix", card["test"]["confusion"], estimated)
     page = Page(
         f"A detector on {len(features):,} of {len(model.offered):,} features",
         f"Trained on {card['data']['rows']:,} records from {card['data']['source']}, "
         f"and tested on {card['test']['rows']:,} from {card['tested_on']}.",
-        [card["note"]] if "note" in card else [],
+        [*([card["note"]] if "note" in card else []), *card["caveats"]],
         features[:MOST_TAGS]
         + [f"and {len(features) - MOST_TAGS:,} more"] * (len(features) > MOST_TAGS),
         _tiles(model, selection),

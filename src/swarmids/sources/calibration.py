@@ -27,7 +27,7 @@ from swarmids.traffic.sensors.logs import needing
 
 log = logging.getLogger(__name__)
 
-_STALE = ("test", "all_features", "tested_on")  # figures that the old threshold earned
+_STALE = ("test", "all_features", "tested_on", "caveats")  # figures that the old threshold earned
 
 
 def default_rate(model: DetectorModel) -> float:

@@ -24,44 +24,57 @@ def inspect_dataset(dataset: Dataset) -> dict[str, Any]:
         "features": {c.name: "category" if c.dtype == pl.String else "number" for c in train.X},
         "excluded": train.excluded,
         "missing": {column.name: column.null_count() for column in train.X if column.has_nulls()},
-        "giveaways": _giveaways(train),
+        "giveaways": giveaways(train),
         "test": None,
     }
     if test is not None:
         test_hashes = test.X.hash_rows()
-        attacks = test.labels["attack"]
+        attacks, seen = test.labels["attack"], set(train.labels["attack"].unique())
         summary["test"] = {
             **_account(test, test_hashes),
-            "overlap": int(test_hashes.is_in(hashes.implode()).sum()),
-            "unseen_attacks": _counts(
-                attacks.filter(~attacks.is_in(train.labels["attack"].unique().implode()))
-            ),
+            "overlap": overlap(test_hashes, hashes),
+            "unseen_attacks": {
+                name: count for name, count in _counts(attacks, test).items() if name not in seen
+            },
         }
     return summary
 
 
+def overlap(test_hashes: pl.Series, hashes: pl.Series) -> int:
+    """How many test records have the features of a training record."""
+    return int(test_hashes.is_in(hashes.implode()).sum())
+
+
+def conflicts(records: Records, hashes: pl.Series) -> int:
+    """How many records have an identical twin of another class."""
+    rows = pl.DataFrame({"features": hashes, "class": records.y.hash()})
+    disagree = pl.col("class").min() != pl.col("class").max()
+    groups = rows.group_by("features").agg(pl.len(), disagree)
+    return int(groups.filter("class")["len"].sum())
+
+
 def _account(records: Records, hashes: pl.Series) -> dict[str, Any]:
-    """`duplicates` repeat an earlier record; `conflicting` ones have a twin of another class."""
-    rows = pl.DataFrame({"features": hashes, "class": records.y})
-    groups = rows.group_by("features").agg(pl.len(), pl.col("class").n_unique())
     return {
         "source": records.source,
         "rows": len(records),
         "sampled_from": records.sampled_from,
-        "classes": _counts(records.y),
-        "categories": _counts(records.labels["category"]),
-        "attacks": _counts(records.labels["attack"]),
-        "duplicates": len(records) - groups.height,
-        "conflicting": int(groups.filter(pl.col("class") > 1)["len"].sum()),
+        "classes": _counts(records.y, records),
+        "categories": _counts(records.labels["category"], records),
+        "attacks": _counts(records.labels["attack"], records),
+        "duplicates": len(records) - hashes.n_unique(),
+        "conflicting": conflicts(records, hashes),
     }
 
 
-def _counts(labels: pl.Series) -> dict[str, int]:
-    counts = labels.alias("name").value_counts().sort("count", "name", descending=[True, False])
-    return dict(counts.iter_rows())
+def _counts(labels: pl.Series, records: Records) -> dict[str, int]:
+    """The commonest first. Of a sample, these are the counts in its input."""
+    weights = 1.0 if records.weights is None else records.weights
+    counts = labels.to_frame("name").with_columns(count=weights).group_by("name").sum()
+    counts = counts.with_columns(pl.col("count").round().cast(pl.Int64))
+    return dict(counts.sort("count", "name", descending=[True, False]).iter_rows())
 
 
-def _giveaways(records: Records) -> dict[str, float]:
+def giveaways(records: Records) -> dict[str, float]:
     """The features that alone tell attacks from normal records, or else the classes apart."""
     attacks = records.labels["attack"]
     classes = attacks == NORMAL if (attacks == NORMAL).any() else attacks

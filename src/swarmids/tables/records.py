@@ -57,6 +57,10 @@ class Records:
         verdict = pl.when(pl.col("attack") == NORMAL).then(pl.lit(NORMAL)).otherwise(pl.lit(ATTACK))
         return self.labels.select(verdict.alias("class")).to_series()
 
+    def real(self) -> "Records":
+        """The records that are not simulated."""
+        return replace(self.rows(np.arange(len(self) - self.simulated)), simulated=0)
+
     def rows(self, index: np.ndarray) -> "Records":
         """The records at these positions."""
         latest, weights = (
