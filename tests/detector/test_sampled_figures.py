@@ -1,5 +1,7 @@
 """Figures from a sample that favours rare classes estimate the data as it came."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,7 +10,7 @@ from swarmids import load_dataset
 from swarmids.detector.evaluation import evaluate
 from swarmids.detector.job import train_and_score
 from swarmids.detector.threshold import choose_threshold
-from swarmids.detector.training import Recipe
+from swarmids.detector.training import Recipe, train
 from swarmids.selection.subsets import SearchPlan
 from swarmids.studies.datasets import DataKey
 from swarmids.studies.protocols import Partition
@@ -68,11 +70,11 @@ def test_a_sample_of_a_sample_still_adds_up_to_the_input(path, monkeypatch):
 
 
 def test_a_study_on_a_sample_scores_as_on_all_records(path, fresh):
-    key, train = DataKey("table", None), load_dataset(path).train
+    key, learnt = DataKey("table", None), load_dataset(path).train
     fits = {"own": Fit("nb", {}, 0.05)}
     task = SearchTask(key, Partition("official", 0, 0, 0.2, 5), SearchPlan("none"), None, fits)
     whole, sampled = (
-        Worker({key: Dataset(train, test)}).perform(task)["fits"]["own"]
+        Worker({key: Dataset(learnt, test)}).perform(task)["fits"]["own"]
         for test in (fresh, sample.sample_of(fresh, 5000, 200, 0))
     )
     for name in ("precision", "detection_rate", "auc", "squared_error"):
@@ -85,3 +87,13 @@ def test_the_threshold_counts_a_record_as_often_as_its_weight():
     weights[scores < 0.5] = 9
     weighted = choose_threshold(scores, np.ones(5), 0.02, 1000, weights=weights)
     assert weighted.value == choose_threshold(scores.repeat(weights), np.ones(5), 0.02, 1000).value
+
+
+def test_the_search_measures_the_error_that_all_records_give(fresh):
+    recipe = Recipe(SearchPlan("greedy", wrapper="knn"), "nb")
+    records = sample.sample_of(fresh, 20_000, 1000, 0)
+    (whole, sampled, unweighted) = (
+        train(own, recipe).selection.errors.max()
+        for own in (fresh, records, replace(records, sampled_from=None, weights=None))
+    )
+    assert sampled == pytest.approx(whole, rel=0.25) and unweighted > 2 * whole

@@ -113,7 +113,9 @@ def test_one_search_serves_all_fits_and_one_that_fails_spares_the_rest(dataset, 
     searched = []
     tasks._load_wrapper(PLAN.wrapper)
     search = tasks.select_features
-    monkeypatch.setattr(tasks, "select_features", lambda *a: searched.append(1) or search(*a))
+    monkeypatch.setattr(
+        tasks, "select_features", lambda *a, **k: searched.append(1) or search(*a, **k)
+    )
     monkeypatch.setattr("swarmids.detector.training.select_features", None)
     outcome = perform(
         dataset, "holdout", bad=Fit("forest", {"trees": 0}, None), good=Fit("tree", {}, 1e-4)

@@ -42,7 +42,8 @@ def select(
         error_weight=error_weight, wrapper=wrapper, checkpoint=checkpoint,
     )  # fmt: skip
     records = read_dataset(data, o.read_options(label, normal, ignore, keep, target)).train
-    selection = select_features(encode_records(records).sample, plan, seed, thread_count(jobs))
+    sample = encode_records(records).sample
+    selection = select_features(sample, plan, seed, thread_count(jobs), weights=records.weights)
     names = records.X.columns
     features = list(compress(names, selection.support))
     by_size: list[dict[str, Any]] = [

@@ -52,8 +52,8 @@ class Encoded(NamedTuple):
     sample: Sample
     columns: tuple[Column, ...]
     classes: tuple[str, ...]  # the normal class, if there is one, comes first
-    simulated: int = 0  # this and `weights` are as in `Records`
-    weights: np.ndarray | None = None
+    simulated: int = 0  # as in `Records`
+    weights: np.ndarray | None = None  # likewise, and 1 for a simulated record
 
 
 class Trained(NamedTuple):
@@ -116,7 +116,10 @@ def encode_records(records: Records) -> Encoded:
     columns = learn_columns(records.X)
     codes = y.cast(pl.Enum(classes)).to_physical().to_numpy().astype(np.int64)
     sample = Sample(encode(records.X, columns), codes, len(classes), levels_of(columns))
-    return Encoded(sample, columns, classes, records.simulated, records.weights)
+    weights = records.weights
+    if weights is not None:
+        weights = np.append(weights, np.ones(records.simulated))
+    return Encoded(sample, columns, classes, records.simulated, weights)
 
 
 def train_encoded(encoded: Encoded, recipe: Recipe, selection: Selection | None = None) -> Trained:
@@ -124,7 +127,9 @@ def train_encoded(encoded: Encoded, recipe: Recipe, selection: Selection | None 
     sample = encoded.sample
     # Whoever names an optimizer, or brings a selection, wants that subset and no other.
     widens = selection is None and recipe.search.optimizer == "auto"
-    selection = selection or select_features(sample, recipe.search, recipe.seed, recipe.jobs)
+    selection = selection or select_features(
+        sample, recipe.search, recipe.seed, recipe.jobs, weights=encoded.weights
+    )
     support = with_stand_ins(selection, recipe.search) if widens else selection.support
     chosen = np.flatnonzero(support)
     fitted, threshold = _fit(encoded, chosen, recipe)

@@ -23,12 +23,14 @@ class Fold:
     actual: np.ndarray  # the class of each validation record
     weights: np.ndarray  # of a record of each class: 1 unless the class is rare
     attacks: np.ndarray  # marks every class but the commonest
+    stands_for: np.ndarray | None = None  # in a sample, each validation record's weight
 
     def losses(self, wrong: np.ndarray) -> Losses:
         """From a mark on each validation record that was classed wrongly."""
-        mistakes = np.bincount(self.actual[wrong], minlength=len(self.weights))
-        error = (mistakes * self.weights).sum() / len(wrong)
-        return error, mistakes[self.attacks].sum() / len(wrong)
+        own = self.stands_for
+        counted, total = (None, len(wrong)) if own is None else (own[wrong], own.sum())
+        mistakes = np.bincount(self.actual[wrong], counted, len(self.weights))
+        return (mistakes * self.weights).sum() / total, mistakes[self.attacks].sum() / total
 
 
 class Judge(Protocol):
@@ -76,13 +78,22 @@ def fitness(errors: np.ndarray, shares: np.ndarray, error_weight: float) -> np.n
 
 
 def weigh_folds(
-    sample: Sample, splits: list[Split], features: int, error_weight: float
+    sample: Sample,
+    splits: list[Split],
+    features: int,
+    error_weight: float,
+    stands_for: np.ndarray | None = None,
 ) -> list[Fold]:
-    held = np.concatenate([sample.y[valid] for _, valid in splits])
-    counts = np.bincount(held, minlength=sample.n_classes)
+    def own(rows: np.ndarray) -> np.ndarray | None:
+        return None if stands_for is None else stands_for[rows]
+
+    held = np.concatenate([valid for _, valid in splits])
+    counts = np.bincount(sample.y[held], own(held), sample.n_classes)
     weights = class_weights(counts, features, error_weight)
     attacks = np.arange(sample.n_classes) != counts.argmax()
-    return [Fold(train, valid, sample.y[valid], weights, attacks) for train, valid in splits]
+    return [
+        Fold(train, valid, sample.y[valid], weights, attacks, own(valid)) for train, valid in splits
+    ]
 
 
 def class_weights(counts: np.ndarray, features: int, error_weight: float) -> np.ndarray:

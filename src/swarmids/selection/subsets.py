@@ -121,8 +121,12 @@ def select_features(
     *,
     splits: list[Split] | None = None,
     judge: Judge | None = None,
+    weights: np.ndarray | None = None,
 ) -> Selection:
-    """Search for the fittest columns. `splits` and `judge` replace the plan's usual ones."""
+    """Search for the fittest columns. `splits` and `judge` replace the plan's usual ones.
+
+    `weights` are those of a sample's records, with which errors estimate its input's.
+    """
     began = time.perf_counter()
     plan.check()
     features = Features.arrange(len(sample.levels), plan.together, plan.force)
@@ -134,9 +138,8 @@ def select_features(
     splits = splits or draw_splits(sample, seed)
     judge = judge or WrapperJudge(plan.wrapper, jobs)
     start = np.isin(np.arange(len(sample.levels)), plan.start)
-    with judge.session(
-        sample, weigh_folds(sample, splits, features.count, plan.error_weight)
-    ) as measure:
+    folds = weigh_folds(sample, splits, features.count, plan.error_weight, weights)
+    with judge.session(sample, folds) as measure:
         problem = SubsetProblem(
             features.count - features.forced,
             smallest,

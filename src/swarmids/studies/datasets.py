@@ -21,7 +21,7 @@ from swarmids.studies.study_file import StudyFile
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 from swarmids.tables.named.catalog import SETS
-from swarmids.tables.reading.sample import sample_of, stratified_sample
+from swarmids.tables.reading.sample import sample_of
 from swarmids.tables.records import NORMAL, Dataset, ReadOptions, Records
 from swarmids.tables.splits import first_seen_order, identical_groups
 
@@ -74,12 +74,6 @@ def load_data(file: StudyFile, replacements: Mapping[str, Sequence[str]]) -> Stu
             split = " Its figures come from splits of that, not from the official split."
             data.replaced[key.name] = said + split * (dataset.test is None)
     return data
-
-
-def sampled_rows(records: Records, size: int, seed: int) -> np.ndarray:
-    """The positions of about `size` records, with each attack type in proportion."""
-    types = records.labels["attack"].rank("dense").to_numpy()
-    return np.flatnonzero(stratified_sample(types, size, RARE_RECORDS, seed))
 
 
 def _check_used(replacements: Mapping[str, Sequence[str]], declared: dict[str, DataSet]) -> None:

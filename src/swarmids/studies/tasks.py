@@ -15,9 +15,10 @@ from swarmids.detector.evaluation import figures
 from swarmids.detector.training import Encoded, Recipe, encode_records, train
 from swarmids.report.measures import roc_curve
 from swarmids.selection.subsets import SearchPlan, Selection, select_features
-from swarmids.studies.datasets import DataKey, sampled_rows
+from swarmids.studies.datasets import RARE_RECORDS, DataKey
 from swarmids.studies.protocols import Partition
 from swarmids.support.errors import InputError
+from swarmids.tables.reading.sample import sampled_rows
 from swarmids.tables.records import NORMAL, Dataset, Records
 from swarmids.traffic.model.records import LAYOUT
 from swarmids.traffic.model.training import LOWEST_THRESHOLD, with_scenes
@@ -50,11 +51,13 @@ class SearchTask:
     def perform(self, parts: Parts) -> Outcome:
         sample, seed = parts.encoded.sample, self.partition.seed
         floor = LOWEST_THRESHOLD if parts.train.layout == LAYOUT else 0.0
+        weights = parts.encoded.weights
         if self.search_rows:
-            sample = sample.rows(sampled_rows(parts.train, self.search_rows, seed))
+            rows, weights = sampled_rows(parts.train, self.search_rows, RARE_RECORDS, seed, weights)
+            sample = sample.rows(rows)
         if not self.plan.keeps_all:
             _load_wrapper(self.plan.wrapper)
-        selection = select_features(sample, self.plan, seed, 1)
+        selection = select_features(sample, self.plan, seed, 1, weights=weights)
         fits = {}
         for key, (classifier, settings, false_alarms) in self.fits.items():
             recipe = Recipe(self.plan, classifier, settings, false_alarms, floor, seed)

@@ -76,12 +76,18 @@ def sample_of(records: Records, size: int, rare: int, seed: int) -> Records:
     """About `size` of the records, with `rare` or more of each attack type that has so many."""
     if len(records) <= size:
         return records
+    kept, weights = sampled_rows(records, size, rare, seed, records.weights)
+    return replace(records.rows(kept), sampled_from=round(weights.sum()), weights=weights)
+
+
+def sampled_rows(
+    records: Records, size: int, rare: int, seed: int, weights: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of such a sample, and its weights, given any that the records have already."""
     types = records.labels["attack"].rank("dense").to_numpy()
     kept = np.flatnonzero(stratified_sample(types, size, rare, seed))
-    totals = np.bincount(types, records.weights)
-    earlier = None if records.weights is None else records.weights[kept]
-    weights = _weights(totals, types[kept], earlier)
-    return replace(records.rows(kept), sampled_from=round(totals.sum()), weights=weights)
+    earlier = None if weights is None else weights[kept]
+    return kept, _weights(np.bincount(types, weights), types[kept], earlier)
 
 
 def stratified_sample(y: np.ndarray, size: int, rare: int, seed: int) -> np.ndarray:
