@@ -15,7 +15,8 @@ from swarmids.sources.records import read_dataset
 from swarmids.tables.records import ReadOptions
 from swarmids.traffic.model.baseline import train_baseline
 from swarmids.traffic.model.training import flow_recipe, train_labelled
-from swarmids.traffic.simulator.demo import simulate_day, zeek_log
+from swarmids.traffic.simulator.demo import simulate_day
+from swarmids.traffic.simulator.zeek_logs import zeek_log
 from swarmids.traffic.watch import Watch
 from tests.flow_logs import HEADER, PROBE, featured, port_scan, queries, row
 

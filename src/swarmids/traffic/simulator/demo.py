@@ -1,5 +1,6 @@
-"""A simulated working day on a small network, as a labelled Zeek conn.log."""
+"""A simulated working day on a small network, as Zeek's logs with a labelled conn.log."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,25 +8,52 @@ import polars as pl
 
 from swarmids.support.output import written_whole
 from swarmids.tables.records import NORMAL
-from swarmids.traffic.sensors.zeek import TCP_STATES
+from swarmids.traffic.events import Events
 from swarmids.traffic.simulator.attacks import ATTACKS
+from swarmids.traffic.simulator.office.browsing import browse
+from swarmids.traffic.simulator.office.software import stay_connected
 from swarmids.traffic.simulator.ordinary import ordinary_host
+from swarmids.traffic.simulator.planted import beacon, dns_tunnel
+from swarmids.traffic.simulator.recorder import merge
+from swarmids.traffic.simulator.site import FIRST_DAY, HOUR, Site
 from swarmids.traffic.simulator.traffic import Traffic, as_frame
+from swarmids.traffic.simulator.zeek_logs import write_zeek, zeek_log
 
-_OPENING = 1_767_600_000  # 5 January 2026, 08:00 UTC
-_HOURS, _HOSTS = 8, 5
+_FIRST_HOUR, _HOURS, _HOSTS, _OFFICE_HOSTS = 8, 8, 5, 28
+_OPENING = FIRST_DAY + _FIRST_HOUR * HOUR
 # With fewer rounds, a search tells each attack by its packet size and not by what it does.
 _ATTACK_HOURS = (0.3, 1.3, 2.3, 3.3, 4.3, 5.3, 7.3)  # the last falls in the part that is held out
 _LONGEST_ATTACK, _ATTACK_SECONDS = 300, 1200  # flows, and about the longest that they take
 
 
 def write_demo_log(path: str | Path, seed: int) -> None:
-    """Write some tens of thousands of simulated flows, with each attack in several rounds."""
+    """Write some tens of thousands of simulated flows, with dns.log and ssl.log beside them."""
+    uid = pl.format("Csim{}", pl.col("order").cast(pl.String).str.zfill(8))
+    events = merge(Events(connections=simulate_day(seed).with_columns(uid=uid)), _unlabelled(seed))
     with written_whole(path) as file:
-        file.write(zeek_log(simulate_day(seed)))
+        file.write(zeek_log(events.connections))
+    write_zeek(events, Path(path).parent, ("dns", "ssl"))
+
+
+def _unlabelled(seed: int) -> Events:
+    """A few more hosts, of which two are under quiet attack.
+
+    No single flow shows these attacks, so a model of flows neither learns from them nor is scored
+    on them.
+    """
+    site = Site(hosts=_OFFICE_HOSTS, seed=seed, hours=_FIRST_HOUR + _HOURS)
+    site.proxied = site.proxied[:0]  # a proxy's requests belong in http.log
+    for behaviour in (browse, stay_connected):
+        site.begin(behaviour.__name__)
+        behaviour(site)
+    beacon(site, site.desktops[0], period=300, jitter=0.1, hour=_FIRST_HOUR + 0.5)
+    dns_tunnel(site, site.desktops[1], queries=400, hour=_FIRST_HOUR + 5)
+    events = site.events().map(lambda table: table.filter(pl.col("start") >= _OPENING))
+    return replace(events, connections=events.connections.with_columns(label=pl.lit("Unknown")))
 
 
 def simulate_day(seed: int) -> pl.DataFrame:
+    """Labelled connections, with each loud attack in several rounds."""
     rng = np.random.default_rng(seed)
     hosts = [(10 << 24) + 10 + number for number in range(_HOSTS)]
     parts = [
@@ -51,47 +79,3 @@ def simulate_day(seed: int) -> pl.DataFrame:
             rows["duration"] *= rng.lognormal(0, 0.2, len(rows))
             parts.append((name, rows))
     return as_frame(parts)
-
-
-def zeek_log(flows: pl.DataFrame) -> bytes:
-    """Flows in the form of Zeek's tab-separated conn.log."""
-    silent = pl.col("state") == "unanswered"
-    tcp_state = pl.col("state").replace({ours: zeek for zeek, ours in reversed(TCP_STATES.items())})
-    packets, size = pl.col("packets").cast(pl.Int64), pl.col("bytes").cast(pl.Int64)
-    received = pl.when(silent).then(0).otherwise(packets // 2)
-    received_bytes = size * received // packets
-    columns = {
-        "ts time": pl.col("start"),
-        "uid string": pl.format("Csim{}", pl.int_range(pl.len()).cast(pl.String).str.zfill(8)),
-        "id.orig_h addr": pl.col("src"),
-        "id.orig_p port": pl.col("src_port"),
-        "id.resp_h addr": pl.col("dst"),
-        "id.resp_p port": pl.col("dst_port"),
-        "proto enum": pl.col("proto"),
-        "duration interval": pl.when(pl.col("duration") > 0).then("duration"),
-        "conn_state string": pl.when(pl.col("proto") == "icmp")
-        .then(pl.lit("OTH"))
-        .when((pl.col("proto") == "udp") & ~silent)
-        .then(pl.lit("SF"))
-        .otherwise(tcp_state.replace("RSTOS0", "OTH")),
-        "orig_pkts count": packets - received,
-        "orig_ip_bytes count": size - received_bytes,
-        "resp_pkts count": received,
-        "resp_ip_bytes count": received_bytes,
-        "label string": pl.col("label"),
-        "detailedlabel string": pl.when(pl.col("detail") != NORMAL).then("detail"),
-    }
-    names, types = zip(*map(str.split, columns), strict=True)
-    header = [
-        "#separator \\x09",
-        "#set_separator\t,",
-        "#empty_field\t(empty)",
-        "#unset_field\t-",
-        "#path\tconn",
-        "\t".join(("#fields", *names)),
-        "\t".join(("#types", *types)),
-    ]
-    rows = flows.select(**columns).write_csv(
-        include_header=False, separator="\t", null_value="-", float_precision=6
-    )
-    return "\n".join([*header, rows]).encode()

@@ -8,14 +8,16 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from swarmids.tables.records import NORMAL
-from swarmids.traffic.sensors import flow
+from swarmids.traffic.events import ECHO_REQUEST, STATES
+from swarmids.traffic.sensors.building import LARGEST_SYN
+from swarmids.traffic.simulator.recorder import as_table
 
 Ends = tuple[ArrayLike, ArrayLike, ArrayLike]  # source, target and port: one, or one for each flow
 
 PROTOCOLS = ("tcp", "udp", "icmp")
 TCP, UDP, ICMP = range(3)
-UNANSWERED, REJECTED, ESTABLISHED, CLOSED, RESET, OTHER = range(len(flow.STATES))
-ECHO = flow.ECHO_REQUEST["icmp"]
+UNANSWERED, REJECTED, ESTABLISHED, CLOSED, RESET, OTHER = range(len(STATES))
+ECHO = ECHO_REQUEST["icmp"]
 _ROW = np.dtype(
     [(name, "f8") for name in ("start", "duration", "packets", "bytes")]
     + [(name, "i8") for name in ("src", "src_port", "dst", "dst_port", "proto", "state")]
@@ -90,7 +92,7 @@ class Traffic:
         rows["state"] = np.where(found, accepted, np.where(refused, REJECTED, UNANSWERED))
         replied = self.pick(3, 4, 6) if proto == TCP else 2
         rows["packets"] = np.where(found, replied, np.where(refused, self.pick(2, 2, 4), tries))
-        least, most = (40, flow.LARGEST_SYN) if proto == TCP else (28, self.pick(90, 600))
+        least, most = (40, LARGEST_SYN) if proto == TCP else (28, self.pick(90, 600))
         rows["bytes"] = rows["packets"] * int(self.between(least, most))
         waited = (tries - 1) * self.pick(1e-5, 0.1, 1, 3)
         rows["duration"] = np.where(found | refused, self.between(1e-4, 0.3), waited)
@@ -115,23 +117,20 @@ class Traffic:
 
 
 def as_frame(parts: Sequence[tuple[str | None, np.ndarray]]) -> pl.DataFrame:
-    """Named runs of rows as flow records in the order in which they end, named in `detail`."""
+    """Named runs of rows as connections in the order in which they end, named in `detail`."""
     rows = np.concatenate([run for _, run in parts], dtype=_ROW)
     run_of = np.repeat(np.arange(len(parts)), [len(run) for _, run in parts])
-    fields = {name: pl.col(name) for name in _ROW.names or ()} | {
-        "src": _address("src"),
-        "dst": _address("dst"),
-        "bytes": pl.col("bytes").round(),
-        "proto": pl.lit(pl.Series(PROTOCOLS)).gather("proto"),
-        "state": pl.lit(pl.Series(flow.STATES)).gather("state"),
-        "label": pl.when(pl.col("detail") == NORMAL)
-        .then(pl.lit("Benign"))
-        .otherwise(pl.lit("Malicious")),
-        "detail": pl.col("detail"),
-    }
-    frame = pl.DataFrame(rows).with_columns(detail=pl.Series([name for name, _ in parts])[run_of])
-    in_order = frame.lazy().sort(pl.col("start") + pl.col("duration"), maintain_order=True)
-    return flow.as_flows(in_order, pl.lit(True), **fields)
+    frame = pl.DataFrame(rows).with_columns(
+        pl.col("bytes").round(),
+        proto=pl.Series(PROTOCOLS)[rows["proto"]],
+        state=pl.Series(STATES)[rows["state"]],
+        detail=pl.Series([name for name, _ in parts], dtype=pl.String)[run_of],
+    )
+    label = (
+        pl.when(pl.col("detail") == NORMAL).then(pl.lit("Benign")).otherwise(pl.lit("Malicious"))
+    )
+    in_order = frame.sort(pl.col("start") + pl.col("duration"), maintain_order=True)
+    return as_table("connections", in_order.with_columns(label=label).with_row_index("order"))
 
 
 def as_rows(flows: pl.DataFrame) -> np.ndarray:
@@ -140,10 +139,6 @@ def as_rows(flows: pl.DataFrame) -> np.ndarray:
     numbers = flows.with_columns(
         pl.col("src", "dst").rank("dense"),
         pl.col("proto").replace_strict(codes, default=ICMP),
-        pl.col("state").cast(pl.Enum(flow.STATES)).to_physical(),
+        pl.col("state").cast(pl.Enum(STATES)).to_physical(),
     )
     return numbers.select(_ROW.names).to_numpy(structured=True).astype(_ROW)
-
-
-def _address(name: str) -> pl.Expr:
-    return pl.format("{}.{}.{}.{}", *(pl.col(name) // 256**byte % 256 for byte in (3, 2, 1, 0)))
