@@ -29,14 +29,16 @@ _HEX = np.frombuffer(b"0123456789abcdef", np.uint8)
 
 def read(
     data: bytes, packets: np.ndarray, over_tcp: list[tuple[int, bytes]]
-) -> pl.DataFrame | None:
+) -> tuple[pl.DataFrame | None, int]:
     """The `packet`, `name`, `type`, `rcode` and `answers` of each message, or None without any.
 
-    A message that is cut short is read as far as it goes.
+    A message that is cut short is read as far as it goes. The number is of those packets that
+    lost their question to the snap length.
     """
     on_port = (packets["src_port"] == PORT) | (packets["dst_port"] == PORT)
     causes = np.flatnonzero(on_port & (packets["proto"] == UDP) & (packets["fate"] == DECODED))
     starts, ends = packets["start"][causes], packets["end"][causes]
+    shortened = causes[ends - starts < packets["length"][causes]]
     if over_tcp:
         completing, joined = zip(*over_tcp, strict=True)
         edges = np.cumsum([len(data), *map(len, joined)])
@@ -45,17 +47,18 @@ def read(
         starts, ends = np.append(starts, edges[:-1])[order], np.append(ends, edges[1:])[order]
         causes = causes[order]
     if not len(causes):
-        return None
+        return None, 0
     ports = (packets["dst_port"][causes], packets["src_port"][causes])
     places = np.column_stack((causes, starts, ends, *ports))
     messages = np.empty(len(places), _MESSAGE)
     addresses = np.empty((ends - starts).sum() // _SMALLEST_ADDRESS_RECORD, _ADDRESS)
     text = np.empty(4 * np.minimum(ends - starts, _LONGEST_NAME + 1).sum(), np.uint8)
     count, found, written = _parse(np.frombuffer(data, np.uint8), places, messages, addresses, text)
-    if not count:
-        return None
     messages, addresses = messages[:count], addresses[:found]
-    return pl.DataFrame(
+    cut = len(np.setdiff1d(shortened, messages["packet"]))
+    if not count:
+        return None, cut
+    table = pl.DataFrame(
         {
             "packet": messages["packet"],
             "name": pl.Series([text[:written].tobytes().decode()]).str.split("\n")[0][:count],
@@ -64,6 +67,7 @@ def read(
             "answers": _answers(addresses, count),
         }
     )
+    return table, cut
 
 
 def _named(codes: np.ndarray, names: Mapping[int, str | None], prefix: str) -> pl.Series:

@@ -92,12 +92,12 @@ def _meter(
 
         bucket = _hash(packet, state.seed) & len(buckets) - 1
         at, side = _find(packet, np.int64(buckets[bucket]), flows, sides)
-        stray = False
+        stray = False  # such a packet is counted, but its time is not believed
         if at:
-            idle = _idle(flows[at], packet.time)
-            stray = idle and state.leaps > 0 and flows[at].queue == _OPEN
+            flow, idle = flows[at], _idle(flows[at], packet.time)
+            stray = state.leaps > 0 and (packet.time < flow.last or (idle and flow.queue == _OPEN))
             if (idle and not stray) or _calls_anew(
-                packet, flows[at], sides[at, side], sides[at, 1 - side]
+                packet, flow, sides[at, side], sides[at, 1 - side]
             ):
                 _end(at, state, flows, sides, buckets, reports)
                 at, stray = 0, False

@@ -38,7 +38,7 @@ _VLAN, _MPLS, _PPPOE = (0x8100, 0x88A8, 0x9100, 0x9200), (0x8847, 0x8848), 0x886
 _NOT_IP = (
     *(0x0842, 0x6002, 0x8035, 0x809B, 0x80F3, 0x8137, 0x8808, 0x8809, 0x8863, 0x886C, 0x887B),
     *(0x888E, 0x8892, 0x8899, 0x88A2, 0x88A4, 0x88B8, 0x88BA, 0x88CC, 0x88D9, 0x88E1, 0x88E3),
-    *(0x88F7, 0x8902, 0x8906, 0x8912, 0x8914, 0x893A, 0x9000),
+    *(0x88F7, 0x8902, 0x8906, 0x890D, 0x8912, 0x8914, 0x893A, 0x9000),
 )
 _MOST_LAYERS = 32
 _LATEST_TIME = 1e11
@@ -120,7 +120,7 @@ def _below_ip(data: np.ndarray, at: int, end: int, layer: int) -> tuple[int, int
         if kind in (0x21, 0x57):
             return _ANY_IP, at
         return _DONE + (NOT_IP if kind >= 0x8000 else UNKNOWN_TYPE), at
-    if layer <= 1500:  # a length: IEEE 802.2 follows, which holds an EtherType only in SNAP
+    if 0 < layer <= 1500:  # a length: IEEE 802.2 follows, which holds an EtherType only in SNAP
         if at + 8 <= end and _u32(data, at) == 0xAAAA0300 and _u16(data, at + 4) == 0:
             return _u16(data, at + 6), at + 8
         return _DONE + NOT_IP, at

@@ -44,7 +44,7 @@ class CaptureReader:
         self._account = account
         self._framer, self._meter, self._streams = Framer(), Meter(), Streams()
         self._first_fragments = np.zeros(1 << 14, FIRST_FRAGMENT)
-        self._packets = self._events = 0
+        self._packets = self._events = self._cut_names = 0
 
     @property
     def damaged(self) -> bool:
@@ -55,12 +55,20 @@ class CaptureReader:
         return self._read(data, frames, final=False) if len(frames) else Events()
 
     def finish(self) -> Events:
-        if self._framer.unread:
-            self._account.problem = self._account.problem or (
+        events = self._read(b"", np.zeros(0, FRAME), final=True)
+        problems = [self._account.problem]
+        if self._framer.unread and not self._account.problem:
+            problems.append(
                 f"The capture is {'damaged' if self.damaged else 'truncated'} after byte "
                 f"{self._framer.position:,}, so any packets from there on are missing."
             )
-        return self._read(b"", np.zeros(0, FRAME), final=True)
+        if self._cut_names:
+            problems.append(
+                f"The snap length cut off {self._cut_names:,} of the names in DNS, TLS or HTTP. "
+                "Capture whole packets."
+            )
+        self._account.problem = " ".join(filter(None, problems))
+        return events
 
     def _read(self, data: bytes, frames: np.ndarray, final: bool) -> Events:
         packets = np.zeros(len(frames), PACKET)
@@ -68,9 +76,11 @@ class CaptureReader:
         self._count(data, frames, packets["fate"])
         reports, streams = self._meter.add(packets, final)
         found = self._streams.add(data, packets, streams, final)
+        messages, cut = dns.read(data, packets, found.dns)
+        self._cut_names += cut + found.cut
         tables = {
             "connections": _connections(reports) if len(reports) else None,
-            "dns": _lookups(data, packets, found.dns),
+            "dns": None if messages is None else _lookups(messages, packets),
             "tls": _sessions(found.tls, "tls"),
             "http": _sessions(found.http, "http"),
         }
@@ -136,15 +146,10 @@ def _sessions(found: list, kind: str) -> pl.DataFrame | None:
     return pl.DataFrame(columns, schema_overrides=_OWN_COLUMNS[kind])
 
 
-def _lookups(
-    data: bytes, packets: np.ndarray, over_tcp: list[tuple[int, bytes]]
-) -> pl.DataFrame | None:
+def _lookups(messages: pl.DataFrame, packets: np.ndarray) -> pl.DataFrame:
     """An event for each query and each response. `src` is the client in both."""
-    messages = dns.read(data, packets, over_tcp)
-    if messages is None:
-        return None
-    rows, answered = packets[messages["packet"].to_numpy()], messages["rcode"].is_not_null()
-    turned = answered.to_numpy()
+    rows = packets[messages["packet"].to_numpy()]
+    turned = messages["rcode"].is_not_null().to_numpy()
     for part in ("high", "low", "port"):
         src, dst = rows[f"src_{part}"], rows[f"dst_{part}"]
         src[turned], dst[turned] = dst[turned], src[turned]

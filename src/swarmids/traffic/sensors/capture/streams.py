@@ -11,25 +11,16 @@ from dataclasses import dataclass, field
 import numpy as np
 from numba import njit
 
-from swarmids.traffic.sensors.capture import dns, tls
+from swarmids.traffic.sensors.capture import dns, http, tls
 from swarmids.traffic.sensors.capture.packets import DECODED, TCP
 from swarmids.traffic.sensors.capture.tls import CLIENT_HELLO, HANDSHAKE, SERVER_HELLO
 
 _PASSED, _FOLLOWING, _DNS, _CLIENT, _SERVER, _REQUEST = range(6)  # what a segment is, or opens
 _DNS_PORT = dns.PORT
-_MOST_SEGMENTS, _MOST_BYTES, _MOST_STREAMS, _MOST_NAMES = 16, 1 << 15, 1 << 10, 1 << 14
+_MOST_SEGMENTS, _MOST_BYTES = 16, 1 << 15  # read after an opening
+_MOST_STREAMS, _MOST_NAMES = 1 << 10, 1 << 14  # that wait for more bytes; for a certificate
 _OPENING = np.dtype([(name, "i8") for name in ("stream", "seq", "left")])
-_METHODS = tuple(
-    int.from_bytes(method[:4].encode())
-    for method in (
-        *("GET ", "POST", "HEAD", "PUT ", "CONNECT", "OPTIONS", "DELETE", "PATCH", "TRACE"),
-        *("PROPFIND", "MKCOL", "BITS_POST", "CCM_POST"),
-    )
-)
-_REQUEST_LINE = re.compile(rb"([A-Z_]{3,12}) (\S+)(?: +HTTP/1\.\d\r?\n|( [HTP/1.0\r]*)?\Z)")
-_HEADER = re.compile(rb"\n(host|user-agent|referer):([^\r\n]*)(?=[\r\n])", re.IGNORECASE)
-_END_OF_HEADERS = re.compile(rb"\n\r?\n")
-_PROXIED = re.compile(rb"[a-zA-Z]+://(?:[^/?#@]*@)?([^/?#]*)(?=[/?#]|\Z)")
+_METHODS = tuple(int.from_bytes(f"{method} "[:4].encode()) for method in http.METHODS)
 _ODD_BYTE = re.compile(rb"[^ -~]")
 
 
@@ -38,6 +29,7 @@ class _Stream:
     kind: int
     packet: bytes  # its first, as a row of `PACKET`
     seq: int  # of the next byte
+    cut: bool = False  # whether the snap length has shortened the latest segment
     data: bytearray = field(default_factory=bytearray)
     early: dict[int, tuple[bytes, int]] = field(default_factory=dict)  # segments after a gap
 
@@ -48,10 +40,9 @@ class Found:
 
     dns: list[tuple[int, bytes]] = field(default_factory=list)
     # Then the client's first packet, and the event's own columns.
-    tls: list[tuple[int, bytes, str | None, bool | None]] = field(default_factory=list)
-    http: list[tuple[int, bytes, str | None, str, str | None, str | None]] = field(
-        default_factory=list
-    )
+    tls: list[tuple] = field(default_factory=list)
+    http: list[tuple] = field(default_factory=list)
+    cut: int = 0  # hellos and requests that lost their name to the snap length
 
 
 class Streams:
@@ -83,17 +74,17 @@ class Streams:
     def _extend(self, key: int, at: int, seq: int, segment: bytes, length: int) -> None:
         stream = self._waiting[key]
         if 0 < (seq - stream.seq) % 2**32 < 2**31:
-            stream.early[seq] = segment[: _MOST_BYTES // _MOST_SEGMENTS], length
+            stream.early[seq] = segment[: _MOST_BYTES // 8], length
             if len(stream.early) == _MOST_SEGMENTS // 2:  # the gap will not be filled
                 self._give_up(key, at)
             return
         while (known := (stream.seq - seq) % 2**32) < length:
             stream.data += segment[known:]
             stream.seq = (seq + length) % 2**32
-            cut = len(segment) < length
+            stream.cut = len(segment) < length
             if stream.kind == _DNS:
-                self._read_dns(stream, at, cut)
-            elif self._read(key, stream, at, cut or len(stream.data) > _MOST_BYTES):
+                self._read_dns(stream, at)
+            elif self._read(key, stream, at, stream.cut or len(stream.data) > _MOST_BYTES):
                 del self._waiting[key]
                 return
             if stream.seq not in stream.early:
@@ -102,18 +93,18 @@ class Streams:
 
     def _give_up(self, key: int, at: int) -> None:
         stream = self._waiting.pop(key)
-        if stream.kind == _REQUEST:
+        if stream.kind != _DNS:
             self._read(key, stream, at, last=True)
 
-    def _read_dns(self, stream: _Stream, at: int, cut: bool) -> None:
+    def _read_dns(self, stream: _Stream, at: int) -> None:
         """Over TCP, each message follows its length."""
         while len(stream.data) > 2:
             stop = 2 + int.from_bytes(stream.data[:2])
-            if stop > len(stream.data) and not cut:
+            if stop > len(stream.data) and not stream.cut:
                 return
             self._found.dns.append((at, bytes(stream.data[2:stop])))
             del stream.data[:stop]
-        if cut:
+        if stream.cut:
             stream.data.clear()
 
     def _read(self, key: int, stream: _Stream, at: int, last: bool) -> bool:
@@ -121,8 +112,8 @@ class Streams:
         data = bytes(stream.data)
         try:
             if stream.kind == _REQUEST:
-                if request := _request(data, last):
-                    self._found.http.append((at, stream.packet, *request))
+                if request := http.request(data, last):
+                    self._found.http.append((at, stream.packet, *map(_text, request)))
             elif stream.kind == _CLIENT:
                 if (name := tls.server_name(data)) is not None:
                     self._hellos[key] = hello = stream.packet, _text(name)
@@ -131,33 +122,10 @@ class Streams:
                         self._hellos.popitem(last=False)
             elif key ^ 1 in self._hellos and (verdict := tls.self_signed(data)) is not None:
                 self._found.tls.append((at, *self._hellos.pop(key ^ 1), verdict))
-        except tls.Incomplete:
+        except EOFError:
+            self._found.cut += stream.cut and stream.kind != _SERVER
             return last
         return True
-
-
-def _request(data: bytes, last: bool) -> tuple[str | None, str, str | None, str | None] | None:
-    """An HTTP request's host, method, user agent and referrer."""
-    line, end = _REQUEST_LINE.match(data), _END_OF_HEADERS.search(data)
-    if not line:
-        return None
-    if not end and not last:
-        raise tls.Incomplete
-    found = _HEADER.findall(data, 0, end.end() if end else len(data))
-    headers = {name.lower(): value.strip() for name, value in reversed(found)}
-    method, target = line[1], line[2]
-    host = headers.get(b"host", b"")
-    if line.end(2) < len(data):  # the target is whole
-        proxied = _PROXIED.match(target)
-        host = target if method == b"CONNECT" else proxied[1] if proxied else host
-    if not host and not end:  # it may have named one, so this is no request to a bare address
-        return None
-    return (
-        _text(host),
-        method.decode(),
-        _text(headers.get(b"user-agent", b"")),
-        _text(headers.get(b"referer", b"")),
-    )
 
 
 def _text(raw: bytes) -> str | None:
@@ -184,9 +152,11 @@ def _pick(
                 kind = _SERVER if data[at + 5] == SERVER_HELLO else kind
             elif word in _METHODS:
                 kind = _REQUEST
+        elif data[at] == HANDSHAKE and packet.dst_port != _DNS_PORT != packet.src_port:
+            kind = _CLIENT  # perhaps split this early, to slip past a filter
         opening = openings[streams[i] & len(openings) - 1]
         known = opening.stream == streams[i] + 1  # so that an empty place matches no stream
-        # Anything may hide on the port of DNS, whose lengths are never as great as those words.
+        # An opening that is no further on than the last has been sent again.
         if kind and (not known or 0 < packet.seq - opening.seq & 0xFFFFFFFF < 1 << 31):
             opening.stream, opening.seq, opening.left = streams[i] + 1, packet.seq, _MOST_SEGMENTS
             kinds[i] = kind

@@ -1,15 +1,13 @@
-"""What the unencrypted start of a TLS session says (RFC 5246, 6066 and 5280)."""
+"""What the unencrypted start of a TLS session says (RFC 5246, 6066 and 5280).
 
+The functions raise `EOFError` where the answer lies in bytes that are yet to come.
+"""
+
+import struct
 from collections.abc import Iterator
-from struct import error as StructError
-from struct import unpack_from
 
 HANDSHAKE = 0x16
 CLIENT_HELLO, SERVER_HELLO, CERTIFICATE = 1, 2, 11
-
-
-class Incomplete(Exception):
-    """The answer lies in bytes that are yet to come."""
 
 
 def _messages(stream: bytes) -> Iterator[tuple[int, bytes, bool]]:
@@ -25,7 +23,7 @@ def _messages(stream: bytes) -> Iterator[tuple[int, bytes, bool]]:
         yield joined[at], bytes(joined[at + 4 : stop]), stop <= len(joined)
         at = stop
     if more:
-        raise Incomplete
+        raise EOFError
 
 
 def server_name(stream: bytes) -> bytes | None:
@@ -35,14 +33,14 @@ def server_name(stream: bytes) -> bytes | None:
             return None
         try:
             at = 35 + hello[34]  # past the version, the random bytes and the session
-            at += 2 + unpack_from(">H", hello, at)[0]  # the ciphers
+            at += 2 + struct.unpack_from(">H", hello, at)[0]  # the ciphers
             at += 1 + hello[at] + 2  # the compression methods, and the extensions' length
             while at < len(hello):
-                extension, size = unpack_from(">HH", hello, at)
+                extension, size = struct.unpack_from(">HH", hello, at)
                 if extension == 0 and at + 4 + size <= len(hello):
-                    return hello[at + 9 : at + 9 + unpack_from(">H", hello, at + 7)[0]]
+                    return hello[at + 9 : at + 9 + struct.unpack_from(">H", hello, at + 7)[0]]
                 at += 4 + size
-        except (IndexError, StructError):
+        except (IndexError, struct.error):
             if whole:
                 return None
         if whole:
