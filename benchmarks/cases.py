@@ -11,6 +11,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from swarmids.traffic.events import Events
+
 BENIGN = "benign"
 INCIDENT, LEAD, MISSED = "incident", "lead", "missed"
 _CHANNELS = {"beacon", "long-connection", "exfiltration"}
@@ -38,6 +40,13 @@ def load_cases():
         raise SystemExit("Set SWARMIDS_DATA to the folder that holds traffic/cases.json.")
     cases = json.loads((root / "cases.json").read_text(encoding="utf-8"))
     return [case | {"folder": root / case["folder"]} for case in cases]
+
+
+def read(folder):
+    """All of a folder's events."""
+    from swarmids.traffic.inputs.reader import Reader
+
+    return Events.concat(Reader([str(folder)]))
 
 
 def detect(folder):

@@ -18,27 +18,19 @@ from benchmarks.cases import (
     detect,
     load_cases,
     per_host_day,
+    read,
     totals,
     verdict,
 )
-from swarmids.traffic.events import Events
 
 
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("names", nargs="*", metavar="NAME", help="cases, with * as a wildcard")
-    parser.add_argument("--kind", action="append", help="only this kind, such as c2 or benign")
-    parser.add_argument("--network", action="append", help="only this publisher's cases")
-    parser.add_argument("--quick", action="store_true", help="the smallest case of each kind")
+    add_choices(parser)
     parser.add_argument("--false", action="store_true", help="list the false findings")
     parser.add_argument("--no-rita", action="store_true", help="leave RITA's score out")
     options = parser.parse_args(arguments)
-    cases = choose(load_cases(), options.names, options.kind, options.network)
-    if not cases:
-        parser.error("no case matches")
-    if options.quick:
-        cases = smallest(cases)
-    failures = []
+    cases, failures = chosen(parser, options), []
 
     @cache
     def ours(folder):
@@ -48,11 +40,25 @@ def main(arguments=None):
             failures.append(str(error))
             return None
 
-    theirs = None if options.no_rita else cache(_rita)
+    theirs = None if options.no_rita else cache(lambda folder: rita.beacons(read(folder)))
     show_attacks([case for case in cases if case["kind"] != BENIGN], ours, theirs)
     show_benign([case for case in cases if case["kind"] == BENIGN], ours, theirs, options.false)
     if failures:
         raise SystemExit("\n".join(failures))
+
+
+def add_choices(parser):
+    parser.add_argument("names", nargs="*", metavar="NAME", help="cases, with * as a wildcard")
+    parser.add_argument("--kind", action="append", help="only this kind, such as c2 or benign")
+    parser.add_argument("--network", action="append", help="only this publisher's cases")
+    parser.add_argument("--quick", action="store_true", help="the smallest case of each kind")
+
+
+def chosen(parser, options):
+    cases = choose(load_cases(), options.names, options.kind, options.network)
+    if not cases:
+        parser.error("no case matches")
+    return smallest(cases) if options.quick else cases
 
 
 def choose(cases, names=None, kinds=None, networks=None):
@@ -127,12 +133,6 @@ def show_benign(cases, ours, theirs, listed=False):
     _row("all", f"{days:.2f}", *(sum(map(len, column)) for column in columns))
     rates = (per_host_day(zip(scored, column, strict=True)) for column in columns)
     _row("per host-day", "", *(f"{rate:.3f}" for rate in rates))
-
-
-def _rita(folder):
-    from swarmids.traffic.inputs.reader import Reader
-
-    return rita.beacons(Events.concat(Reader([str(folder)])))
 
 
 def _size(case):
