@@ -43,7 +43,6 @@ def test_a_damaged_line_is_said_and_the_rest_is_kept(path, caplog):
         ('"evaluations": 5', '"evaluations": 6', "specification has changed.*: evaluations"),
         ('"digest"', '"other"', "data has changed.*: traffic"),
         ('"swarmids_study": 1', '"swarmids_study": 2', "of another format"),
-        ('"swarmids": "', '"swarmids": "9', "results of swarmids 9"),
         ('{"swarmids_study"', "my own notes", "not a study's journal"),
     ],
 )

@@ -63,7 +63,8 @@ def study(
     results, report = out / "results.csv", out / "report.html"
     if json:
         counts = {"runs": len(done.results), "resumed": done.resumed, "failed": len(failed)}
-        show_json(counts | {"results": str(results), "report": str(report)})
+        sampled = any(result.values["sampled"] for result in done.results)
+        show_json(counts | {"sampled": sampled, "results": str(results), "report": str(report)})
     else:
         _show_summary(done.summary)
     for warning in (*done.warnings[:MOST_SAID], *done.summary.warnings):

@@ -126,11 +126,16 @@ def precision(axes: Axes, points: Mapping[str, Point]) -> None:
 
 
 @drawn
-def critical_difference(axes: Axes, ranks: Mapping[str, float], difference: float) -> None:
-    """Demšar's chart: mean ranks on an axis, and a bar under those that cannot be told apart."""
+def critical_difference(
+    axes: Axes, ranks: Mapping[str, float], difference: float, applies: bool = True
+) -> None:
+    """Demšar's chart: mean ranks on an axis, and a bar under those that cannot be told apart.
+
+    Unless the difference `applies`, one bar joins them all.
+    """
     order = sorted(ranks.items(), key=lambda item: item[1])
     count, half = len(order), ceil(len(order) / 2)
-    groups = rank_groups([rank for _, rank in order], difference)
+    groups = rank_groups([rank for _, rank in order], difference if applies else np.inf)
     first = 1 + 0.45 * len(groups)
     margin = 0.3 * (count - 1)
     frame(axes, width=9, height=0.95 + 0.19 * (first + half), left=0.1, top=0.3)
@@ -148,6 +153,9 @@ def critical_difference(axes: Axes, ranks: Mapping[str, float], difference: floa
     axes.spines["bottom"].set_visible(False)
     axes.spines["top"].set(visible=True, bounds=(1, count), color=SOFT)
     title = f"Mean rank; 1 is best. Critical difference: {difference:.2f}"
+    title += ", which does not apply" * (
+        not applies and bool(np.ptp([*ranks.values()]) > difference)
+    )
     ticks(axes.xaxis, title, at=range(1, count + 1, ceil(count / 16)))
 
 

@@ -92,7 +92,8 @@ def legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
 
 def label(name: str, longest: int) -> str:
     text = printable(name)
-    return text if len(text) <= longest else text[: longest - 1] + "…"
+    # Names often differ only at their ends, where a mark may stand too.
+    return text if len(text) <= longest else f"{text[: longest - 7]}…{text[-6:]}"
 
 
 def ticks(axis: Any, title: str, *, percent: bool = False, at: Sequence[float] = ()) -> None:

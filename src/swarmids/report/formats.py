@@ -1,16 +1,19 @@
-"""A page as HTML, and its tables as Markdown and LaTeX."""
+"""A page as HTML, its tables as Markdown and LaTeX, and its charts as SVG files."""
 
 import re
 from collections.abc import Callable, Sequence
+from html import escape
 from importlib.metadata import version
 from pathlib import Path
+from textwrap import wrap
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from swarmids.report.page import Notes, Page, Table
+from swarmids.report.page import Chart, Notes, Page, Table
 from swarmids.support.output import printable, written_whole
 
 LATEX_ROWS = 36  # a float cannot break across pages
+_CAPTION_LETTER, _CAPTION_LINE = 3.9, 10  # points
 
 _MARKDOWN = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;"} | {c: f"\\{c}" for c in "\\`*_[]|~$"}
@@ -27,6 +30,7 @@ _LATEX = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "±": r"$\pm$",
+        "†": r"$\dagger$",
     }
 )
 
@@ -47,6 +51,26 @@ def html(page: Page, template: str = "page.html", **more: object) -> str:
     )
     templates.filters["text"] = printable
     return templates.get_template(template).render(page=page, version=version("swarmids"), **more)
+
+
+def svg(chart: Chart) -> str:
+    """The chart as a file of its own, with its title and its note beneath."""
+    size = re.search(r'viewBox="0 0 ([\d.]+) ([\d.]+)"', chart.svg)
+    assert size is not None
+    width, height = map(float, size.groups())
+    lines = wrap(printable(f"{chart.title}. {chart.note}"), int((width - 12) / _CAPTION_LETTER))
+    whole = height + _CAPTION_LINE * (len(lines) + 1)
+    texts = "".join(
+        f'<text x="6" y="{height + _CAPTION_LINE * number:g}">{escape(line)}</text>\n'
+        for number, line in enumerate(lines, 1)
+    )
+    drawing = chart.svg[chart.svg.index(">") + 1 : chart.svg.rindex("</svg>")]
+    return (
+        '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
+        f'width="{width:g}pt" height="{whole:g}pt" viewBox="0 0 {width:g} {whole:g}">\n'
+        f'<rect width="100%" height="100%" fill="#fff"/>{drawing}'
+        f'<g id="caption" font-family="Arial, sans-serif" font-size="7.5">\n{texts}</g>\n</svg>\n'
+    )
 
 
 def markdown(block: Table | Notes) -> str:

@@ -51,10 +51,10 @@ def load_data(file: StudyFile, replacements: Mapping[str, Sequence[str]]) -> Stu
     @cache
     def read(source: tuple[str], options: ReadOptions, test: tuple[str]) -> tuple[Dataset, str]:
         dataset = read_dataset(source, options, test)
-        return dataset, _digest(dataset)
+        return dataset, digest_of(dataset)
 
     def paths(entries: Sequence[str]) -> tuple[str, ...]:
-        found = (replacements.get(entry) or [_beside(file.path, entry)] for entry in entries)
+        found = (replacements.get(entry) or [beside(file.path, entry)] for entry in entries)
         return tuple(path for own in found for path in own)
 
     data = StudyData({}, {}, {})
@@ -99,7 +99,7 @@ def _options_as_keys() -> Iterator[None]:
         raise
 
 
-def _beside(study_file: Path, entry: str) -> str:
+def beside(study_file: Path, entry: str) -> str:
     """A set's name, or a path that starts from the study file's folder."""
     named = entry.lower().replace("_", "-") in SETS
     return entry if named else str(study_file.parent / Path(entry).expanduser())
@@ -141,7 +141,7 @@ def _sample(records: Records, size: int | None) -> Records:
     return records if size is None else sample_of(records, size, RARE_RECORDS, 0)
 
 
-def _digest(dataset: Dataset) -> str:
+def digest_of(dataset: Dataset) -> str:
     """Of the values alone, so that files may move. Polars' own hashes change between versions."""
     digest = hashlib.sha256()
     for records in filter(None, (dataset.train, dataset.test)):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from swarmids.studies.datasets import beside
 from swarmids.studies.study_file import StudyFile
 from swarmids.support.errors import InputError
 from swarmids.support.output import at_home, check_spared
@@ -20,7 +21,8 @@ def check_folder(folder: Path, file: StudyFile, replacements: Mapping[str, Seque
     written = [folder / name for name in STUDY_FILES]
     for name in STUDY_FOLDERS:
         written += (p for p in (folder / name).glob("*") if p.suffix in (".md", ".tex", ".svg"))
-    check_spared(written, _inputs(file, replacements))
+    sources = (path for paths in sources_of(file, replacements).values() for path in paths)
+    check_spared(written, [file.path, *sources])
     names = (name for name in (*STUDY_FILES, *STUDY_FOLDERS) if name != LOCK)
     foreign = [name for name in names if (folder / name).exists()]
     if foreign and not (folder / JOURNAL).exists():
@@ -44,11 +46,19 @@ def claimed(folder: Path) -> Iterator[None]:
         yield
 
 
-def _inputs(file: StudyFile, replacements: Mapping[str, Sequence[str]]) -> list[str | Path]:
-    study = file.study
-    parts = [*study.experiments().values(), *filter(None, [study.clustering])]
-    sets = [study.data_set(name) for part in parts for name in part.data]
-    entries = [entry for own in sets for entry in (*own.source, *own.test)]
-    given = [path for paths in replacements.values() for path in paths]
-    beside = [file.path.parent / at_home(entry) for entry in entries]
-    return [file.path, *beside, *with_set_files([*entries, *given])]
+def sources_of(file: StudyFile, replacements: Mapping[str, Sequence[str]]) -> dict[str, list[Path]]:
+    """The files and folders of each data set."""
+
+    def paths(entry: str) -> Iterator[Path]:
+        for source in replacements.get(entry) or [beside(file.path, entry)]:
+            # A set is not read from the folder of its name, which may be here by chance.
+            _, *of_set = with_set_files([source])
+            yield from map(at_home, of_set if of_set and not Path(source).is_file() else [source])
+
+    study, found = file.study, {}
+    for part in (*study.experiments().values(), *filter(None, [study.clustering])):
+        for name in part.data:
+            own = study.data_set(name)
+            entries = [*([name] if name in replacements else own.source), *own.test]
+            found[name] = [path for entry in entries for path in paths(entry)]
+    return found

@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -17,14 +17,20 @@ log = logging.getLogger(__name__)
 
 FORMAT = 1
 
+# From a data set's name, the outcomes and the time of the last: whether its files are the same.
+SameFiles = Callable[[str, dict[str, Outcome], float], bool]
+
 
 class Journal:
-    def __init__(self, file: BinaryIO, outcomes: dict[str, Outcome]) -> None:
-        self.file, self.outcomes = file, outcomes
+    def __init__(self, file: BinaryIO, outcomes: dict[str, Outcome], reread: list[str]) -> None:
+        """`reread` names the data sets that the version that began the study read differently."""
+        self.file, self.outcomes, self.reread = file, outcomes, reread
 
-    def is_done(self, key: str) -> bool:
+    def is_done(self, key: str, fits: Iterable[str] = ()) -> bool:
         """A task that failed is not: the cause may have been a lost worker, or a lack of memory."""
-        return key in self.outcomes and not has_failed(self.outcomes[key])
+        if key not in self.outcomes or has_failed(self.outcomes[key]):
+            return False
+        return self.outcomes[key].get("fits", {}).keys() >= set(fits)
 
     def add(self, key: str, outcome: Outcome) -> None:
         # Kept as it will be read back, so that a resumed study cannot differ from an unbroken one.
@@ -32,7 +38,12 @@ class Journal:
 
 
 @contextmanager
-def opened(folder: Path, settings: dict[str, Any], digests: dict[str, str]) -> Iterator[Journal]:
+def opened(
+    folder: Path,
+    settings: dict[str, Any],
+    digests: dict[str, str],
+    same_files: SameFiles = lambda name, outcomes, written: False,
+) -> Iterator[Journal]:
     """The folder's journal, which must be that of a study of these settings on this data."""
     path = folder / JOURNAL
     header = {"swarmids_study": FORMAT, "swarmids": version("swarmids")}
@@ -44,13 +55,20 @@ def opened(folder: Path, settings: dict[str, Any], digests: dict[str, str]) -> I
         if not b'{"swarmids_study": '.startswith(text[:19]):
             raise InputError(f"{path} is not a study's journal. Give --out another folder.")
         first, *lines = whole.splitlines() or [b"{}"]
-        outcomes = _outcomes(lines, path)
-        if lines:
-            _check_same(_parsed(first), header, folder)
-        file.truncate(len(whole) if lines else 0)
+        found = _parsed(first) if lines else header
+        _check_format(found, header, folder)
+        _refuse("specification", _changed(found["settings"], settings), folder)
+        outcomes = _outcomes(lines, path, found["swarmids"])
+        reread, written = _changed(found["data"], digests), path.stat().st_mtime
+        changed = [name for name in reread if not same_files(name, outcomes, written)]
+        by_time = bool(outcomes) and not any("files" in outcome for outcome in outcomes.values())
+        _refuse("data", changed, folder, f" If it was only copied, run `touch {path}`." * by_time)
+        # Even a truncation that changes nothing would move the time that `same_files` goes by.
+        if (length := len(whole) if lines else 0) < len(text):
+            file.truncate(length)
         if not lines:
             _append(file, header)
-        yield Journal(file, outcomes)
+        yield Journal(file, outcomes, reread)
 
 
 def _append(file: BinaryIO, entry: dict[str, Any]) -> str:
@@ -69,26 +87,33 @@ def _parsed(line: bytes) -> dict[str, Any]:
     return entry if isinstance(entry, dict) else {}
 
 
-def _outcomes(lines: list[bytes], path: Path) -> dict[str, Outcome]:
+def _outcomes(lines: list[bytes], path: Path, begun_by: str) -> dict[str, Outcome]:
     outcomes = {}
     for number, entry in enumerate(map(_parsed, lines), 2):
         if "task" in entry and entry.keys() & {"search", "error"}:
-            outcomes[entry["task"]] = entry
+            outcomes[entry["task"]] = {"swarmids": begun_by} | entry
         else:
             log.warning("Line %d of %s is damaged, and is not used.", number, path)
     return outcomes
 
 
-def _check_same(found: dict[str, Any], header: dict[str, Any], folder: Path) -> None:
-    cure = "Give --out another folder."
-    if found.get("swarmids_study") != FORMAT or found.keys() != header.keys():
-        raise InputError(f"The journal in {folder} is damaged or of another format. {cure}")
-    if found["swarmids"] != header["swarmids"]:
-        raise InputError(f"{folder} holds results of swarmids {found['swarmids']}. {cure}")
-    for part, what in (("settings", "specification"), ("data", "data")):
-        old, new = found[part], header[part]
-        if changed := [key for key in old | new if old.get(key) != new.get(key)]:
-            raise InputError(
-                f"The {what} has changed since the results in {folder} were made: "
-                f"{', '.join(changed[:4])}{', ...' * (len(changed) > 4)}. {cure}"
-            )
+def _check_format(found: dict[str, Any], header: dict[str, Any], folder: Path) -> None:
+    if found.get("swarmids_study") != FORMAT or any(
+        type(found.get(key)) is not type(value) for key, value in header.items()
+    ):
+        raise InputError(
+            f"The journal in {folder} is damaged or of another format. Give --out another folder."
+        )
+
+
+def _changed(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    return [key for key in old | new if old.get(key) != new.get(key)]
+
+
+def _refuse(what: str, changed: list[str], folder: Path, cure: str = "") -> None:
+    if changed:
+        raise InputError(
+            f"The {what} has changed since the results in {folder} were made: "
+            f"{', '.join(changed[:4])}{', ...' * (len(changed) > 4)}. "
+            f"Give --out another folder.{cure}"
+        )

@@ -11,11 +11,19 @@ from swarmids.report import formats
 from swarmids.report.page import Block, Chart, Notes, Page, Section, Table, Tile
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.protocols import title_of
-from swarmids.studies.results import CLUSTERING_COLUMNS, RESULT_COLUMNS, Result, as_csv, grouped
+from swarmids.studies.results import (
+    CLUSTERING_COLUMNS,
+    RESULT_COLUMNS,
+    Result,
+    as_csv,
+    grouped,
+    paired,
+)
 from swarmids.studies.sections.comparisons import comparison_sections
 from swarmids.studies.sections.experiments import clustering_section, experiment_sections
 from swarmids.studies.sections.method import departures, failure_section, method_section
 from swarmids.studies.sections.printed import Reproduction, reproduce
+from swarmids.studies.sections.versions import unpaired_sections, version_warnings
 from swarmids.studies.specification import CLUSTERING
 from swarmids.studies.study_file import StudyFile
 from swarmids.support.own_files import LISTING, STUDY_FOLDERS
@@ -28,9 +36,14 @@ class Summary(NamedTuple):
 
 
 def write_results(
-    folder: Path, file: StudyFile, data: StudyData, results: Sequence[Result], heard: Sequence[str]
+    folder: Path,
+    file: StudyFile,
+    data: StudyData,
+    results: Sequence[Result],
+    heard: Sequence[str],
+    reread: Sequence[str] = (),
 ) -> Summary:
-    """`heard` holds the warnings of the runs."""
+    """`heard` holds the warnings of the runs, and `reread` is the journal's."""
     scored = [result for result in results if result.run.experiment != CLUSTERING]
     clustered = [result for result in results if result.run.experiment == CLUSTERING]
     formats.write_text(folder / "results.csv", as_csv(scored, RESULT_COLUMNS))
@@ -40,21 +53,23 @@ def write_results(
     paper = reproduce(file.study, results)
     opening: list[Block] = [Notes("Verdict", paper.verdict)] * bool(paper.verdict)
     opening += [*paper.tables, *departures(file)]
-    rankings = comparison_sections(file.study, scored) if scored else []
+    comparable, apart = paired(scored)
+    rankings = comparison_sections(file.study, comparable) if comparable else []
     failed = [result for result in results if result.failed]
     sections = [
         failure_section(failed) if failed else None,
         Section("The paper" if paper.tables else "Remarks", opening) if opening else None,
         *rankings,
-        *experiment_sections(scored),
+        *experiment_sections(comparable),
+        *unpaired_sections(apart),
         clustering_section(clustered) if clustered else None,
         Section("Warnings", [Notes("From the runs", heard)]) if heard else None,
-        method_section(file, data),
+        method_section(file, data, results),
     ]
     page = Page(
         file.study.title or file.path.stem,
         file.study.about,
-        _warnings(file, data, results),
+        [*_warnings(file, data, results), *version_warnings(results, apart, reread)],
         tiles=_tiles(results, paper),
         sections=list(filter(None, sections)),
     )
@@ -130,7 +145,7 @@ def _files(sections: Sequence[Section]) -> Iterator[tuple[str, str]]:
             taken[stem] += 1
             name = stem if taken[stem] == 1 else f"{stem}_{taken[stem]}"
             if isinstance(block, Chart):
-                yield f"charts/{name}.svg", block.svg
+                yield f"charts/{name}.svg", formats.svg(replace(block, title=title))
             elif isinstance(block, Table):
                 titled = replace(block, title=title)
                 yield f"tables/{name}.md", formats.markdown(titled)

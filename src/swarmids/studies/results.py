@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
@@ -10,10 +11,12 @@ import numpy as np
 
 from swarmids.metrics.rates import rates
 from swarmids.report.measures import MEASURES
+from swarmids.studies.datasets import StudyData
 from swarmids.studies.plan import Plan, Run
 from swarmids.studies.specification import Where
-from swarmids.studies.tasks import Outcome
+from swarmids.studies.tasks import Outcome, SearchTask
 from swarmids.support.output import spreadsheet_text
+from swarmids.tables.records import Dataset
 
 RATES = (
     *("accuracy", "detection_rate", "specificity", "false_alarm_rate", "precision", "f1"),
@@ -23,17 +26,14 @@ RESULT_COLUMNS = (
     *Run._fields,
     *("train_rows", "test_rows", "features", "evaluations", "distinct", "fitness", "threshold"),
     *(*RATES, "auc", "cost", "search_seconds", "fit_seconds", "predict_seconds"),
-    *("selected", "error"),
+    *("selected", "error", "cut_short", "sampled", "swarmids", "split_digest"),
 )
 CLUSTERING_COLUMNS = (
-    "data",
-    "protocol",
-    "seed",
-    "optimizer",
-    "distance",
-    "search_seconds",
-    "error",
+    *("data", "protocol", "seed", "optimizer", "distance", "search_seconds", "error"),
+    *("swarmids", "split_digest"),
 )
+SPLIT = ("experiment", "data", "protocol", "split", "seed")  # runs that share these are paired
+_SELF_ENDING = ("greedy", "filter", "sfsm", "rfsm")
 
 
 class Result(NamedTuple):
@@ -43,6 +43,11 @@ class Result(NamedTuple):
     @property
     def failed(self) -> bool:
         return "error" in self.values
+
+    @property
+    def is_early(self) -> bool:
+        """Whether it is from 0.1.0, which drew splits in another way and did not record them."""
+        return not self.failed and "split_digest" not in self.values
 
     def value(self, measure: str, of_class: str | None = None) -> float | None:
         """A measure; with `of_class`, of that class against the rest, or of that attack family."""
@@ -62,14 +67,42 @@ class Result(NamedTuple):
         return {"detection_rate": families.get(wanted.lower(), {}).get("recall")}
 
 
-def gather(plan: Plan, outcomes: Mapping[str, Outcome]) -> list[Result]:
+def gather(plan: Plan, outcomes: Mapping[str, Outcome], data: StudyData) -> list[Result]:
     results = []
-    for run, (task, fit) in plan.runs.items():
-        outcome = outcomes[task]
+    for run, (key, fit) in plan.runs.items():
+        outcome, task = outcomes[key], plan.tasks[key]
         own = outcome.get("fits", {}).get(fit, {})
         values = {"error": outcome["error"]} if "error" in outcome else outcome["search"] | own
+        values |= {"swarmids": outcome["swarmids"], "sampled": is_sample(data.sets[task.data])}
+        if isinstance(task, SearchTask) and "evaluations" in values:
+            # 0.1.0 did not record it. Such a method stops below its budget unless it is cut short.
+            spent = values["evaluations"] == task.plan.evaluations
+            values.setdefault("cut_short", spent and task.plan.optimizer.lower() in _SELF_ENDING)
+        if run.protocol == "leave-one-attack-out":  # a version may number the types another way
+            run = run._replace(split=outcome.get("split", run.split))
         results.append(Result(run, values))
     return results
+
+
+def is_sample(dataset: Dataset) -> bool:
+    return any(part.sampled_from for part in (dataset.train, dataset.test) if part is not None)
+
+
+def paired(results: Sequence[Result]) -> tuple[list[Result], list[Result]]:
+    """The runs that saw the same records as all others of their split and seed, and the rest.
+
+    They can differ where one version of swarmids finished what another began.
+    """
+    finished = grouped((result for result in results if not result.failed), *SPLIT)
+    broken = {
+        split
+        for split, runs in finished.items()
+        if len({result.values.get("split_digest") for result in runs}) > 1
+    }
+    apart = [tuple(getattr(r.run, factor) for factor in SPLIT) in broken for r in results]
+    return [r for r, out in zip(results, apart, strict=True) if not out], list(
+        compress(results, apart)
+    )
 
 
 def matching(results: Iterable[Result], where: Where) -> list[Result]:
@@ -86,7 +119,7 @@ def grouped(results: Iterable[Result], *factors: str) -> dict[tuple[Any, ...], l
 def searches(results: Iterable[Result]) -> list[Result]:
     """One result for each search: its classifiers and thresholds all repeat it."""
     finished = (result for result in results if not result.failed)
-    groups = grouped(finished, "experiment", "data", "protocol", "split", "seed", "optimizer")
+    groups = grouped(finished, *SPLIT, "optimizer")
     return [same[0] for same in groups.values()]
 
 

@@ -12,10 +12,11 @@ from swarmids.studies.datasets import load_data
 from swarmids.studies.folder import check_folder, claimed
 from swarmids.studies.local import perform_locally
 from swarmids.studies.mistakes import located
+from swarmids.studies.origins import Origins, with_earlier_names
 from swarmids.studies.plan import plan_study
 from swarmids.studies.references import check_references
 from swarmids.studies.reporting import Summary, write_results
-from swarmids.studies.results import Result, gather
+from swarmids.studies.results import Result, gather, is_sample
 from swarmids.studies.study_file import StudyFile
 from swarmids.support.progress import track
 
@@ -50,16 +51,30 @@ def run_study(
             client = stack.enter_context(cluster.connected(scheduler))
             perform = partial(cluster.perform_on_cluster, client=client, folder=folder)
         stack.enter_context(claimed(folder))
-        kept = stack.enter_context(journal.opened(folder, file.study.settings(), data.digests))
-        left = {key: task for key, task in plan.tasks.items() if not kept.is_done(key)}
+        origins = Origins(file, replacements, data, plan)
+        kept = stack.enter_context(
+            journal.opened(folder, file.study.settings(), data.digests, origins.is_unchanged)
+        )
+        left = {
+            key: task
+            for key, task in plan.tasks.items()
+            if not kept.is_done(key, getattr(task, "fits", ()))
+        }
         resumed = sum(task not in left for task, _ in plan.runs.values())
         log.info(f"{len(plan.runs):,} runs, of which {resumed:,} are already in the journal.")
         if left:
             with track("Runs", len(left)) as advance, closing(perform(left, data.sets)) as outcomes:
                 for key, outcome in outcomes:
-                    kept.add(key, outcome)
+                    kept.add(key, outcome | origins.stamp(key))
                     advance(1)
         said = (text for key in plan.tasks for text in kept.outcomes[key].get("warnings", ()))
         heard = list(dict.fromkeys(said))
-        results = gather(plan, kept.outcomes)
-        return Finished(results, resumed, heard, write_results(folder, file, data, results, heard))
+        if unused := len(kept.outcomes.keys() - plan.tasks.keys()):
+            heard.insert(
+                0, f"{unused:,} searches in the journal are of splits that are no longer made."
+            )
+        sampled = (key.name for key, own in data.sets.items() if is_sample(own))
+        results = gather(plan, kept.outcomes, data)
+        results = with_earlier_names(results, folder, {*kept.reread, *sampled})
+        summary = write_results(folder, file, data, results, heard, kept.reread)
+        return Finished(results, resumed, heard, summary)

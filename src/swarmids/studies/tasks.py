@@ -15,7 +15,7 @@ from swarmids.detector.evaluation import figures
 from swarmids.detector.training import Encoded, Recipe, encode_records, train
 from swarmids.report.measures import roc_curve
 from swarmids.selection.subsets import SearchPlan, Selection, select_features
-from swarmids.studies.datasets import RARE_RECORDS, DataKey
+from swarmids.studies.datasets import RARE_RECORDS, DataKey, digest_of
 from swarmids.studies.protocols import Partition
 from swarmids.support.errors import InputError
 from swarmids.tables.reading.sample import sampled_rows
@@ -36,6 +36,7 @@ class Parts(NamedTuple):
     train: Records
     test: Records
     encoded: Encoded
+    digest: str  # of the records on each side
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class SearchTask:
                 fits[key] = _scored(parts, recipe, selection)
             except Exception as error:
                 fits[key] = failure(error)
-        return {"search": _searched(selection, parts.train), "fits": fits}
+        return {"search": _searched(selection, parts), "fits": fits}
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,8 @@ class ClusterTask:
             random_state=self.seed,
         ).fit(records.X)  # fmt: skip
         seconds = time.perf_counter() - began
-        return {"search": {"distance": fitted.sum_of_distances_, "search_seconds": seconds}}
+        found = {"distance": fitted.sum_of_distances_, "search_seconds": seconds}
+        return {"search": found | {"split_digest": _split_digest(records, None)}}
 
 
 Task = SearchTask | ClusterTask
@@ -98,12 +100,18 @@ Task = SearchTask | ClusterTask
 
 def parts_of(dataset: Dataset, partition: Partition) -> Parts:
     records, test = partition.of(dataset)
+    digest = _split_digest(records, test)
     if records.layout == LAYOUT:
         records = with_scenes(records, partition.seed)
-    return Parts(records, test, encode_records(records))
+    return Parts(records, test, encode_records(records), digest)
+
+
+def _split_digest(train: Records, test: Records | None) -> str:
+    return digest_of(Dataset(train, test))[:16]
 
 
 def fingerprint(work: Task | Fit) -> str:
+    """Its key in a journal. Stored folders hold these keys, so no release may change them."""
     described = work if isinstance(work, Fit) else asdict(work)
     return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:16]
 
@@ -117,14 +125,16 @@ def has_failed(outcome: Outcome) -> bool:
     return any("error" in part for part in (outcome, *outcome.get("fits", {}).values()))
 
 
-def _searched(selection: Selection, records: Records) -> dict[str, Any]:
-    history = selection.history
+def _searched(selection: Selection, parts: Parts) -> dict[str, Any]:
+    history, records = selection.history, parts.train
     steps = np.flatnonzero(np.diff(history, prepend=np.inf))
     return {
         "selected": np.array(records.X.columns)[selection.support].tolist(),
         "features": int(selection.support.sum()),
         "evaluations": selection.evaluations,
         "distinct": selection.distinct,
+        "cut_short": selection.cut_short,
+        "split_digest": parts.digest,
         "fitness": selection.fitness,
         "search_seconds": selection.seconds,
         "train_rows": len(records) - records.simulated,

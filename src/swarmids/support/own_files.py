@@ -15,6 +15,7 @@ STUDY_FOLDERS = ("tables", "charts")
 _OPENING = re.compile(
     rb"PK\x03\x04.{26}swarmids\.json"  # a model
     rb'|\{"swarmids_(checkpoint|study)": '
+    rb"|# HELP swarmids_"  # metrics
     rb"|row,verdict,class,score\n",
     re.DOTALL,
 )

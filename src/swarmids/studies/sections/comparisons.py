@@ -12,6 +12,15 @@ from swarmids.report.page import Block, Chart, Section, Table
 from swarmids.studies import statistics
 from swarmids.studies.protocols import title_of
 from swarmids.studies.results import Result, grouped, matching, mean
+from swarmids.studies.sections.captions import (
+    MARK,
+    OF_SEARCHES,
+    caption,
+    captioned,
+    mark_sentence,
+    marked,
+)
+from swarmids.studies.sections.differences import Differences, differences
 from swarmids.studies.specification import Comparison, Study
 
 MOST_DATA_COLUMNS = 4
@@ -39,7 +48,10 @@ def blocks_of(comparison: Comparison, results: Sequence[Result]) -> Blocks:
     methods = [name for (name,) in grouped(valued, of)]
     others = [factor for factor in results[0].run._fields if factor != of]
     used = [
-        r for same in grouped(valued, *others).values() if len(same) == len(methods) for r in same
+        r
+        for same in grouped(valued, *others).values()
+        if len(same) == len(methods) and len({_records_of(r, measure) for r in same}) == 1
+        for r in same
     ]
     apart = ["data"] if comparison.by_data else ["data", "protocol", "split", "seed"]
     rows = [
@@ -48,6 +60,12 @@ def blocks_of(comparison: Comparison, results: Sequence[Result]) -> Blocks:
     ]
     scores = MEASURES[measure].better * np.array(rows).reshape(len(rows), len(methods))
     return Blocks(methods, scores, used, len(valued) - len(used))
+
+
+def _records_of(result: Result, measure: str) -> tuple[str | None, ...]:
+    """Fitness is measured on a split within the training part, which a version may draw anew."""
+    keys = ("split_digest", "swarmids") if measure == "fitness" else ("split_digest",)
+    return tuple(map(result.values.get, keys))
 
 
 def _usual(results: Sequence[Result]) -> list[Comparison]:
@@ -70,8 +88,9 @@ def _section(comparison: Comparison, results: Sequence[Result]) -> Section | Non
         return None
     wanted = comparison.against or "random"
     control = blocks.methods.index(wanted) if wanted in blocks.methods else 0
-    anova = statistics.anova(blocks.scores, control)
-    mean_ranks = statistics.ranks(blocks.scores).mean(axis=0)
+    if comparison.of == "optimizer":
+        blocks = blocks._replace(methods=[marked(name, blocks.used) for name in blocks.methods])
+    found = differences(blocks.scores, blocks.methods, control)
     names = [
         title_of(n) if f == "protocol" else n for f, ns in comparison.where.items() for n in ns
     ]
@@ -79,29 +98,35 @@ def _section(comparison: Comparison, results: Sequence[Result]) -> Section | Non
     title += (
         f": {', '.join(scope)}" if (scope := [name for name in names if name != "main"]) else ""
     )
-    parts: list[Block] = [_ranking(comparison, blocks, mean_ranks, control, anova)]
+    said = _caption(comparison, blocks)
+    parts: list[Block] = [captioned(_ranking(comparison, blocks, found), said)]
     if count > 1:
-        difference = statistics.critical_difference(count, methods)
-        svg = charts.critical_difference(
-            dict(zip(blocks.methods, mean_ranks, strict=True)), difference
-        )
-        note = "A bar joins methods that Nemenyi's test cannot tell apart at the 5% level."
-        parts += [_tests(blocks, anova), Chart("Critical difference", note, svg, wide=True)]
+        ranks = dict(zip(blocks.methods, found.mean_ranks, strict=True))
+        svg = charts.critical_difference(ranks, found.critical, found.applies)
+        note = f"A bar joins methods that cannot be told apart. {found.verdict}"
+        chart = Chart("Critical difference", note, svg, wide=True)
+        parts += [captioned(_tests(found), said), captioned(chart, said)]
     return Section(title, parts)
 
 
-def _ranking(
-    comparison: Comparison,
-    blocks: Blocks,
-    mean_ranks: np.ndarray,
-    control: int,
-    anova: statistics.Anova | None,
-) -> Table:
-    measure, count = MEASURES[comparison.measure], len(blocks.scores)
-    runs = grouped(blocks.used, comparison.of)
-    own = [runs[(name,)] for name in blocks.methods]
+def _caption(comparison: Comparison, blocks: Blocks) -> str:
+    count, measure = len(blocks.scores), MEASURES[comparison.measure]
+    each = "a data set" if comparison.by_data else "a data set, split and seed"
+    where = "within training records" if comparison.measure in OF_SEARCHES else "on test records"
+    sentences = (
+        f"{measure.title} {where}, ranked in {count} block{'s' * (count > 1)}: each {each}.",
+        caption(blocks.used, comparison.measure, [comparison.of]),
+        mark_sentence(blocks.used),
+    )
+    return " ".join(filter(None, sentences))
+
+
+def _ranking(comparison: Comparison, blocks: Blocks, found: Differences) -> Table:
+    measure = MEASURES[comparison.measure]
+    runs = {name: own for (name,), own in grouped(blocks.used, comparison.of).items()}
+    own = [runs[name.removesuffix(f" {MARK}")] for name in blocks.methods]
     columns = {
-        "Mean rank": [f"{rank:.2f}" for rank in mean_ranks],
+        "Mean rank": [f"{rank:.2f}" for rank in found.mean_ranks],
         measure.title: [measure.spell(v) for v in measure.better * blocks.scores.mean(axis=0)],
     }
     if 1 < len(sets := grouped(blocks.used, "data")) <= MOST_DATA_COLUMNS:
@@ -110,28 +135,23 @@ def _ranking(
             columns[f"On {name}"] = list(map(measure.spell, means))
     if comparison.of == "optimizer":
         columns["Features"] = [MEASURES["features"].spell(mean(each, "features")) for each in own]
-    note = f"{count} block{'s' * (count > 1)}: "
-    note += "each a data set." if comparison.by_data else "each a data set, split and seed."
-    tests = (
-        {"Wilcoxon-Holm p": statistics.wilcoxon_holm(blocks.scores, control)} if count > 1 else {}
-    )
-    for title, values in (tests | ({"Tukey p": anova.tukey} if anova else {})).items():
-        columns[title] = ["-" if i == control else _p(p) for i, p in enumerate(values)]
-    if tests:
-        note += f" Each p is two-sided, against {blocks.methods[control]}."
-        lowest = (len(own) - 1) * 2.0 ** (1 - count)
+    for title, values in found.against_control.items():
+        columns[f"{title} p"] = ["-" if i == found.control else _p(p) for i, p in enumerate(values)]
+    if found.against_control:
+        note = f"{found.verdict} Each p is two-sided, against {blocks.methods[found.control]}."
+        lowest = (len(own) - 1) * 2.0 ** (1 - len(blocks.scores))
         note += " So few blocks keep Wilcoxon-Holm above 0.05." * (lowest > statistics.LEVEL)
     else:
-        note += " Tests need more."
+        note = "Tests need more than one block."
     if blocks.left_out:
         note += f" {blocks.left_out:,} runs are left out, as another method has no value there."
-    order = np.argsort(mean_ranks, kind="stable")
+    order = np.argsort(found.mean_ranks, kind="stable")
     rows = [[blocks.methods[i], *(column[i] for column in columns.values())] for i in order]
     return Table("Ranking", [comparison.of.capitalize(), *columns], rows, note=note)
 
 
-def _tests(blocks: Blocks, anova: statistics.Anova | None) -> Table:
-    friedman = statistics.friedman(blocks.scores)
+def _tests(found: Differences) -> Table:
+    friedman, anova = found.friedman, found.anova
     tests = {
         "Friedman, chi-squared": friedman and friedman.chi_squared,
         "Iman-Davenport, F": friedman and friedman.iman_davenport,
@@ -143,10 +163,8 @@ def _tests(blocks: Blocks, anova: statistics.Anova | None) -> Table:
     ]
     if friedman and friedman.shuffled_p:
         rows.insert(2, ["Friedman, by permutation (few blocks)", "", _p(friedman.shuffled_p)])
-    note = "A dash marks a test that these values cannot support. "
-    if friedman:
-        found = "differ" if friedman.p < statistics.LEVEL else "cannot be told apart"
-        note = f"By their ranks the methods {found} at the 5% level. "
+    note = f"{found.verdict} "
+    note += "A dash marks a test that these values cannot support. " * (not all(tests.values()))
     note += "Folds and seeds reuse the same records, so the tests speak of this data alone."
     return Table("Tests", ["Test", "Statistic", "p"], rows, note=note)
 

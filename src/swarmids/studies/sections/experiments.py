@@ -1,7 +1,7 @@
 """What an experiment measured on one data set: its tables and its charts."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, stdev
 
 import numpy as np
@@ -11,6 +11,7 @@ from swarmids.report.measures import MEASURES, Detection, confusion_table, detec
 from swarmids.report.page import Block, Chart, Section, Table
 from swarmids.studies.protocols import title_of
 from swarmids.studies.results import RATES, Result, grouped, mean, measured, searches, spread
+from swarmids.studies.sections.captions import caption, captioned, mark_sentence, marked
 from swarmids.studies.specification import BASELINES
 
 Methods = Mapping[str, list[Result]]
@@ -20,7 +21,7 @@ MOST_CURVES = 5
 CLASS_MEASURES = ("accuracy", "detection_rate", "g_mean", "squared_error")
 
 
-def experiment_sections(results: Sequence[Result]) -> list[Section]:
+def experiment_sections(results: Sequence[Result], suffix: str = "") -> list[Section]:
     sections = []
     finished = (result for result in results if not result.failed)
     for (experiment, data), runs in grouped(finished, "experiment", "data").items():
@@ -29,7 +30,8 @@ def experiment_sections(results: Sequence[Result]) -> list[Section]:
             blocks += _protocol_blocks(title_of(protocol), own)
             if protocol.startswith("leave-one"):
                 blocks.append(_left_out(title_of(protocol), own))
-        sections.append(Section(data if experiment == "main" else f"{experiment}: {data}", blocks))
+        title = data if experiment == "main" else f"{experiment}: {data}"
+        sections.append(Section(title + suffix, blocks))
     return sections
 
 
@@ -41,7 +43,10 @@ def clustering_section(results: Sequence[Result]) -> Section:
             rows.append([*names, str(len(sums)), *map(MEASURES["distance"].spell, cells)])
     header = ["Data", "Optimizer", "Form", "Runs", "Best", "Mean", "Worst", "Deviation"]
     note = "The sum of plain distances from each record to its nearest centre."
-    return Section("Clustering", [Table("Sum of distances", header, rows, 3, note)])
+    said = caption(results, "distance", ["data", "optimizer", "protocol"], "Taken")
+    return Section(
+        "Clustering", [captioned(Table("Sum of distances", header, rows, 3, note), said)]
+    )
 
 
 def _search_blocks(found: Sequence[Result]) -> list[Block]:
@@ -52,27 +57,34 @@ def _search_blocks(found: Sequence[Result]) -> list[Block]:
     fittest = sorted(every, key=lambda name: (name not in BASELINES, mean(every[name], "fitness")))
     shown = {n: runs for n, runs in every.items() if n in fittest[: charts.MOST_LINES]}
     some = " The fittest are drawn, and the rivals." * (len(shown) < len(every))
-    histories = {name: list(map(_history, runs)) for name, runs in shown.items()}
-    fronts = {name: _front(runs) for name, runs in shown.items()}
+    histories = {marked(name, runs): list(map(_history, runs)) for name, runs in shown.items()}
+    fronts = {marked(name, runs): _front(runs) for name, runs in shown.items()}
     informed = [r for r in searched if r.run.optimizer != "random"] or searched
-    shares = _shares(informed)
+    shares = list(_shares(informed).items())[: charts.MOST_BARS]
+
+    def said(summary: str) -> str:
+        return _said(searched, ["optimizer"], summary, "fitness")
+
     return [
         Chart(
             "Convergence",
-            f"The median over seeds and splits, between the best run and the worst.{some}",
+            "The best fitness so far, on a split within training records, in a band from the best "
+            f"run to the worst.{some} {said('Medians')}",
             charts.convergence(histories),
         ),
         Chart(
             "Error against number of features",
-            f"The lowest error found with at most so many, on the search's own split.{some}",
+            "The search's own error with at most so many, on a split within training records."
+            f"{some} {said('The lowest')}",
             charts.error_by_size(fronts),
         ),
         Chart(
             "How often each feature is chosen",
-            f"The commonest choices of {len(informed):,} searches, random search aside.",
-            charts.bars(list(shares.items())[: charts.MOST_BARS], "Share of searches"),
+            f"The commonest choices of {len(informed):,} searches, random search aside. "
+            + caption(informed, "features", summary="Shares"),
+            charts.bars(shares, "Share of searches"),
         ),
-        _choices(every, list(_shares(searched))),
+        captioned(_choices(every, list(_shares(searched))), said("Shares")),
     ]
 
 
@@ -98,7 +110,9 @@ def _choices(methods: Methods, features: Sequence[str]) -> Table:
     shades = [[own.get(name, 0) for own in shares] for name in features]
     rows = [[name, *(f"{v:.0%}" for v in row)] for name, row in zip(features, shades, strict=True)]
     title = "Each optimizer's choices"
-    return Table(title, ["Feature", *methods], rows, shades=shades, folded=True)
+    header = ["Feature", *(marked(name, runs) for name, runs in methods.items())]
+    note = "The share of searches that chose each feature."
+    return Table(title, header, rows, note=note, shades=shades, folded=True)
 
 
 def _factors(results: Sequence[Result]) -> dict[str, str]:
@@ -109,22 +123,41 @@ def _factors(results: Sequence[Result]) -> dict[str, str]:
     return factors
 
 
+def _named(
+    results: Sequence[Result], factors: Mapping[str, str]
+) -> dict[tuple[str, ...], list[Result]]:
+    """The runs of each row, under its names in the table."""
+    return {
+        tuple(
+            marked(name, runs) if factor == "optimizer" else name
+            for factor, name in zip(factors, names, strict=True)
+        ): runs
+        for names, runs in grouped(results, *factors).items()
+    }
+
+
+def _said(
+    runs: Sequence[Result], apart: Iterable[str], summary: str = "Means", measure: str = "accuracy"
+) -> str:
+    return f"{caption(runs, measure, apart, summary)} {mark_sentence(runs)}".strip()
+
+
 def _left_out(protocol: str, results: Sequence[Result]) -> Table:
     """A mean would hide the one attack type or file on which a method fails."""
     factors = {"split": "Left out"} | _factors(results)
     keys = ("detection_rate", "false_alarm_rate", "accuracy")
     rows = [
         [*names, *(_mean(runs, key) for key in keys)]
-        for names, runs in grouped(results, *factors).items()
+        for names, runs in _named(results, factors).items()
     ]
     header = [*factors.values(), *(MEASURES[key].title for key in keys)]
-    folded = len(rows) > LONGEST_OPEN
-    return Table(f"{protocol}: each in turn", header, rows, len(factors), folded=folded)
+    note, folded = f"On test records. {_said(results, factors)}", len(rows) > LONGEST_OPEN
+    return Table(f"{protocol}: each in turn", header, rows, len(factors), note, folded=folded)
 
 
 def _protocol_blocks(protocol: str, results: Sequence[Result]) -> list[Block]:
     factors = _factors(results)
-    groups = grouped(results, *factors)
+    groups = _named(results, factors)
     methods = {", ".join(names): runs for names, runs in groups.items()}
     keys = ("features", *RATES[1:], "fit_seconds")
     rows = [
@@ -132,15 +165,22 @@ def _protocol_blocks(protocol: str, results: Sequence[Result]) -> list[Block]:
         for names, runs in groups.items()
     ]
     header = [*factors.values(), "Runs", *(MEASURES[key].title for key in ("accuracy", *keys))]
-    note = "Means over runs; ± is the standard deviation. The optimizer none keeps all features."
+    said = _said(results, factors)
+    note = (
+        "On test records; ± is the standard deviation of the runs. The optimizer none keeps all "
+        f"features. {said}"
+    )
     table = Table(protocol, header, rows, len(factors), note, folded=len(rows) > LONGEST_OPEN)
-    first = next(iter(methods))
+    first = next(iter(methods.values()))
+    estimated = ", scaled up to the whole data" * any("sampled_from" in r.values for r in first)
     confusion = confusion_table(
         f"Confusion matrix: {protocol.lower()}",
-        _confusion(methods[first]),
-        f"Of {first}, summed over its runs.",
+        _confusion(first),
+        f"Counts of test records{estimated}. {_said(first, (), 'Sums')}",
     )
-    return [table, *_detection(protocol, methods), confusion, *_per_class(protocol, methods)]
+    curves = [captioned(chart, said) for chart in _detection(protocol, methods)]
+    classes = [captioned(own, "On test records.", said) for own in _per_class(protocol, methods)]
+    return [table, *curves, confusion, *classes]
 
 
 def _mean(runs: Sequence[Result], key: str, of_class: str | None = None) -> str:
@@ -155,7 +195,7 @@ def _confusion(runs: Sequence[Result]) -> dict[str, Counter[str]]:
     return total
 
 
-def _detection(protocol: str, methods: Methods) -> list[Block]:
+def _detection(protocol: str, methods: Methods) -> list[Chart]:
     """The curves of the first method, which is the study's subject, and of the most accurate."""
     curved = {
         n: own for n, runs in methods.items() if (own := [r for r in runs if "roc" in r.values])
@@ -173,10 +213,11 @@ def _detection(protocol: str, methods: Methods) -> list[Block]:
         curve = np.mean([result.values["roc"] for result in runs], axis=0)
         detectors[name] = Detection(curve, next(rates), next(rates), normal_rows)
     some = "The first method and the most accurate are drawn." * (len(curved) > MOST_CURVES)
-    return detection_charts(detectors, f": {protocol.lower()}", some)
+    drawn = detection_charts(detectors, f": {protocol.lower()}")
+    return [captioned(chart, some) for chart in drawn if isinstance(chart, Chart)]
 
 
-def _per_class(protocol: str, methods: Methods) -> list[Block]:
+def _per_class(protocol: str, methods: Methods) -> list[Table]:
     def names(part: str) -> list[str]:
         found = (n for runs in methods.values() for result in runs for n in result.values[part])
         return list(dict.fromkeys(found))

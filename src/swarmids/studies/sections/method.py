@@ -6,6 +6,7 @@ from typing import Any
 from swarmids.report.page import Block, Notes, Section, Table
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.results import Result
+from swarmids.studies.sections.versions import versions_table
 from swarmids.studies.specification import rate_label
 from swarmids.studies.study_file import StudyFile
 from swarmids.tables.records import Records
@@ -22,7 +23,7 @@ def departures(file: StudyFile) -> list[Block]:
     return blocks
 
 
-def method_section(file: StudyFile, data: StudyData) -> Section:
+def method_section(file: StudyFile, data: StudyData, results: Sequence[Result]) -> Section:
     sets = [
         [key.name, own.train.source, str(own.train.X.width), _size(own.train), _size(own.test)]
         for key, own in data.sets.items()
@@ -32,6 +33,7 @@ def method_section(file: StudyFile, data: StudyData) -> Section:
         "What was run",
         [
             Table("Data", ["Name", "Source", "Features", "Records", "Test records"], sets, left=2),
+            versions_table(results),
             Table("Settings", ["Key", "Value"], settings, left=2, folded=True),
         ],
     )

@@ -2,15 +2,32 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
+
+import numpy as np
 
 from swarmids.report.measures import MEASURES, Measure
 from swarmids.report.page import Table
+from swarmids.studies.plan import Run
 from swarmids.studies.protocols import title_of
-from swarmids.studies.results import Result, grouped, matching, mean, measured
+from swarmids.studies.results import SPLIT, Result, grouped, matching, mean, measured, paired
+from swarmids.studies.sections.captions import (
+    MARK,
+    averaged_over,
+    basis,
+    mark_sentence,
+    marked,
+    sample_sentence,
+)
 from swarmids.studies.specification import Claim, Printed, Study, Where
+from swarmids.studies.statistics import wilcoxon_holm
 
 TIE = 1e-9  # a gap below this is rounding
+HOW = (
+    "Rates are on test records. A 1% threshold is set for 1% false alarms on held-out training "
+    "records; with no threshold, the likeliest class is taken."
+)
 
 
 class Finding(NamedTuple):
@@ -24,6 +41,7 @@ class Finding(NamedTuple):
 class Line(NamedTuple):
     cells: list[str]  # what the paper says
     findings: dict[str, Finding]  # by protocol
+    runs: list[Result]  # all that it rests on
 
 
 class Reproduction(NamedTuple):
@@ -38,18 +56,23 @@ def reproduce(study: Study, results: Sequence[Result]) -> Reproduction:
         for measure in printed.figures:
             kind = measure if (measure, printed.table) == ("distance", "main") else printed.table
             kinds[kind].append(_figure(printed, measure, results))
-    claims = [_claim(claim, results) for claim in study.claim]
+    comparable, _ = paired(results)
+    claims = [_claim(claim, comparable) for claim in study.claim]
     header = ["Source", "Case", "Measure", "Printed"]
     reached = (
-        "Means over runs. A figure is reached if ours is at least as good, and a count of features "
-        "if ours is no higher. Gaps of rates are in points."
+        "A figure is reached if our mean is at least as good, and a count of features if ours is "
+        f"no higher. Gaps of rates are in points. {HOW}"
     )
-    untested = "Means, against the best rival. No test is made here: a small gap may be chance."
+    claimed = (
+        "Our mean against the best rival's, with the two-sided p of Wilcoxon's test where they "
+        f"share several splits and seeds. {HOW}"
+    )
+    best = "The lowest sum of distances over all records. No threshold applies."
     tables = [
         _table("Printed against measured", header, kinds["main"], reached),
         _table("Printed against our variant of the method", header, kinds["variant"], reached),
-        _table("Claims", ["Claim", "Measure"], claims, untested),
-        _table("Clustering: printed against measured", header, kinds["distance"], "Best runs."),
+        _table("Claims", ["Claim", "Measure"], claims, claimed),
+        _table("Clustering: printed against measured", header, kinds["distance"], best),
         _table("Further printed figures", header, kinds["detail"], reached, folded=True),
     ]
     counted = {
@@ -78,26 +101,53 @@ def _figure(printed: Printed, key: str, results: Sequence[Result]) -> Line:
         if ours is not None:
             findings[protocol] = _finding(measure, ours, value, 0, "reached", "missed by")
     spelt = f"{value * 100:.7g}%" if measure.is_rate else f"{value:.9g}"
-    case = _case(printed.where) + (f"; {printed.of_class}" if printed.of_class else "")
-    return Line([printed.source, case, measure.title, spelt], findings)
+    runs = _valued(matching(results, printed.where), key, printed.of_class)
+    case = _case(printed.where, runs) + (f"; {printed.of_class}" if printed.of_class else "")
+    said = basis(runs, key, "best" if key == "distance" else "mean")
+    return Line([printed.source, case, _with(measure.title, said), spelt], findings, runs)
 
 
 def _claim(claim: Claim, results: Sequence[Result]) -> Line:
-    measure, findings = MEASURES[claim.measure], {}
+    key, measure, findings = claim.measure, MEASURES[claim.measure], {}
     ((factor, names),) = claim.against.items()
-    for (protocol,), runs in grouped(results, "protocol").items():
-        ours = mean(matching(runs, claim.where), claim.measure)
-        means = {n: mean(matching(runs, claim.where | {factor: [n]}), claim.measure) for n in names}
-        rivals = {name: value for name, value in means.items() if value is not None}
+    own = _valued(matching(results, claim.where), key)
+    others = _valued(matching(results, claim.where | claim.against), key)
+    for (protocol,), runs in grouped(own, "protocol").items():
+        there = matching(others, {"protocol": [protocol]})
+        rivals = {name: matching(there, {factor: [name]}) for name in names}
         # A rival whose runs all failed might have been the best.
-        if ours is not None and len(rivals) == len(names):
-            name = max(rivals, key=lambda name: measure.better * rivals[name])
-            found = _finding(measure, ours, rivals[name], claim.margin, "holds", "fails, by")
-            if not claim.margin and abs(ours - rivals[name]) <= TIE:
+        if all(rivals.values()):
+            ours = fmean(measured(runs, key))
+            means = {name: fmean(measured(each, key)) for name, each in rivals.items()}
+            name = max(means, key=lambda name: measure.better * means[name])
+            found = _finding(measure, ours, means[name], claim.margin, "holds", "fails, by")
+            if not claim.margin and abs(ours - means[name]) <= TIE:
                 found = found._replace(verdict="tied", met=False)
-            both = f"{found.measured} against {measure.spell(rivals[name])} ({name})"
-            findings[protocol] = found._replace(measured=both)
-    return Line([claim.text, measure.title], findings)
+            rival = marked(name, rivals[name]) if factor == "optimizer" else name
+            both = f"{found.measured} against {measure.spell(means[name])} ({rival})"
+            findings[protocol] = found._replace(measured=both + _chance(runs, rivals[name], key))
+    bases = (basis(each, key) for each in (own, *grouped(others, factor).values()) if each)
+    said = ", against ".join(dict.fromkeys(bases))
+    text = claim.text + f" {MARK}" * any(result.values.get("cut_short") for result in own)
+    return Line([text, _with(measure.title, said)], findings, [*own, *others])
+
+
+def _chance(ours: Sequence[Result], theirs: Sequence[Result], key: str) -> str:
+    """Wilcoxon's p, over the splits and seeds that both have."""
+    one, other = (grouped(runs, *SPLIT) for runs in (ours, theirs))
+    pairs = [[mean(one[split], key), mean(other[split], key)] for split in one if split in other]
+    if len(pairs) < 2:
+        return ""
+    p = wilcoxon_holm(np.array(pairs), 0)[1]
+    return ", p < 0.001" if p < 0.001 else f", p = {p:.3f}"
+
+
+def _valued(runs: Sequence[Result], key: str, of_class: str | None = None) -> list[Result]:
+    return [result for result in runs if result.value(key, of_class) is not None]
+
+
+def _with(title: str, said: str) -> str:
+    return f"{title} ({said})" if said else title
 
 
 def _finding(
@@ -110,8 +160,12 @@ def _finding(
     return Finding(measure.spell(ours), yes if met else f"{no} {shown}", met)
 
 
-def _case(where: Where) -> str:
-    return ", ".join(" + ".join(names) for names in where.values()) or "all runs"
+def _case(where: Where, runs: Sequence[Result]) -> str:
+    def spelt(factor: str, name: str) -> str:
+        return marked(name, runs) if factor == "optimizer" else name
+
+    parts = (" + ".join(spelt(factor, name) for name in names) for factor, names in where.items())
+    return ", ".join(parts) or "all runs"
 
 
 def _tally(lines: Sequence[Line]) -> dict[str, tuple[int, int]]:
@@ -128,10 +182,15 @@ def _table(
 ) -> Table:
     protocols, left = list(_tally(lines)), min(len(header), 3)
     rows, shades = [], []
-    for cells, findings in lines:
+    for cells, findings, _ in lines:
         found = [findings.get(protocol) for protocol in protocols]
         rows.append([*cells, *(c for f in found for c in (f[:2] if f else ("-", "not measured")))])
         tints = [tint for f in found for tint in (0, (0.5 if f.met else -0.5) if f else 0)]
         shades.append([0.0] * (len(header) - left) + tints)
     titles = [text for protocol in protocols for text in (title_of(protocol), "Verdict")]
+    runs = list({result.run: result for line in lines for result in line.runs}.values())
+    for (protocol,), own in grouped(runs, "protocol").items():
+        if splits := averaged_over(own, [f for f in Run._fields if f != "split"]):
+            note += f" {title_of(protocol)} is also a mean over {splits}."
+    note = " ".join(filter(None, (note, sample_sentence(runs), mark_sentence(runs))))
     return Table(title, [*header, *titles], rows, left, note, shades, folded=folded)

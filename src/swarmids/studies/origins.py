@@ -1,0 +1,98 @@
+"""Where a journal's runs come from, so that another version of swarmids can take them up.
+
+Versions may read one file differently, so the digest of its values cannot tell that it changed.
+"""
+
+import csv
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from swarmids.studies.datasets import StudyData
+from swarmids.studies.folder import sources_of
+from swarmids.studies.plan import Plan
+from swarmids.studies.results import Result
+from swarmids.studies.study_file import StudyFile
+from swarmids.studies.tasks import Outcome
+from swarmids.tables.formats.files import list_files
+from swarmids.traffic.model.records import LAYOUT
+
+_COPYING = 1.0  # seconds by which a file may seem the newer, when it was copied with the journal
+
+
+class Origins:
+    def __init__(
+        self,
+        file: StudyFile,
+        replacements: Mapping[str, Sequence[str]],
+        data: StudyData,
+        plan: Plan,
+    ) -> None:
+        self.data, self.plan = data, plan
+        self.files = {
+            name: [path for own in paths if own.exists() for path in list_files(own)]
+            for name, paths in sources_of(file, replacements).items()
+        }
+        self.digests = {name: _bytes_digest(files) for name, files in self.files.items()}
+        self.splits = {task: run.split for run, (task, _) in plan.runs.items()}
+        self.version = version("swarmids")
+
+    def stamp(self, key: str) -> Outcome:
+        """What the journal keeps beside the outcome of this task."""
+        files = self.digests[self.plan.tasks[key].data.name]
+        return {"swarmids": self.version, "files": files, "split": self.splits[key]}
+
+    def is_unchanged(self, name: str, outcomes: Mapping[str, Outcome], written: float) -> bool:
+        """Whether a data set, whose values are not the journal's, is still in the same files."""
+        tasks = self.plan.tasks
+        own = [o for key, o in outcomes.items() if key in tasks and tasks[key].data.name == name]
+        if self.digests.get(name) is None:
+            return False
+        if recorded := {outcome["files"] for outcome in own if "files" in outcome}:
+            return self.digests[name] in recorded
+        # 0.1.0 kept no digest of the files. They are trusted if they are older than its journal,
+        # or if this version is seen to read them in another way.
+        if all(path.stat().st_mtime <= written + _COPYING for path in self.files[name]):
+            return True
+        used = {column for o in own for column in o.get("search", {}).get("selected", ())}
+        records = next(each.train for key, each in self.data.sets.items() if key.name == name)
+        return bool(used & records.excluded.keys()) or (
+            records.layout == LAYOUT and used != set(records.X.columns)
+        )
+
+
+def with_earlier_names(results: list[Result], folder: Path, renumbered: set[str]) -> list[Result]:
+    """The results, with the attack types that 0.1.0 left out under the names that they had then.
+
+    Its journal only numbers them, commonest first, and in the `renumbered` data sets that order
+    may not be today's. Its results.csv has the names, beside times that tell the runs apart.
+    """
+
+    def is_doubtful(result: Result) -> bool:
+        run = result.run
+        return run.protocol == "leave-one-attack-out" and run.data in renumbered and result.is_early
+
+    if not any(map(is_doubtful, results)):
+        return results
+    names = {}
+    if (path := folder / "results.csv").is_file():
+        with path.open(encoding="utf-8", errors="replace", newline="") as file:
+            names = {row.get("fit_seconds"): row.get("split") for row in csv.DictReader(file)}
+
+    def renamed(result: Result) -> Result:
+        name = names.get(str(result.values["fit_seconds"])) or f"perhaps {result.run.split}"
+        return Result(result.run._replace(split=name), result.values)
+
+    return [renamed(result) if is_doubtful(result) else result for result in results]
+
+
+def _bytes_digest(files: Iterable[Path]) -> str | None:
+    """None for a pipe, which cannot be read again."""
+    digests = []
+    for path in files:
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").digest())
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:16] if digests else None

@@ -1,0 +1,82 @@
+"""Which version of swarmids ran which runs, where one has taken up another's study."""
+
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+
+from swarmids.report.page import Section, Table
+from swarmids.studies.results import Result, grouped
+from swarmids.studies.sections.captions import listed
+from swarmids.studies.sections.experiments import experiment_sections
+
+MOST_LISTED = 8
+
+
+def version_warnings(
+    results: Sequence[Result], unpaired: Sequence[Result], reread: Sequence[str]
+) -> list[str]:
+    warnings = []
+    groups = _by_version(results)
+    if groups.keys() - {version("swarmids")}:
+        counts = [f"{len(runs):,} by swarmids {name}" for name, runs in groups.items()]
+        warnings.append(f"The runs are shown as they were measured: {listed(counts)}.")
+    if any(result.is_early and result.values["sampled"] for result in results):
+        warnings.append(
+            "The earlier runs did not weigh their samples, so rare attacks count for too much in "
+            "them. To measure them anew, give --out another folder."
+        )
+    if reread:
+        warnings.append(
+            f"The records of {listed(reread)} are not read as they were when the study began. "
+            "Each run's figures are of the records that it saw."
+        )
+    if unpaired:
+        warnings.append(
+            f"{len(unpaired):,} runs are shown apart, and are in no ranking, test or claim: two "
+            "versions shared their split and seed, and did not draw the same records. For a whole "
+            "comparison, give --out another folder."
+        )
+    return warnings
+
+
+def unpaired_sections(unpaired: Sequence[Result]) -> list[Section]:
+    sections = []
+    for name, runs in _by_version(unpaired).items():
+        # Nor may one version's runs stand together, if it too drew a split in two ways.
+        seen: dict[tuple[str | int, ...], list[str | None]] = {}
+        kinds: dict[int, list[Result]] = {}
+        for result in runs:
+            digests = seen.setdefault(result.run[:5], [])
+            if (digest := result.values.get("split_digest")) not in digests:
+                digests.append(digest)
+            kinds.setdefault(digests.index(digest), []).append(result)
+        for own in kinds.values():
+            sections += experiment_sections(own, f", apart: by swarmids {name}")
+    return sections
+
+
+def versions_table(results: Sequence[Result]) -> Table:
+    rows = [
+        [
+            name,
+            *(_values(runs, factor) for factor in ("data", "seed", "optimizer")),
+            f"{len(runs):,}",
+        ]
+        for name, runs in _by_version(results).items()
+    ]
+    header = ["swarmids", "Data", "Seeds", "Optimizers", "Runs"]
+    note = "The runs that finished. results.csv has each one's version, and a digest of its split."
+    return Table("Versions", header, rows, 4, note)
+
+
+def _by_version(results: Iterable[Result]) -> dict[str, list[Result]]:
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        if not result.failed:
+            name = result.values["swarmids"] + " (earlier splits)" * result.is_early
+            groups.setdefault(name, []).append(result)
+    return groups
+
+
+def _values(runs: Sequence[Result], factor: str) -> str:
+    names = [str(name) for (name,) in grouped(runs, factor)]
+    return ", ".join(names) if len(names) <= MOST_LISTED else f"{len(names):,} of them"
