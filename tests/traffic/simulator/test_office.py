@@ -71,7 +71,7 @@ def test_no_address_or_name_is_anybodys(days):
         any(ip_address(end) in net for net in reserved) for end in {*flows["src"], *flows["dst"]}
     )
     names = pl.concat([table["name"] for table in (days[0].dns, days[0].tls, days[0].http)])
-    assert names.str.contains(r"\.(example|in-addr\.arpa)$").all()
+    assert names.str.contains(r"\.(example|in-addr\.arpa|\d+)$").all()
 
 
 def test_an_exact_timer_runs_on_through_midnight(days):

@@ -93,8 +93,8 @@ def fetch(
         if agent is None:
             site.add("tls", made, name=rows["name"], self_signed=self_signed)
         else:
-            request = {"method": method, "user_agent": agent, "referrer": rows["referrer"]}
-            site.add("http", made, name=rows["name"], **request)
+            headers = {"method": method, "user_agent": agent, "referrer": rows["referrer"]}
+            site.add("http", made, name=rows["name"], **headers)
         return made
 
     outward = ~pl.col("name").str.ends_with(DOMAIN) & (port in _WEB_PORTS)
@@ -111,6 +111,12 @@ def fetch(
     )
     start, src, first, pool = (calls[key].to_numpy() for key in ("start", "src", "first", "pool"))
     call(calls, resolve(site, start, src, calls["name"], first, pool), port)
+
+
+def request(site: Site, connections: pl.DataFrame, agent: str | None, method: str = "GET") -> None:
+    """HTTP to a bare address, which then stands in the Host header."""
+    name = dotted(connections["dst"].to_numpy())
+    site.add("http", connections, name=name, method=method, user_agent=agent)
 
 
 def call_rpc(

@@ -26,7 +26,7 @@ class Recorder:
         self.rng, self.opening, self.seconds = rng, opening, seconds
         self._tables: dict[str, list[pl.DataFrame]] = {}
 
-    def vary(self, value: Any, spread: float, count: int) -> np.ndarray:
+    def vary(self, value: Any, spread: Any, count: int) -> np.ndarray:
         """Values on a log-normal curve around `value`."""
         return value * self.rng.lognormal(0, spread, count)
 

@@ -29,12 +29,11 @@ def _text(name: str) -> pl.Expr:
     )
 
 
-def _halves(total: str, field: str) -> dict[str, pl.Expr]:
-    """Each direction's count. Where a sensor gave only their sum, an answered flow's is halved."""
+def _sent(total: str) -> pl.Expr:
+    """The originator's count. Where a sensor gave only the sum, an answered flow's is halved."""
     whole = pl.col(total).cast(pl.Int64)
     guess = pl.when(pl.col("state") == "unanswered").then(whole).otherwise(whole - whole // 2)
-    sent = pl.col(f"sent_{total}").cast(pl.Int64).fill_null(guess)
-    return {f"orig_{field} count": sent, f"resp_{field} count": whole - sent}
+    return pl.col(f"sent_{total}").cast(pl.Int64).fill_null(guess)
 
 
 # Each field's name and type in Zeek, and its value.
@@ -60,8 +59,10 @@ _FIELDS = {
         .when(_PROTO == "udp")
         .then(pl.col("state").replace_strict(_UDP_STATES, default="OTH"))
         .otherwise(pl.lit("OTH")),
-        **_halves("packets", "pkts"),
-        **_halves("bytes", "ip_bytes"),
+        "orig_pkts count": _sent("packets"),
+        "orig_ip_bytes count": _sent("bytes"),
+        "resp_pkts count": pl.col("packets").cast(pl.Int64) - _sent("packets"),
+        "resp_ip_bytes count": pl.col("bytes").cast(pl.Int64) - _sent("bytes"),
     },
     "dns": {
         **_TRANSPORT,

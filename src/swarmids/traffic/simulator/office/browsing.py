@@ -1,5 +1,7 @@
 """People on the web: a few popular sites, a long tail of rare ones, and tabs left open."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -20,23 +22,16 @@ def browse(site: Site) -> None:
     page = _popular(site, _SITES, len(start))
     www = "www." + names.gather(page)
 
-    def load(rows: np.ndarray, agent: str | None) -> None:
-        server = (www.filter(rows), first[page[rows]])
-        duration = site.vary(20, 1.3, rows.sum())
-        sizes = (2500, 90_000, duration)
-        fetch(
-            site,
-            start[rows],
-            src[rows],
-            *server,
-            *sizes,
-            pool=pool[page[rows]],
-            spread=1.1,
-            agent=agent,
-        )
-
-    load(page % 25 != 24, None)
-    load(page % 25 == 24, agent=BROWSER)  # a few sites still have no TLS
+    plain = page % 25 == 24  # a few sites still have no TLS
+    for rows, agent in ((~plain, None), (plain, BROWSER)):
+        calls = (start[rows], src[rows], www.filter(rows), first[page[rows]])
+        sizes = (2500, 90_000, site.vary(20, 1.3, rows.sum()))
+        typed = pl.Series(site.rng.random(rows.sum()) < 0.3)
+        how: dict[str, Any] = {
+            "agent": agent,
+            "referrer": ("http://" + calls[2] + "/").set(typed, None),
+        }
+        fetch(site, *calls, *sizes, pool=pool[page[rows]], spread=1.1, **how)
 
     of = np.repeat(np.arange(len(start)), site.rng.geometric(1 / 7, len(start)))
     party = _SITES + _popular(site, _THIRD_PARTIES, len(of))

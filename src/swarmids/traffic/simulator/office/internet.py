@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from swarmids.traffic.events import ECHO_REQUEST
-from swarmids.traffic.simulator.clients import fetch, query, resolve
+from swarmids.traffic.simulator.clients import fetch, query, request, resolve
 from swarmids.traffic.simulator.names import domains
 from swarmids.traffic.simulator.recorder import dotted
 from swarmids.traffic.simulator.site import DAY, DOMAIN, MAIL, WEB, Site
@@ -76,7 +76,7 @@ def be_probed(site: Site) -> None:
     ports = site.rng.choice([53, 123, 161, 1900, 5060], len(udp[0]))
     site.attempt(*udp, ports, proto="udp", tries=1, size=90)
     site.connect(*ping, 0, 8, 8, 0.001, proto="icmp", src_port=ECHO_REQUEST["icmp"])
-    site.add("http", site.connect(*web, 80, 160, 400, spread=0.3), method="GET")
+    request(site, site.connect(*web, 80, 160, 400, spread=0.3), None)
 
 
 def _by_day(site: Site, count: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from swarmids.traffic.events import ECHO_REQUEST
-from swarmids.traffic.simulator.clients import ask_ticket, call_rpc, fetch, resolve
+from swarmids.traffic.simulator.clients import ask_ticket, call_rpc, fetch, request, resolve
 from swarmids.traffic.simulator.site import (
     BACKUP,
     CONTROLLERS,
@@ -55,7 +55,7 @@ def monitor(site: Site) -> None:
         site.connect(start, MONITOR, dst, port, sent, received, 0.002 + sent / 1e4)
     start, dst = site.timer([WEB, INTRANET], 10)
     checks = site.connect(start, MONITOR, dst, 80, 95, 210, 0.004)
-    site.add("http", checks, method="GET", user_agent="check_http/v2.4")
+    request(site, checks, "check_http/v2.4")
     fetch(site, *site.timer(MONITOR, 60), "ping.heartbeats.example", site.named(), 800, 4300)
 
 
@@ -69,8 +69,8 @@ def manage(site: Site) -> None:
     polls = site.connect(
         start + 0.02, MANAGER, dst, 5985, 22_000, 40_000, 3, spread=0.1, exchanges=8
     )
-    site.add("http", polls, method="POST", user_agent="Microsoft WinRM Client")
-    start = 11 * HOUR + 1.5 * np.arange(len(site.workstations))
+    request(site, polls, "Microsoft WinRM Client", "POST")
+    start = 11 * HOUR + np.linspace(0, 900, len(site.workstations))
     first, last = site.awake(site.workstations)
     up = (first < start) & (start < last)
     call_rpc(site, start[up], MANAGER, site.workstations[up], 14_000, 160_000, 6)

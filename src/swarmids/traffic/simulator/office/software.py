@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from swarmids.traffic.simulator.clients import fetch, query, resolve
+from swarmids.traffic.simulator.clients import fetch, query, request, resolve
 from swarmids.traffic.simulator.names import BASE32, HEX, domains, labels
 from swarmids.traffic.simulator.site import HOUR, Site
 
@@ -40,19 +40,10 @@ def poll_rare_services(site: Site) -> None:
             np.log([250, 400] if port == 80 else [1200, 5000]), 0.3
         )
         agent = f"{domain.partition('.')[0].title()}/2.4" if port == 80 else None
-        server, pool = (name, site.named()), site.fixed.choice([1, 1, 2, 4])
-        fetch(
-            site,
-            start,
-            src,
-            *server,
-            sent,
-            received,
-            port=port,
-            pool=pool,
-            spread=0.02,
-            agent=agent,
-        )
+        # Before TLS 1.3 the certificate shows, and a few makers sign their own.
+        self_signed = (None, False, True)[site.fixed.choice(3, p=[0.6, 0.35, 0.05])]
+        how = {"port": port, "pool": site.fixed.choice([1, 1, 2, 4]), "self_signed": self_signed}
+        fetch(site, start, src, name, site.named(), sent, received, spread=0.02, agent=agent, **how)
 
 
 def update(site: Site) -> None:
@@ -75,7 +66,7 @@ def update(site: Site) -> None:
         agent=agent,
     )
     cached = site.connect(start[way == 1], src[way == 1], site.unnamed(), 80, *sizes, spread=1.3)
-    site.add("http", cached, method="GET", user_agent=agent)
+    request(site, cached, agent)
     peer = site.rng.choice(site.desktops, len(start))
     shared = (way == 2) & (peer != src)
     site.connect(start[shared], src[shared], peer[shared], 7680, *sizes, spread=1.3)

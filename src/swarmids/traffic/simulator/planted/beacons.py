@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmids.traffic.simulator.clients import BROWSER, PROXY_PORT, fetch, query, resolve
+from swarmids.traffic.simulator.clients import BROWSER, PROXY_PORT, fetch, query, request, resolve
 from swarmids.traffic.simulator.planted.case import Case, case, hostile_domain, hostile_servers
 from swarmids.traffic.simulator.site import HOUR, PROXY, Site
 
@@ -78,5 +78,5 @@ def beacon(
     if over == "tls":
         site.add("tls", calls, self_signed=self_signed)
     elif over == "http":
-        site.add("http", calls, method="GET", user_agent=agent)
+        request(site, calls, agent)
     return case("c2", host, dst, port)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmids.traffic.simulator.clients import ask_ticket, call_rpc, query, resolve
+from swarmids.traffic.simulator.clients import ask_ticket, call_rpc, query, request, resolve
 from swarmids.traffic.simulator.names import domains
 from swarmids.traffic.simulator.planted.case import Case, case
 from swarmids.traffic.simulator.site import HOUR, Site
@@ -24,7 +24,7 @@ def lateral_movement(
     elif by == "winrm":
         start, dst = np.concatenate([start, start + 1]) + 0.1, np.tile(targets, 2)
         calls = site.connect(start, host, dst, 5985, 45_000, 30_000, 20, spread=0.5, exchanges=12)
-        site.add("http", calls, method="POST", user_agent="Microsoft WinRM Client")
+        request(site, calls, "Microsoft WinRM Client", "POST")
     else:
         raise ValueError(f"Lateral movement is by service, wmi or winrm, not {by!r}.")
     return case("lateral", host, targets)
