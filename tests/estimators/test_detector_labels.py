@@ -136,3 +136,13 @@ def test_a_model_of_the_first_release_knows_its_labels_and_parameters(name):
     )
     assert detector.score(table, table["label"].str.to_uppercase()) > 0.85
     assert (detector.classifier, detector.max_evaluations) == (name, 30)
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_a_model_of_families_scores_a_raw_file_without_a_header(real, swarmids, tmp_path):
+    train, test = real("nsl-kdd/KDDTrain+_20Percent.txt"), real("nsl-kdd/KDDTest+.txt")
+    model = tmp_path / "model"
+    swarmids("train", train, "--target", "category", "--evaluations", 10, "--out", model)
+    accuracy = json.loads(swarmids("evaluate", model, test, "--json").stdout)["accuracy"]
+    raw = pd.read_csv(test, header=None)
+    assert Detector.load(model).score(raw.iloc[:, :41], raw[41]) == pytest.approx(accuracy)

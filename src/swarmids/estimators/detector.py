@@ -231,9 +231,10 @@ class Detector(ClassifierMixin, TableEstimator):
     def _judge(self, X: Any) -> Verdicts:
         """Frames need only the chosen columns, in any order; arrays need all, as in training."""
         check_is_fitted(self)
-        if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
-            names = list(X.columns)
-            found = find_columns(self.features_, list(map(str, names)))
+        names = list(getattr(X, "columns", ())) if hasattr(self, "feature_names_in_") else []
+        found = find_columns(self.features_, list(map(str, names)))
+        # pandas numbers the columns of a file without a header: such a frame counts as an array.
+        if found or any(isinstance(name, str) for name in names):
             check_present(found, self.model_.columns)
             table = as_table(X[[names[position] for position in found.values()]])
         else:

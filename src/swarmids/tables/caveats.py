@@ -67,8 +67,8 @@ def giveaway_sentences(scores: Mapping[str, float]) -> list[str]:
         return []
     named = listing([f"{name} ({score:.1%})" for name, score in scores.items()], 5)
     return [
-        f"One feature alone nearly gives the label away, by balanced accuracy: {named}. "
-        "If that is an artefact of how the data was made, so are the figures: leave it out."
+        f"Each of these alone nearly gives the label away (balanced accuracy): {named}. "
+        "If that is an artefact of how the data was made, so are the figures."
     ]
 
 
