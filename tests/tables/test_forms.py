@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from swarmids import InputError, load_dataset
-from swarmids.tables.formats import cells, files, text
+from swarmids.tables.formats import cells, files
 from tests.tables.samples import FEATURES, FRAME, HEADER, ROWS, as_csv, detected, saved
 
 CLEAN = as_csv()
@@ -136,8 +136,7 @@ def test_every_form_reads_as_the_clean_table(tmp_path, form):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    for module in (files, text):
-        monkeypatch.setattr(module, "CHUNK_BYTES", 1000)
+    monkeypatch.setattr(files, "CHUNK_BYTES", 1000)
 
 
 @pytest.mark.parametrize("form", ["crlf", "utf-16", "empty rows", "repeated header", "json lines"])
@@ -184,9 +183,7 @@ def test_detection_matches_names_and_categories_in_any_spelling(tmp_path):
     assert_frame_equal(detected(saved(tmp_path, shouted.upper())), FEATURES)
 
 
-@pytest.mark.parametrize(
-    "line", ["1,2\n", "1,2,tcp,true,scan,7\n", '1,2,"tcp,true,scan\n', "cut off\n"]
-)
+@pytest.mark.parametrize("line", ["1,2\n", "1,2,tcp,true,scan,7\n", '1,2,"tcp,true\n', "cut off\n"])
 def test_a_bad_record_keeps_its_row_and_is_reported(tmp_path, caplog, line):
     path = saved(tmp_path, inserted(line))
     rows = detected(path)
@@ -332,7 +329,9 @@ def test_standard_input_is_read(monkeypatch):
 def test_the_readers_import_nothing_heavy():
     code = "import sys, swarmids.sources.records; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"pooch", "fastexcel", "sklearn", "scipy", "numba"} & set(modules)
+    assert not {"pooch", "openpyxl", "pyarrow", "chardet", "sklearn", "scipy", "numba"} & set(
+        modules
+    )
 
 
 def test_numbers_with_units_do_not_become_categories_unnoticed(tmp_path, caplog):

@@ -41,12 +41,11 @@ def damaged(content, rng):
     return content
 
 
-# Not Parquet: on some damaged pages Polars itself aborts the process.
 @pytest.mark.parametrize(
     "form",
     [
         *("clean", "all quoted", "decimal commas and thousands points", "aligned with spaces"),
-        *("titles", "utf-16", "arff", "json lines", "workbook", "zip of two", "gzip"),
+        *("titles", "utf-16", "arff", "json lines", "workbook", "zip of two", "gzip", "parquet"),
     ],
 )
 def test_a_damaged_table_is_read_or_refused(tmp_path, form):

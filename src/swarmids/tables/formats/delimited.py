@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -13,7 +14,9 @@ import polars as pl
 from swarmids.support.errors import InputError
 from swarmids.tables.formats.cells import decimal_mark, fold
 from swarmids.tables.formats.dialect import SPACES, Dialect, find_dialect
+from swarmids.tables.formats.headers import Headers
 from swarmids.tables.formats.table import (
+    UNREADABLE,
     Damage,
     Table,
     Wanted,
@@ -46,10 +49,15 @@ def read_delimited(name: str, first: bytes, rest: Iterator[bytes]) -> Table:
 
 def delimited_table(name: str, dialect: Dialect, first: bytes, rest: Iterator[bytes]) -> Table:
     check_width(name, dialect.width)
-    first = first[len(first_lines(first, dialect.first_line)) :]
+    whole, first = first, first[len(first_lines(first, dialect.first_line)) :]
     start = first_lines(first, head_rows(dialect.width))
     everything = dict.fromkeys(range(dialect.width), False)
     head = _parse(start, dialect, everything, Damage(name, ""), 0)[0]
+    head = head.drop(UNREADABLE, strict=False)
+    if not dialect.header:
+        for _, names in Headers(name, dialect, head).within(first):
+            log.info("%s: its header is among its records.", name)
+            return delimited_table(name, replace(dialect, header=names), whole, rest)
     # Semicolons are the separator of the countries that write a decimal comma.
     semicolons = dialect.separator == ";" and dialect.width > 1
     unsure = semicolons or (dialect.separator != "," and re.search(rb"\d,\d", start))
@@ -61,15 +69,16 @@ def delimited_table(name: str, dialect: Dialect, first: bytes, rest: Iterator[by
         name,
         column_names(dialect.header) if has_header else numbered,
         head,
-        partial(_frames, name, dialect, decimal, chain([first], rest)),
+        partial(_frames, Headers(name, dialect, head), decimal, chain([first], rest)),
         has_header,
         decimal,
     )
 
 
 def _frames(
-    name: str, dialect: Dialect, decimal: str | None, blocks: Iterable[bytes], wanted: Wanted
+    headers: Headers, decimal: str | None, blocks: Iterable[bytes], wanted: Wanted
 ) -> Iterator[pl.DataFrame]:
+    name, dialect = headers.name, headers.dialect
     if decimal != ".":  # Polars would read 1.234 as a fraction
         wanted = dict.fromkeys(wanted, False)
     damage = Damage(name, f"do not have the table's {dialect.width} fields")
@@ -79,7 +88,7 @@ def _frames(
         if total and block.count(b"\n" + total[1]) == 1:  # or else it is a category
             log.info("%s: a row of totals is no record.", name)
             block = block[: total.start()] + b"\n" * total[0].count(b"\n")
-        frame, lines = _parse(block, dialect, wanted, damage, line)
+        frame, lines = _parse(headers.removed(block, line), dialect, wanted, damage, line)
         line += lines
         records += frame.height
         damage.check(records)
@@ -120,7 +129,10 @@ def _parse(
     lines = block.decode(errors="replace").split("\n")[:-1]
     records = list(_records(lines, dialect, damage, line))
     columns = {str(i): [cells[i] or None for cells in records] for i in sorted(wanted)}
-    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String)), len(lines)
+    frame = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+    if not all(map(any, records)):
+        frame = frame.with_columns(pl.Series(UNREADABLE, [not any(cells) for cells in records]))
+    return frame, len(lines)
 
 
 def _is_regular(block: bytes, dialect: Dialect) -> bool:

@@ -49,11 +49,18 @@ class Dialect:
             # A cell may hold line breaks, but a quote left open must not swallow other records.
             with suppress(csv.Error):
                 cells, used = self._quoted((f"{lines[i]}\n" for i in range(at, len(lines))), True)
-                if self.width in (0, len(cells)):
+                records = sum(map(self._is_full, lines[at : at + used]))
+                if self.width in (0, len(cells)) and (used == 1 or 2 * records <= used):
                     return cells, used
+            if self._is_full(line):
+                return [cell.strip(f" {self.quote}") for cell in line.split(self.separator)], 1
         with suppress(csv.Error):
             return self._quoted(iter([line]), False)
         return line.split(self.separator), 1
+
+    def _is_full(self, line: str) -> bool:
+        """Whether a line is a whole record, its quotes aside."""
+        return line.count(self.separator) == self.width - 1
 
     def _quoted(self, lines: Iterator[str], strict: bool) -> tuple[list[str], int]:
         reader = csv.reader(
@@ -65,6 +72,11 @@ class Dialect:
             strict=strict,
         )
         return next(reader), reader.line_num
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell in lower case is a number, or stands for a missing one."""
+    return cell in PLACEHOLDERS or bool(_VALUE.fullmatch(cell))
 
 
 def find_dialect(lines: Sequence[str]) -> Dialect | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from swarmids.tables.formats import parquet
 from swarmids.tables.formats.arff import is_arff, read_arff
 from swarmids.tables.formats.delimited import read_delimited
-from swarmids.tables.formats.files import ZIP, contents
+from swarmids.tables.formats.files import ZIP, contents, opened
 from swarmids.tables.formats.json_lines import is_json, read_json_lines
 from swarmids.tables.formats.table import Table
 from swarmids.tables.formats.text import line_blocks
@@ -18,7 +18,7 @@ def open_tables(path: Path, name: str) -> Iterator[Table]:
     for content in contents(path, name):
         if content.start.startswith((parquet.MAGIC, ZIP)):
             read_file = read_workbook if content.start.startswith(ZIP) else parquet.read_parquet
-            with content.on_disk() as file:
+            with content.on_disk() as copy, opened(copy) as file:
                 yield read_file(content.name, file)
         else:
             blocks = line_blocks(content)

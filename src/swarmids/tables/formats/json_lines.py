@@ -13,6 +13,7 @@ from swarmids.support.errors import InputError
 from swarmids.tables.formats.cells import fold
 from swarmids.tables.formats.dialect import COMMENT_MARKS
 from swarmids.tables.formats.table import (
+    UNREADABLE,
     Damage,
     Table,
     Wanted,
@@ -36,8 +37,8 @@ def read_json_lines(name: str, first: bytes, rest: Iterator[bytes]) -> Table:
     damage = Damage(name, _FAULT)
     start = _parse(first, damage, 1)
     damage.check(start.height)
-    check_width(name, start.width)
-    keys = list({fold(key): key for key in start.columns}.values())
+    keys = list({fold(key): key for key in start.columns if key != UNREADABLE}.values())
+    check_width(name, len(keys))
 
     def blocks(wanted: Wanted) -> Iterator[pl.DataFrame]:
         frame, line, records = start, 1, 0
@@ -47,7 +48,8 @@ def read_json_lines(name: str, first: bytes, rest: Iterator[bytes]) -> Table:
             line += block.count(b"\n")
             records += frame.height
             damage.check(records)
-            yield _columns(frame, keys, wanted)
+            marks = [column for column in frame if column.name == UNREADABLE]
+            yield _columns(frame, keys, wanted).hstack(marks)
         damage.report()
 
     head = _columns(start.head(head_rows(len(keys))), keys, dict.fromkeys(range(len(keys)), False))
@@ -66,7 +68,7 @@ def _columns(frame: pl.DataFrame, keys: list[str], wanted: Wanted) -> pl.DataFra
     for i in wanted:
         if found := spellings.get(fold(keys[i])):
             columns[i] = pl.select(pl.coalesce(found).alias(str(i))).to_series()
-    return plain_columns(pl.LazyFrame(columns), wanted).collect()
+    return plain_columns(pl.LazyFrame(columns), wanted, [c.name for c in columns]).collect()
 
 
 def _parse(block: bytes, damage: Damage, line: int) -> pl.DataFrame:
@@ -79,10 +81,11 @@ def _parse(block: bytes, damage: Damage, line: int) -> pl.DataFrame:
                 records.append(dict(_cells(json.loads(text.rstrip(", ")))))
             except (ValueError, AttributeError, RecursionError):
                 damage.note(at)
-                records.append({})
+                records.append({UNREADABLE: "true"})
     keys = dict.fromkeys(chain.from_iterable(records), pl.String)
     check_width(damage.name, len(keys) or 1)
-    return pl.DataFrame(records, keys)
+    frame = pl.DataFrame(records, keys)
+    return frame.with_columns(pl.col(UNREADABLE).is_not_null()) if UNREADABLE in keys else frame
 
 
 def _cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

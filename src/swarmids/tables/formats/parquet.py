@@ -1,8 +1,8 @@
-"""Parquet, read a slice at a time so that the file is never mapped whole for long."""
+"""Parquet, a batch at a time. Arrow decodes it, since Polars aborts the process on some damage."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from typing import Any, BinaryIO
 
 import polars as pl
 
@@ -11,32 +11,66 @@ from swarmids.tables.formats.table import Table, Wanted, check_width, column_nam
 from swarmids.tables.formats.typed import flattened, plain_columns
 
 MAGIC = b"PAR1"
-_SLICE_CELLS = 8_000_000
-_SLICE_ROWS = 1 << 18
+_BATCH_CELLS = 4_000_000
+_BATCH_ROWS = 1 << 17
 
 
-def read_parquet(name: str, path: Path) -> Table:
+def read_parquet(name: str, stream: BinaryIO) -> Table:
     with _intact(name):
-        file = flattened(pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False))
-        names = file.collect_schema().names()
-        check_width(name, len(names))
-        as_text = dict.fromkeys(range(len(names)), False)
-        head = plain_columns(file.head(head_rows(len(names))), as_text).collect()
-        rows = file.select(pl.len()).collect().item()
+        file = _opened(stream)
+        schema = file.schema_arrow
+        empty = pl.DataFrame(schema.empty_table())
+        # A nested field gives several columns.
+        fields = [
+            (field, column)
+            for field in schema.names
+            for column in flattened(empty[[field]].lazy()).collect_schema()
+        ]
+    names = [column for _, column in fields]
+    check_width(name, len(names))
+
+    def batches(wanted: Wanted, rows: int) -> Iterator[pl.DataFrame]:
+        needed, count = list(dict.fromkeys(fields[i][0] for i in wanted)), 0
+        with _intact(name):
+            for batch in file.iter_batches(rows, columns=needed):
+                batch.validate(full=True)  # Polars takes Arrow's buffers on trust
+                frame = flattened(pl.DataFrame(batch).lazy())
+                count += batch.num_rows
+                yield plain_columns(frame, wanted, names).collect()
+            if count != file.metadata.num_rows:
+                raise ValueError(f"{count:,} of its {file.metadata.num_rows:,} records are there")
 
     def blocks(wanted: Wanted) -> Iterator[pl.DataFrame]:
-        step = min(_SLICE_ROWS, _SLICE_CELLS // len(wanted))
-        for start in range(0, rows, step):
-            with _intact(name):
-                yield plain_columns(file.slice(start, step), wanted).collect()
+        return batches(wanted, min(_BATCH_ROWS, _BATCH_CELLS // len(wanted)))
 
+    as_text = dict.fromkeys(range(len(names)), False)
+    none = pl.DataFrame(schema=dict.fromkeys(map(str, as_text), pl.String))
+    head = next(batches(as_text, head_rows(len(names))), none)
     return Table(name, column_names(names), head, blocks)
+
+
+def _opened(stream: BinaryIO) -> Any:
+    from pyarrow.parquet import ParquetFile
+
+    leaves = ParquetFile(stream).schema
+    # As a dictionary, a long text that every record repeats is held once.
+    text = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
+    return ParquetFile(
+        stream,
+        read_dictionary=text,
+        buffer_size=1 << 18,
+        pre_buffer=False,
+        page_checksum_verification=True,
+    )
 
 
 @contextmanager
 def _intact(name: str) -> Iterator[None]:
+    from pyarrow import ArrowException
+
+    polars_errors = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = str(error).splitlines()[0]
+    except (ArrowException, OSError, ValueError, MemoryError, *polars_errors) as error:
+        cause = str(error).partition("\n")[0]
         raise InputError(f"{name} is a damaged Parquet file ({cause}). Export it again.") from None

@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 
 MAX_COLUMNS = 20_000
 UNNAMED = "Unnamed: "
+UNREADABLE = " unreadable"  # no name of a column begins with a space
 
 Wanted = Mapping[int, bool]  # a column's position, and whether numbers are expected in it
 
@@ -23,7 +24,8 @@ class Table:
 
     Frames name their columns by position ("0", "1", ...), since Polars reads some names as
     patterns. A column is Float64 where numbers were expected and found, and otherwise String.
-    A record that cannot be split into cells keeps its place, as a row of nulls.
+    A record that cannot be split into cells keeps its place, as a row of nulls. A frame that has
+    such rows marks them in a further column, `UNREADABLE`.
     """
 
     name: str
@@ -81,7 +83,7 @@ class Damage:
 
     def report(self) -> None:
         if self.count:
-            log.warning("%s. All their values are taken as missing.", self._account())
+            log.warning("%s. They are unreadable.", self._account())
 
     def _account(self) -> str:
         return (

@@ -1,16 +1,16 @@
 """From bytes to blocks of whole lines, in UTF-8 with Unix line ends."""
 
 import codecs
+import re
 from collections.abc import Iterator
-
-from charset_normalizer import CharsetMatch, from_bytes
+from itertools import chain, islice
 
 from swarmids.support.errors import InputError
-from swarmids.tables.formats.files import CHUNK_BYTES, Content
+from swarmids.tables.formats.files import Content
 
 MAX_LINE_BYTES = 4 << 20
-# A table has too few words to choose among all code pages.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+_TELLING_LINES = 2000
+_CELL = re.compile(rb'[^\x00-\x1f,;"]+')
 
 
 def line_blocks(content: Content) -> Iterator[bytes]:
@@ -44,26 +44,30 @@ def first_lines(block: bytes, count: int) -> bytes:
 
 
 def _utf8(content: Content) -> Iterator[bytes]:
-    start = _whole_characters(content.start)
-    matches = from_bytes(start, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
-    match = max(matches, key=_is_plainly_utf8, default=None)
-    if match is None:
-        raise InputError(
-            f"{content.name} is not a table in a form that swarmids reads. "
-            "Save it as CSV in UTF-8, Parquet, ARFF, JSON Lines or xlsx."
-        )
-    if match.encoding == "utf_8":
-        return content.chunks
-    return map(str.encode, codecs.iterdecode(content.chunks, match.encoding, "replace"))
+    wide = b"\0" in content.start[:4096]  # as UTF-16 and UTF-32 are, and what is no text
+    for chunk in content.chunks:
+        if chunk.isascii() and not wide:
+            yield chunk  # the same in any code page, so the first accent may come however late
+            continue
+        import chardet
+
+        chunk += next(content.chunks, b"")  # the cut may lie within that accent
+        sample = chunk if wide else _accented_cells(chunk)
+        encoding = chardet.detect(sample, prefer_superset=True)["encoding"]
+        if encoding is None:
+            raise InputError(
+                f"{content.name} is not a table in a form that swarmids reads. "
+                "Save it as CSV in UTF-8, Parquet, ARFF, JSON Lines or xlsx."
+            )
+        rest = chain([chunk], content.chunks)
+        if encoding.lower().startswith("utf-8"):
+            yield from rest
+        else:
+            yield from map(str.encode, codecs.iterdecode(rest, encoding, "replace"))
 
 
-def _is_plainly_utf8(match: CharsetMatch) -> bool:
-    """Odd cells make UTF-8 lose on looks, but only UTF-16, full of zeros, is valid by chance."""
-    return match.encoding == "utf_8" and match.raw.count(0, 0, 1000) < 10
-
-
-def _whole_characters(chunk: bytes) -> bytes:
-    """A full chunk may end within a character; a separator's byte never lies within one."""
-    if len(chunk) < CHUNK_BYTES:
-        return chunk
-    return chunk[: next((i for i in range(len(chunk) - 4, 0, -4) if chunk[i] < ord("0")), None)]
+def _accented_cells(chunk: bytes) -> bytes:
+    """chardet weighs only the start of what it is given, which in a table is mostly digits."""
+    lines = (line for line in chunk.splitlines() if not line.isascii())
+    cells = _CELL.findall(b"\n".join(islice(lines, _TELLING_LINES)))
+    return b"".join(cell + b" " for cell in dict.fromkeys(cells) if not cell.isascii())

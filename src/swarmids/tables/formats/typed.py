@@ -1,5 +1,7 @@
 """What the forms with types of their own share: each column becomes numbers or text."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from swarmids.tables.formats.table import Wanted
@@ -12,9 +14,13 @@ def flattened(frame: pl.LazyFrame) -> pl.LazyFrame:
     return frame
 
 
-def plain_columns(frame: pl.LazyFrame, wanted: Wanted) -> pl.LazyFrame:
-    kinds = frame.collect_schema().dtypes()
-    return frame.select(_plain(pl.nth(i), kinds[i], wanted[i]).alias(str(i)) for i in wanted)
+def plain_columns(frame: pl.LazyFrame, wanted: Wanted, names: Sequence[str]) -> pl.LazyFrame:
+    """The wanted columns of a table with these `names`, of which the frame may hold a part."""
+    kinds = frame.collect_schema()
+    places = {name: at for at, name in enumerate(kinds)}
+    return frame.select(
+        _plain(pl.nth(places[names[i]]), kinds[names[i]], wanted[i]).alias(str(i)) for i in wanted
+    )
 
 
 def _plain(column: pl.Expr, kind: pl.DataType, numeric: bool) -> pl.Expr:
