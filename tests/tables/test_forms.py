@@ -56,14 +56,20 @@ def parquet():
     return data.getvalue()
 
 
-def workbook():
+def workbook(stray=None, cut=None):
     data = io.BytesIO()
     with xlsxwriter.Workbook(data) as book:
         book.add_worksheet("Notes").write(0, 0, "The records are on the next sheet")
         sheet = book.add_worksheet("Records")
         sheet.write(0, 0, "Traffic in March")
-        for at, row in enumerate([HEADER, *ROWS], 2):
+        for at, row in enumerate([HEADER, *ROWS[:cut]], 2):
             sheet.write_row(at, 1, row)
+        if stray:
+            sheet.write(stray, "x")
+        if cut:
+            sheet = book.add_worksheet("More records")
+            for at, row in enumerate([HEADER, *ROWS[cut:]]):
+                sheet.write_row(at, 0, row)
     return data.getvalue()
 
 
@@ -121,7 +127,15 @@ FORMS = {
     "json lines": FRAME.write_ndjson(),
     "json lines with a comment": "// March\n" + FRAME.write_ndjson(),
     "workbook": workbook(),
+    "workbook with a far cell": workbook(stray="XFD1048576"),
+    "workbook of two sheets": workbook(cut=20),
     "arff": arff(),
+    "arff with comments": arff().replace("'scan'\n", "'scan' % it's 5\n% a, b, c, d, e\n"),
+    "arff with weights": arff().replace("'scan'\n", "'scan', {2.5}\n"),
+    "arff with both quotes": arff().replace("'scan'\n", '"scan"\n'),
+    "header in the middle": "".join([*LINES[1:30], LINES[0], *LINES[30:]]),
+    "header at the end": "".join([*LINES[1:], LINES[0]]),
+    "header again with a new name": inserted(LINES[0].replace("duration", "seconds")),
 }
 
 
@@ -149,6 +163,35 @@ def test_quoted_line_breaks_survive_the_cuts(tmp_path, small_blocks):
     assert_frame_equal(detected(saved(tmp_path, as_csv(rows, [*HEADER, "note"]))), FEATURES)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        ("utf-8", "łącze"),
+        ("cp1250", "Skanowanie portów łącze"),
+        ("cp1251", "сканирование портов"),
+        ("cp1252", "Überprüfung der Größe"),
+        ("shift_jis", "ポートスキャン攻撃"),
+    ],
+)
+@pytest.mark.parametrize("chunk", [1000, files.CHUNK_BYTES])
+def test_the_first_accent_may_come_late(tmp_path, monkeypatch, encoding, word, chunk):
+    monkeypatch.setattr(files, "CHUNK_BYTES", chunk)
+    rows = [[0.5, "normal"]] * (min(chunk, 10_000) * 3) + [[1.5, word]]
+    path = saved(tmp_path, as_csv(rows, ["size", "label"]).encode(encoding))
+    assert load_dataset(path, "attack").train.y[-1] == word
+
+
+def test_words_among_numbers_count(tmp_path):
+    ports = [("https", "telnet")[i % 2] if i % 6 == 0 or i == 1 else i * i % 97 for i in range(60)]
+    for cells_ in (ports, ["ssh"] * 20 + ports[20:]):
+        path = saved(tmp_path, as_csv(zip(cells_, FRAME["label"], strict=True), ["port", "label"]))
+        X = load_dataset(path).train.X
+        assert X.columns == ["port (numbers)", "port (words)"]
+        assert X.rows() == [(None, c) if isinstance(c, str) else (c, "(a number)") for c in cells_]
+        for like in (X, X[:, :1], X[:, 1:]):
+            assert_frame_equal(detected(path, like), like)
+
+
 @pytest.mark.parametrize("note", ["垢吏按揽", "\x1b[31mred\x1b[0m", "é; charset=windows-1251"])
 def test_odd_cells_do_not_garble_utf8(tmp_path, note):
     path = saved(tmp_path, as_csv([[*row, note] for row in ROWS], [*HEADER, "note"]))
@@ -173,9 +216,11 @@ def test_a_header_may_be_mostly_numbers(tmp_path):
     assert load_dataset(path).train.X.rows() == FEATURES.rows()
 
 
-def test_another_coding_of_a_category_is_reported(tmp_path, caplog):
-    detected(saved(tmp_path, FRAME.with_columns(proto=6).write_csv()))
-    assert "'proto' has values such as '6', and none that training saw" in caplog.text
+def test_another_coding_of_a_category_is_refused(tmp_path, caplog):
+    with pytest.raises(InputError, match="numbers such as 6 in the column 'proto'"):
+        detected(saved(tmp_path, FRAME.with_columns(proto=6).write_csv()))
+    detected(saved(tmp_path, FRAME.with_columns(proto=pl.lit("gre")).write_csv()))
+    assert "'proto' has values such as 'gre', and none that training saw" in caplog.text
 
 
 def test_detection_matches_names_and_categories_in_any_spelling(tmp_path):
@@ -191,6 +236,15 @@ def test_a_bad_record_keeps_its_row_and_is_reported(tmp_path, caplog, line):
     assert_frame_equal(pl.concat([rows[:19], rows[20:]]), FEATURES)
     assert "1 record(s) do not have the table's 5 fields, the first on line 21" in caplog.text
     assert_frame_equal(load_dataset(path).train.X, FEATURES)
+
+
+@pytest.mark.parametrize("block", [1000, files.CHUNK_BYTES])
+@pytest.mark.parametrize("closed_at", [6, 50])
+def test_stray_quotes_swallow_no_records(tmp_path, monkeypatch, block, closed_at):
+    monkeypatch.setattr(files, "CHUNK_BYTES", block)
+    notes = {0: "note", 5: '"a', closed_at: 'b"'}
+    text = "".join(f"{notes.get(at, 'c')},{line}" for at, line in enumerate(LINES))
+    assert_frame_equal(detected(saved(tmp_path, text)), FEATURES)
 
 
 def test_a_short_and_a_long_record_do_not_hide_each_other(tmp_path):
@@ -220,12 +274,12 @@ def test_a_stray_word_is_missing_and_reported(tmp_path, caplog):
 
 
 @pytest.mark.parametrize(
-    ("early", "late", "kind"), [("7", "ftp", pl.String), ("x", "7", pl.Float64)]
+    ("early", "late", "kinds"), [("7", "ftp", [pl.String]), ("x", "7", [pl.Float64, pl.String])]
 )
-def test_all_records_decide_a_column_kind(tmp_path, early, late, kind):
+def test_all_records_decide_a_column_kind(tmp_path, early, late, kinds):
     rows = [[early if i < 2000 else late, ("normal", "scan")[i % 2]] for i in range(12_000)]
     features = load_dataset(saved(tmp_path, as_csv(rows, ["service", "label"]))).train.X
-    assert features["service"].dtype == kind
+    assert features.dtypes == kinds
 
 
 def test_a_table_may_be_wider_than_it_is_long(tmp_path):
@@ -274,6 +328,8 @@ REFUSED = {
     "the limit is 20,000": "1," * 20_001 + "normal\n",
     "line of more than 4 MB": b"a" * (5 << 20),
     "holds no data files": zipped({"README.md": "x"}),
+    "header on line 21, with its columns in another order": inserted(as_csv([], HEADER[::-1])),
+    "damaged workbook": zipped({"xl/workbook.xml": "<"}),
     "Mend those lines": CLEAN + CLEAN[len(LINES[0]) :] + "1,2\n" * 150,
 }
 

@@ -1,10 +1,12 @@
 """The field's real files."""
 
+import gzip
+
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from swarmids import load_dataset
+from swarmids import InputError, load_dataset
 from swarmids.sources.records import stream_records
 from swarmids.tables.encoding import Column
 from swarmids.tables.layouts.registry import LAYOUTS, column_key, column_keys, name_key
@@ -15,6 +17,7 @@ CIC_2017 = "cic-ids2017/cic_ids2017_multiclass.csv.gz"
 CIC_2018 = "cic-ids2018/sample1000.csv"
 CIC_CORRECTED = "cic-ids2017/corrected/Botnet_736.csv"
 CIC_FLOWS = "cic-ids2017/Friday-DDos.LabelledFlows.first299.csv"
+PORTMAP = "cic-ddos2019/portmap.sample.csv.gz"
 UNSW = "unsw-nb15/UNSW_NB15_testing-set.csv"
 UNSW_49 = "unsw-nb15/UNSW-NB15_1.first3000.csv"
 
@@ -48,6 +51,8 @@ def test_each_spelling_belongs_to_one_column(layout):
         (CIC_2018, "cic-ids", (1000, 78), 279, 0),
         ("cidds-001/external-week1.excerpt.csv", "cidds-001", (28, 8), 12, 7),
         ("netflow-v2/NF-BoT-IoT-v2.first200.csv", "netflow-v2", (200, 39), 198, 6),
+        ("bot-iot/bot_iot_sample.csv", "bot-iot", (999, 11), 999, 7),
+        (PORTMAP, "cic-ddos2019", (2000, 78), 1000, 9),
     ],
 )
 def test_a_layout_is_known_by_content(
@@ -63,6 +68,28 @@ def test_kdd99_families_give_the_contests_totals(real):
     records = load_dataset(real("kdd99/corrected.gz"), "category").train
     totals = {"normal": 60_593, "probe": 4166, "dos": 229_853, "u2r": 228, "r2l": 16_189}
     assert (records.layout, counts(records.y)) == ("kdd99", totals)
+
+
+def test_bot_iot_names_attacks_within_their_families(real):
+    labels = load_dataset(real("bot-iot/bot_iot_sample.csv")).train.labels
+    assert labels[:2, :2].rows() == [("DoS UDP", "DoS"), ("DDoS TCP", "DDoS")]
+
+
+def test_both_days_of_cic_ddos_name_an_attack_alike(real, tmp_path):
+    text = gzip.decompress(real(PORTMAP).read_bytes()).replace(b"Portmap", b"DrDoS_LDAP", 9)
+    labels = load_dataset(saved(tmp_path, text.replace(b"Portmap", b"LDAP"))).train.labels
+    assert set(labels[:, :2].rows()) == {("LDAP", "Reflection"), ("normal", "normal")}
+
+
+def test_ciciot_is_labelled_by_its_files_names(real, tmp_path):
+    text = real("ciciot2023/Backdoor_Malware.pcap.csv").read_bytes()
+    for name in ("BenignTraffic2.pcap.csv", "DDoS-SYN_Flood11.pcap.csv", "XSS.csv"):
+        saved(tmp_path, text, name)
+    records = load_dataset(tmp_path, "category").train
+    assert (records.layout, records.X.width) == ("ciciot2023", 39)
+    assert counts(records.y) == {"normal": 300, "DDoS": 300, "Web": 300}
+    with pytest.raises(InputError, match="no evident label"):
+        load_dataset(saved(tmp_path, text, "monday.csv"))
 
 
 def test_a_name_brings_its_test_split(real):

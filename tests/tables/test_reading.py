@@ -102,6 +102,7 @@ def test_test_records_may_label_themselves_another_way(tmp_path):
     assert (block.y != "normal").to_list() == IS_ATTACK.to_list()
 
 
+STAGED = (IS_ATTACK.to_numpy() + RNG.random(N)) * 1000  # the attacks came last
 LEAKS = {
     "Unnamed: 0": (RNG.permutation(10 * N)[:N], layout.ROW_NUMBER),
     "counter": (np.arange(N) + 500, layout.ROW_NUMBER),
@@ -125,6 +126,12 @@ LEAKS = {
     "stamp": (20_240_101_000_000 + RNG.integers(235_959, size=N), layout.TIMESTAMP),
     "t": (np.tile(RNG.random(N // 2).cumsum(), 2), layout.TIMESTAMP),
     "seq": (RNG.integers(1, 9, size=N).cumsum(), layout.ROW_NUMBER),
+    "Time": (STAGED * 0.37, layout.TIMESTAMP),
+    "rel_time_s": (RNG.random(N) * 3000, layout.TIMESTAMP),
+    "pkt_no": (RNG.permutation(1000 * N)[:N], layout.ROW_NUMBER),
+    "hour": (8 + IS_ATTACK.to_numpy() * 4 + RNG.integers(4, size=N), layout.TIMESTAMP),
+    "in step with Time": (STAGED * 11.5 + 3, layout.TIMESTAMP),
+    "drawn": (RNG.permutation(N + 40)[:N], layout.ROW_NUMBER),
     "origin": (RNG.choice(["monday.pcap", "friday.pcap"], N), leaks.FILE_NAME),
 }
 REAL_FEATURES = {
@@ -132,6 +139,10 @@ REAL_FEATURES = {
     "Idle Mean": RNG.random(N) * 1e8,
     "Flow IAT Max": RNG.integers(10**8, size=N),
     "response_time": RNG.random(N),
+    "elapsed_ms": RNG.lognormal(0, 2, N),
+    "weekday": RNG.integers(7, size=N),
+    "class_of_service": RNG.integers(2, size=N),
+    "root_shell": IS_ATTACK.to_numpy() * RNG.integers(2, size=N),
     "sequence_base": RNG.integers(1 << 32, size=N),
     "dst_host_count": RNG.integers(256, size=N),
     "vlan_id": RNG.integers(3, size=N),
@@ -161,6 +172,36 @@ def test_leaks_are_left_out_and_real_features_stay(leaky):
     records = load_dataset(leaky).train
     assert records.excluded == {name: reason for name, (_, reason) in LEAKS.items()}
     assert records.X.columns == [*FEATURES.columns, *REAL_FEATURES]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"normal": "attack_cat_Normal", "scan": "attack_cat_A", "flood": "attack_cat_B"},
+        {"flood": "label=B"},
+        {"normal": "type_normal", "scan": "type_a"},
+        {"scan": "PortScan"},
+        {"scan": "v1", "flood": "v2"},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize(("on", "off"), [(1, 0), (1.7, -0.4), ("yes", "no")])
+def test_a_label_spread_over_indicators_is_left_out(tmp_path, names, on, off):
+    flags = {names[c]: pl.Series([on if label == c else off for label in LABEL]) for c in names}
+    records = load_dataset(table(tmp_path, label=IS_ATTACK, **flags)).train
+    assert records.excluded == dict.fromkeys(flags, layout.SECOND_LABEL)
+
+
+def test_test_labels_that_cannot_be_told_are_refused(tmp_path):
+    train, test = table(tmp_path, label=LABEL), table(tmp_path, "test", label=two_words("x", "ok"))
+    with pytest.raises(InputError, match=r"'ok'.*--normal"):
+        load_dataset(train, test=test)
+    assert set(load_dataset(train, test=test, normal="none").test.y) == {"attack"}
+
+
+def test_what_rises_through_a_file_is_a_clock_under_any_name(tmp_path):
+    frame = pl.DataFrame({"Uhr": RNG.random(200).cumsum(), "x": RNG.random(200), "y": [0, 1] * 100})
+    assert list(load_dataset(saved(tmp_path, frame.write_csv())).train.excluded) == ["Uhr"]
 
 
 def test_keep_and_ignore_override(leaky):

@@ -80,7 +80,7 @@ def detect(
 
     from swarmids.sources.records import stream_features
 
-    batches = stream_features(files, model.columns)
+    batches = stream_features(files, model.columns, marked=True)
     if follow or allow or form == "eve":
         raise InputError(
             f"--follow, --allow and --format eve are for flow logs, but {model_path} was trained "
@@ -113,7 +113,8 @@ def _output(out: Path | None) -> AbstractContextManager[BinaryIO]:
 
 def _show_summary(summary: dict[str, Any]) -> None:
     show(f"{summary['flagged']:,} of {summary['rows']:,} records flagged; see --format csv.")
-    show_table(["Class", "Records"], summary["classes"].items())
+    unreadable = [("(unreadable)", summary["unreadable"])] if summary["unreadable"] else []
+    show_table(["Class", "Records"], [*summary["classes"].items(), *unreadable])
     if summary["highest"]:
         rows = [[each["class"], each["row"], f"{each['score']:.3f}"] for each in summary["highest"]]
         show_table(["Highest scores", "Row", "Score"], rows)

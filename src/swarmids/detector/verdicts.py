@@ -9,9 +9,11 @@ import polars as pl
 
 from swarmids.detector.model import DetectorModel
 from swarmids.support.output import spreadsheet_text
+from swarmids.tables.formats.table import UNREADABLE
 from swarmids.tables.records import ATTACK, NORMAL
 
 FIELDS = ("row", "verdict", "class", "score")
+NO_VERDICT = "unreadable"  # such a record has neither class nor score
 HIGHEST_SHOWN = 10
 
 
@@ -30,11 +32,18 @@ def verdict_table(model: DetectorModel, batch: pl.DataFrame, done: int, jobs: in
     verdicts = model.judge(batch, jobs)
     columns = (
         np.arange(done + 1, done + len(batch) + 1),
-        _names([NORMAL, ATTACK]).gather(verdicts.flagged.astype(np.uint32)),
+        _names([NORMAL, ATTACK, NO_VERDICT]).gather(verdicts.flagged.astype(np.uint32)),
         _names(model.classes).gather(verdicts.predicted),
         verdicts.score,
     )
-    return pl.DataFrame(dict(zip(FIELDS, columns, strict=True)))
+    table = pl.DataFrame(dict(zip(FIELDS, columns, strict=True)))
+    if UNREADABLE not in batch.columns:
+        return table
+    read = ~batch[UNREADABLE]
+    return table.with_columns(
+        pl.when(read).then("verdict").otherwise(pl.lit(NO_VERDICT, table["verdict"].dtype)),
+        pl.when(read).then(pl.col("class", "score")),
+    )
 
 
 def write_csv(model: DetectorModel, tables: Iterable[pl.DataFrame], file: BinaryIO) -> None:
@@ -53,16 +62,19 @@ def summarise(tables: Iterable[pl.DataFrame]) -> dict[str, Any]:
     """The counts by class, and the flagged records with the highest scores."""
     classes: Counter[str] = Counter()
     highest: list[dict[str, Any]] = []
+    unreadable = 0
     for table in tables:
-        classes.update(dict(table["class"].value_counts().iter_rows()))
+        unreadable += table["class"].null_count()
+        classes.update(dict(table["class"].drop_nulls().value_counts().iter_rows()))
         flagged = table.filter(pl.col("verdict") == ATTACK).drop("verdict")
         highest += flagged.top_k(HIGHEST_SHOWN, by=["score", -pl.col("row")]).to_dicts()
         highest = sorted(highest, key=lambda record: (-record["score"], record["row"]))[
             :HIGHEST_SHOWN
         ]
     return {
-        "rows": classes.total(),
+        "rows": classes.total() + unreadable,
         "flagged": classes.total() - classes[NORMAL],
+        "unreadable": unreadable,
         "classes": dict(sorted(classes.items())),
         "highest": highest,
     }

@@ -1,10 +1,9 @@
 """A trained detector's threshold, set anew from a site's own traffic."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,10 @@ import polars as pl
 from swarmids.detector.model import DetectorModel
 from swarmids.detector.threshold import FEWEST_ALARMS, choose_threshold
 from swarmids.detector.training import Recipe
-from swarmids.sources.records import stream_features, stream_records
+from swarmids.sources.records import stream_marked_tables
 from swarmids.support.errors import InputError
 from swarmids.support.output import printable
 from swarmids.tables.reading.label_columns import listing
-from swarmids.tables.records import NORMAL
 from swarmids.traffic.inputs.files import flow_files
 from swarmids.traffic.model import training as flow_training
 from swarmids.traffic.model.records import LAYOUT, title_of
@@ -96,17 +94,19 @@ def _without_certain(
 
 def _table_scores(model: DetectorModel, sources: Sequence[str], jobs: int) -> np.ndarray:
     """The scores of the normal records where a table has labels, and otherwise of them all."""
-
-    def scores(tables: Iterable[pl.DataFrame]) -> np.ndarray:
-        return np.concatenate([np.empty(0), *(model.judge(table, jobs).score for table in tables)])
-
-    # A pipe can be read only once, so it is not searched for labels first.
-    if not any(source == "-" or Path(source).is_fifo() for source in sources):
-        try:
-            batches = stream_records(sources, model.columns, model.options, model.classes)
-            return scores(batch.X.filter(batch.labels["attack"] == NORMAL) for batch in batches)
-        except InputError:
-            pass  # any fault but the lack of labels is met again below
-    found = scores(stream_features(sources, model.columns))
-    log.info("No labels were read, so every record is taken as normal.")
-    return found
+    scores: dict[str, dict[bool | None, list[np.ndarray]]] = {}
+    for X, marks in stream_marked_tables(sources, model.columns, model.options):
+        if len(X):
+            judged = marks.with_columns(score=model.judge(X, jobs).score)
+            for (file, normal), part in judged.group_by("file", "normal"):
+                scores.setdefault(file, {}).setdefault(normal, []).append(part["score"].to_numpy())
+    found = [np.empty(0)]
+    for file, by_label in scores.items():
+        if set(by_label) == {None}:
+            log.info("%s has no labels, so every record is taken as normal.", file)
+            found += by_label[None]
+        else:
+            found += by_label.get(True, [])
+            if skipped := sum(map(len, by_label.get(None, []))):
+                log.warning("%s: %d record(s) have no label and are skipped.", file, skipped)
+    return np.concatenate(found)

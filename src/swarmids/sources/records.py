@@ -86,13 +86,28 @@ def read_dataset(
     return Dataset(train, replace(scoring.gathered(blocks), excluded=train.excluded))
 
 
-def stream_features(sources: Sequence[Source], columns: Sequence[Column]) -> Iterator[pl.DataFrame]:
-    """Just these columns, one row for each record and in order. A name means its test split."""
+def stream_features(
+    sources: Sequence[Source], columns: Sequence[Column], *, marked: bool = False
+) -> Iterator[pl.DataFrame]:
+    """Just these columns, one row for each record and in order. A name means its test split.
+
+    If `marked`, a block with records that cannot be read has the column `UNREADABLE` too.
+    """
     with _streamable(_files(sources, for_test=True), columns) as inputs:
         if _are_flows(inputs):
             yield from flows.stream_flow_features(list(inputs), columns)
         else:
-            yield from scoring.feature_blocks(inputs, columns)
+            yield from scoring.feature_blocks(inputs, columns, marked)
+
+
+def stream_marked_tables(
+    sources: Sequence[Source], columns: Sequence[Column], options: ReadOptions
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """Readable records of tables that may lack labels, and the `file` and `normal` of each."""
+    with _streamable(_files(sources, for_test=True), columns) as inputs:
+        if _are_flows(inputs):
+            raise InputError(f"{_title(sources)} holds flows, but the model is one for tables.")
+        yield from scoring.blocks_with_marks(inputs, columns, options)
 
 
 def stream_records(

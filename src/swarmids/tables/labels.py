@@ -62,12 +62,12 @@ class LabelRule:
         self.normal = None if normal is None else label_key(str(normal))
         self.seen: dict[str, bool | None] = {}
         name = column.lower()
-        numbered = (self.normal or "").lstrip("-").isdecimal()
+        self._numbered = (self.normal or "").lstrip("-").isdecimal()
         if self.normal in FALSE_WORDS:
             self._also_normal = FALSE_WORDS
         elif self.normal in TRUE_WORDS:
             self._also_normal = TRUE_WORDS
-        elif numbered or re.search("(?<!ab)normal|benign|legit", name):
+        elif self._numbered or re.search("(?<!ab)normal|benign|legit", name):
             self._also_normal = frozenset()  # beside a normal class 2, or under `is_normal`
         else:
             self._also_normal = FALSE_WORDS | ({"none"} if "attack" in name else set())
@@ -86,13 +86,15 @@ class LabelRule:
 
     def check(self, source: str, attacks: Iterable[str] = ()) -> None:
         """Refuse labels of which none is normal, unless all are plainly attacks or in `attacks`."""
-        if any(self.seen.values()):
+        if any(self.seen.values()) or self.normal == "none":
             return
-        known = set(map(label_key, attacks))
+        known = set(map(label_key, attacks)) | TRUE_WORDS
+        if self._numbered or self.normal in TRUE_WORDS | FALSE_WORDS:
+            known |= FALSE_WORDS | {key for key in map(label_key, self.seen) if key.isdecimal()}
         doubtful = [
             value.strip()
             for value, normal in self.seen.items()
-            if normal is False and label_key(value) not in known and not _is_plainly_attack(value)
+            if normal is False and label_key(value) not in known and not names_an_attack(value)
         ]
         if doubtful:
             raise InputError(
@@ -134,6 +136,6 @@ def _claims(value: str) -> tuple[bool, bool]:
     return True in said, False in said
 
 
-def _is_plainly_attack(value: str) -> bool:
-    key = label_key(value)
-    return key in TRUE_WORDS or _claims(value)[1] or bool(_KIND_OF_ATTACK.search(key))
+def names_an_attack(value: str) -> bool:
+    """Whether a name has a word such as "malicious", "DoS" or "scan" in it."""
+    return _claims(value)[1] or bool(_KIND_OF_ATTACK.search(label_key(value)))

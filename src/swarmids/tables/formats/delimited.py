@@ -88,7 +88,7 @@ def _frames(
         if total and block.count(b"\n" + total[1]) == 1:  # or else it is a category
             log.info("%s: a row of totals is no record.", name)
             block = block[: total.start()] + b"\n" * total[0].count(b"\n")
-        frame, lines = _parse(headers.removed(block, line), dialect, wanted, damage, line)
+        frame, lines = _parse(block, dialect, wanted, damage, line, headers)
         line += lines
         records += frame.height
         damage.check(records)
@@ -116,16 +116,20 @@ def _whole_records(blocks: Iterable[bytes], quote: bytes) -> Iterator[bytes]:
 
 
 def _parse(
-    block: bytes, dialect: Dialect, wanted: Wanted, damage: Damage, line: int
+    block: bytes,
+    dialect: Dialect,
+    wanted: Wanted,
+    damage: Damage,
+    line: int,
+    headers: Headers | None = None,
 ) -> tuple[pl.DataFrame, int]:
     """The wanted columns of a block that starts on `line`, and the number of its lines."""
-    if block and dialect.separator != SPACES and _is_regular(block, dialect):
-        for kinds in (wanted, dict.fromkeys(wanted, False)):
-            with suppress(pl.exceptions.PolarsError):
-                frame = _read_csv(block, dialect, kinds)
-                if _holds_only_records(frame, dialect):
-                    return frame, frame.height
-                break
+    frame = _regular_frame(block, dialect, wanted)
+    if frame is not None and any(c.dtype == pl.Float64 and not c.has_nulls() for c in frame):
+        return frame, frame.height  # a number in each row: none is empty, or a header
+    size, block = len(block), headers.removed(block, line) if headers else block
+    if frame is not None and len(block) == size and _holds_only_records(frame, dialect):
+        return frame, frame.height
     lines = block.decode(errors="replace").split("\n")[:-1]
     records = list(_records(lines, dialect, damage, line))
     columns = {str(i): [cells[i] or None for cells in records] for i in sorted(wanted)}
@@ -133,6 +137,14 @@ def _parse(
     if not all(map(any, records)):
         frame = frame.with_columns(pl.Series(UNREADABLE, [not any(cells) for cells in records]))
     return frame, len(lines)
+
+
+def _regular_frame(block: bytes, dialect: Dialect, wanted: Wanted) -> pl.DataFrame | None:
+    if block and dialect.separator != SPACES and _is_regular(block, dialect):
+        for kinds in (wanted, dict.fromkeys(wanted, False)):
+            with suppress(pl.exceptions.PolarsError):
+                return _read_csv(block, dialect, kinds)
+    return None
 
 
 def _is_regular(block: bytes, dialect: Dialect) -> bool:
@@ -163,8 +175,6 @@ def _read_csv(block: bytes, dialect: Dialect, wanted: Wanted) -> pl.DataFrame:
 
 def _holds_only_records(frame: pl.DataFrame, dialect: Dialect) -> bool:
     """False if a row may be an empty one, or the header again."""
-    if any(column.dtype == pl.Float64 and not column.has_nulls() for column in frame):
-        return True
     cells = pl.all().cast(pl.String).str.strip_chars().fill_null("")
     if frame.select(pl.all_horizontal(cells == "").any()).item():
         return False

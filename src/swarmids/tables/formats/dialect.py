@@ -152,6 +152,8 @@ def _is_record(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
         names = _LABEL_NAMES.intersection(row).difference(*below)
         return len(words) <= len(numerals) and not names
     others = [other for other in islice(below, _MAX_TITLE_ROWS) if other != row]
+    # Where records have numbers, a row without any is another header.
+    others = [other for other in others if any(map(_NUMBER.fullmatch, other))] or others
     again = sum(
         any(other[i : i + 1] == [cell] for other in others) for i, cell in enumerate(row) if cell
     )

@@ -17,9 +17,11 @@ def open_tables(path: Path, name: str) -> Iterator[Table]:
     """The tables in a file. Each can be read until the next is asked for."""
     for content in contents(path, name):
         if content.start.startswith((parquet.MAGIC, ZIP)):
-            read_file = read_workbook if content.start.startswith(ZIP) else parquet.read_parquet
             with content.on_disk() as copy, opened(copy) as file:
-                yield read_file(content.name, file)
+                if content.start.startswith(ZIP):
+                    yield from read_workbook(content.name, file)
+                else:
+                    yield parquet.read_parquet(content.name, file)
         else:
             blocks = line_blocks(content)
             first = next(blocks, b"")

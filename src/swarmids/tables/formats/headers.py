@@ -38,7 +38,9 @@ class Headers:
         header = [fold(cell) for cell in self.dialect.header]
         pieces, done = [], 0
         for place, cells in self.within(block):
-            moved = [a for a, b in zip(map(fold, cells), header, strict=False) if a != b]
+            if header and set(header).isdisjoint(set(map(fold, cells)) - {""}):
+                continue  # a damaged record
+            moved = [a for a, b in zip(map(fold, cells), header, strict=False) if a and a != b]
             if set(moved) & set(header):
                 line += block.count(b"\n", 0, place.start)
                 raise InputError(

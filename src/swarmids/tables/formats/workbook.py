@@ -13,6 +13,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from swarmids.support.errors import InputError
+from swarmids.tables.formats.cells import fold
 from swarmids.tables.formats.delimited import read_delimited
 from swarmids.tables.formats.table import Table
 
@@ -21,20 +22,30 @@ log = logging.getLogger(__name__)
 MAX_TEXT_BYTES = 256 << 20  # of the parts other than sheets, which are held whole
 _LAST_ROW = 1 << 20  # Excel's
 _FIRST_ROWS = 2000  # these tell which columns are the table's
-_BLOCK_CHARACTERS = 4 << 20
+_BLOCK_CHARACTERS = 1 << 20
 
 Row = tuple[Any, ...]
 
 
-def read_workbook(name: str, file: BinaryIO) -> Table:
-    """The largest visible sheet."""
+def read_workbook(name: str, file: BinaryIO) -> Iterator[Table]:
+    """The largest visible sheet, and the others that have its columns, in the workbook's order."""
     with _intact(name):
-        sheet = _largest_sheet(name, file)
-    blocks = _blocks(name, sheet)
-    return read_delimited(name, next(blocks, b""), blocks)
+        sizes = _sheets(name, file)
+    tables = {}
+    for sheet in sizes:
+        title = f"{name}/{sheet.title}" if len(sizes) > 1 else name
+        blocks = _blocks(title, sheet)
+        tables[sheet] = read_delimited(title, next(blocks), blocks)
+    columns = set(map(fold, tables[max(sizes, key=sizes.__getitem__)].columns))
+    for table in tables.values():
+        if set(map(fold, table.columns)) == columns:
+            yield table
+        else:
+            log.warning("%s has other columns than the largest sheet, and is not read.", table.name)
 
 
-def _largest_sheet(name: str, file: BinaryIO) -> Any:
+def _sheets(name: str, file: BinaryIO) -> dict[Any, int]:
+    """The sheets that hold something, each with its size."""
     from openpyxl.reader.excel import ExcelReader
 
     reader = ExcelReader(file, read_only=True, data_only=True, keep_links=False)
@@ -53,10 +64,8 @@ def _largest_sheet(name: str, file: BinaryIO) -> Any:
     sheets = [sheet for sheet in reader.wb.worksheets if next(_rows(sheet), None)]
     if not sheets:
         raise InputError(f"{name} is empty. Give a table with one record in each row.")
-    largest = max(sheets, key=lambda sheet: (sheet.sheet_state == "visible", size[sheet.title]))
-    if len(sheets) > 1:
-        log.warning("%s: only its largest sheet, %r, is read.", name, largest.title)
-    return largest
+    visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    return {sheet: size[sheet.title] for sheet in visible or sheets}
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
@@ -65,10 +74,11 @@ def _rows(sheet: Any) -> Iterator[Row]:
 
 
 def _blocks(name: str, sheet: Any) -> Iterator[bytes]:
-    """The sheet as CSV, in the columns that its first rows fill."""
+    """The sheet as CSV, in the columns of its first rows. A lone cell makes no column."""
     with _intact(name):
         start = islice(_rows(sheet), _FIRST_ROWS)
-        columns = sorted({i for row in start for i, cell in enumerate(row) if cell is not None})
+        filled = [[i for i, cell in enumerate(row) if cell is not None] for row in start]
+        columns = sorted(set().union(*([row for row in filled if len(row) > 1] or filled)))
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
         outside = 0
@@ -81,7 +91,7 @@ def _blocks(name: str, sheet: Any) -> Iterator[bytes]:
                 text.truncate(text.seek(0))
         yield text.getvalue().encode()
     if outside:
-        log.warning("%s: %d cell(s) beside the table are not read.", name, outside)
+        log.info("%s: %d cell(s) beside the table are not read.", name, outside)
 
 
 @contextmanager

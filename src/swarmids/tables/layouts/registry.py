@@ -7,7 +7,10 @@ from functools import cache
 
 from swarmids.tables.formats.cells import fold
 from swarmids.tables.formats.table import Table
+from swarmids.tables.layouts.bot_iot import BOT_IOT
+from swarmids.tables.layouts.cic_ddos import CIC_DDOS
 from swarmids.tables.layouts.cic_ids import CIC_IDS
+from swarmids.tables.layouts.ciciot import CICIOT
 from swarmids.tables.layouts.cidds import CIDDS_001
 from swarmids.tables.layouts.kdd import KDD99, NSL_KDD
 from swarmids.tables.layouts.layout import Layout
@@ -16,7 +19,18 @@ from swarmids.tables.layouts.uci import UCI
 from swarmids.tables.layouts.unsw_nb15 import UNSW_NB15
 from swarmids.tables.records import NORMAL
 
-LAYOUTS = (KDD99, NSL_KDD, UNSW_NB15, CIC_IDS, CIDDS_001, NETFLOW_V2, *UCI)
+LAYOUTS = (
+    KDD99,
+    NSL_KDD,
+    UNSW_NB15,
+    CIC_IDS,
+    CIC_DDOS,
+    CICIOT,
+    BOT_IOT,
+    CIDDS_001,
+    NETFLOW_V2,
+    *UCI,
+)
 
 _SHARE_OF_COLUMNS = 0.6  # of a layout's, that a header must hold
 _RECORDS_MATCHED = 20
@@ -59,6 +73,7 @@ def recognise(table: Table) -> tuple[Table, Layout | None]:
             layout
             for layout in LAYOUTS
             if len(keys & column_keys(layout.columns)) >= _SHARE_OF_COLUMNS * len(layout.columns)
+            and (not layout.marks or keys & column_keys(layout.marks))
         ]
         # Only its records tell KDD99 from NSL-KDD, which is the later and the looser of the two.
         fitting = [layout for layout in known if _records_fit(table, layout)] or known[-1:]

@@ -3,17 +3,22 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from math import isnan
+from operator import or_
 
 import polars as pl
 
 from swarmids.support.errors import InputError
 from swarmids.tables.formats import cells
-from swarmids.tables.formats.table import Table
+from swarmids.tables.formats.table import UNREADABLE, Table
+from swarmids.tables.layouts.registry import find_columns
 
 log = logging.getLogger(__name__)
 
+# A column of both, such as ports of which some go by name, gives a feature for each.
+NUMBERS, WORDS = " (numbers)", " (words)"
+_A_NUMBER = "(a number)"
 _MAX_STRAY_SHARE = 0.2
 _CASE_MATTERS = {"history"}  # Zeek's capitals mark the originator's packets
 
@@ -30,6 +35,19 @@ class Tally:
     def numeric(self) -> bool:
         allowed = max(_MAX_STRAY_SHARE * (self.numbers + self.strays), min(2, self.numbers - 1))
         return self.strays <= allowed
+
+
+def source_of(feature: str) -> str:
+    """The name of the column that a feature is read from."""
+    return feature.removesuffix(NUMBERS).removesuffix(WORDS)
+
+
+def find_features(features: Iterable[str], table: Table) -> dict[str, int]:
+    """The position of each feature's column, where the table has it."""
+    columns = set(table.columns)
+    sources = {name: name if name in columns else source_of(name) for name in features}
+    found = find_columns(dict.fromkeys(sources.values()), table.columns)
+    return {name: found[source] for name, source in sources.items() if source in found}
 
 
 def numeric_columns(text: pl.DataFrame, decimal: str | None) -> list[bool]:
@@ -57,19 +75,37 @@ class FeatureReader:
     def blocks(
         self, table: Table, positions: Mapping[str, int], as_text: Iterable[int] = ()
     ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-        """Each block's features, with categories as they are spelt, and its `as_text` columns."""
+        """Each block's features, with categories as they are spelt, and its `as_text` columns.
+
+        Where a block has records that cannot be read, `UNREADABLE` is among the latter.
+        """
         text = dict.fromkeys(as_text, False)
-        wanted = {positions[name]: numeric for name, numeric in self.numeric.items()} | text
+        wanted = {positions[name]: True for name in self.tallies} | text
+        wanted |= {positions[name]: False for name in self.numeric if name not in self.tallies}
         row = 1
         for block in table.blocks(wanted):
             parsed = {column.name: column for column in block}
             features = {name: parsed[str(positions[name])] for name in self.numeric}
-            for name, tally in self.tallies.items():
-                if features[name].dtype == pl.String:
-                    features[name] = _numbers(table, name, features[name], tally, row)
-                tally.numbers += block.height - features[name].null_count()
+            strays = []
+            for name, column in features.items():
+                if name in self.tallies:
+                    tally = self.tallies[name]
+                    if column.dtype == pl.String:
+                        features[name], stray = _numbers(table, name, column, tally, row)
+                        strays.append(stray)
+                    tally.numbers += block.height - features[name].null_count()
+                elif name.endswith(WORDS) and name not in table.columns:
+                    is_number = cells.numbers(column, table.decimal)[0].is_not_null()
+                    features[name] = column.set(is_number, _A_NUMBER)
             row += block.height
-            yield pl.DataFrame(features), pl.DataFrame([parsed[str(i)] for i in text])
+            X = pl.DataFrame(features)
+            marks = [parsed[UNREADABLE]] if UNREADABLE in parsed else []
+            if any(stray.any() for stray in strays):
+                # Words in the place of numbers, and no other value to go by.
+                blank = X.select(pl.all_horizontal(pl.all().is_null())).to_series()
+                marks.append(blank & reduce(or_, strays))
+            unreadable = [reduce(or_, marks).alias(UNREADABLE)] if marks else []
+            yield X, pl.DataFrame([*(parsed[str(i)] for i in text), *unreadable])
 
     def report(self, columns: Iterable[str]) -> None:
         for name in columns:
@@ -81,7 +117,9 @@ class FeatureReader:
                 )
 
 
-def _numbers(table: Table, name: str, text: pl.Series, tally: Tally, row: int) -> pl.Series:
+def _numbers(
+    table: Table, name: str, text: pl.Series, tally: Tally, row: int
+) -> tuple[pl.Series, pl.Series]:
     def first(marked: pl.Series) -> str:
         at = marked.arg_true()[0]
         return f"{text[at][:40]!r} in record {row + at} of {table.name}"
@@ -92,10 +130,12 @@ def _numbers(table: Table, name: str, text: pl.Series, tally: Tally, row: int) -
             "thousands. Save the table with commas between its cells, and decimal points."
         )
     values, strays = cells.numbers(text, table.decimal)
+    if name.endswith(NUMBERS):  # its words are no strays
+        strays &= False
     if strays.any():
         tally.strays += int(strays.sum())
         tally.example = tally.example or first(strays)
-    return values
+    return values, strays
 
 
 def _category_key(column: str) -> Callable[[str], str]:

@@ -10,6 +10,7 @@ from swarmids.tables.formats.forms import open_tables
 from swarmids.tables.formats.table import Table
 from swarmids.tables.layouts.layout import Layout
 from swarmids.tables.layouts.registry import recognise
+from swarmids.tables.reading.named_files import labelled_by_name
 
 Inputs = Mapping[Path, str]  # each file, and its name in messages
 
@@ -20,7 +21,8 @@ def named(paths: Sequence[Path]) -> Inputs:
 
 def tables_in(inputs: Inputs) -> Iterator[tuple[Table, Layout | None]]:
     for path, name in inputs.items():
-        yield from map(recognise, open_tables(path, name))
+        for table, layout in map(recognise, open_tables(path, name)):
+            yield labelled_by_name(table, layout), layout
 
 
 @contextmanager

@@ -9,8 +9,9 @@ import polars as pl
 
 from swarmids.support.errors import InputError
 from swarmids.tables.formats.cells import PLACEHOLDERS
-from swarmids.tables.formats.table import Table
+from swarmids.tables.formats.table import UNREADABLE, Table
 from swarmids.tables.labels import ATTACK_WORDS, NORMAL_WORDS, label_key
+from swarmids.tables.layouts.layout import Layout
 from swarmids.tables.layouts.registry import find_columns, name_key
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,10 @@ def may_be_label_name(column: str) -> bool:
     return name_key(column) in (*_LAST_RESORT, *_DOUBTFUL)
 
 
+class NoLabelColumn(InputError):
+    """No column of a table is evidently its label."""
+
+
 @dataclass(frozen=True)
 class LabelColumns:
     """Positions in one table."""
@@ -58,6 +63,8 @@ class LabelColumns:
             role: pl.lit(None, pl.String) if position is None else pl.col(str(position))
             for role, position in vars(self).items()
         }
+        if UNREADABLE in block.columns:
+            roles["label"] = pl.when(~pl.col(UNREADABLE)).then(roles["label"])
         return block.select(**roles, file=pl.lit(file))
 
 
@@ -71,7 +78,7 @@ def find_label(table: Table, label: str | None) -> int | None:
     return found
 
 
-def label_columns(table: Table, label: int | None) -> LabelColumns:
+def label_columns(table: Table, label: int | None, layout: Layout | None) -> LabelColumns:
     """The columns that go with the one at `label`, or else with the evident one."""
     keys = {name_key(name): i for i, name in reversed(list(enumerate(table.columns)))}
 
@@ -82,7 +89,8 @@ def label_columns(table: Table, label: int | None) -> LabelColumns:
         evident = named((*_LABELS, *_ATTACKS, *_FAMILIES, *_LAST_RESORT))
         label = evident[0] if evident else _label_by_values(table)
     attacks = [i for i in named(_ATTACKS) if not _values(table, i) & {"0", "1", "true", "false"}]
-    families = named(_FAMILIES)
+    own = [name_key(layout.family_column)] if layout and layout.family_column else []
+    families = named([*own, *_FAMILIES])
     hints = [
         i
         for i in dict.fromkeys([*_saying_normal(table), *named(_DOUBTFUL)])
@@ -111,7 +119,7 @@ def _label_by_values(table: Table) -> int:
         or _values(table, i) & {"benign", *ATTACK_WORDS}
     ]
     if len(found) != 1:
-        raise InputError(
+        raise NoLabelColumn(
             f"{table.name} has no evident label column. Name it with --label. "
             f"Its columns are: {listing(table.columns)}."
         )

@@ -51,8 +51,12 @@ class Labeller:
     def __init__(self, layout: Layout | None, classes: Iterable[str] = ()) -> None:
         families = layout.families if layout else {}
         pairs = [(name, family) for family, names in families.items() for name in (family, *names)]
-        self.families = {label_key(name): family for name, family in pairs}
-        self.spellings = first_spellings([*classes, *(name for name, _ in pairs)], label_key)
+        spelt = [(one, names.split("|")[0], f) for names, f in pairs for one in names.split("|")]
+        self.families = {label_key(one): family for one, _, family in spelt}
+        self.spellings = {label_key(one): first for one, first, _ in spelt}
+        self.spellings |= first_spellings(classes, label_key)
+        self.known = set(self.spellings)  # to the layout or the model
+        self.by_family = bool(layout and layout.family_column)
         self.normal: str | None = None  # as the input spells it, once it has been seen
         self.hint_agrees: bool | None = None
         self.skipped: Counter[str] = Counter()
@@ -127,6 +131,8 @@ class Labeller:
             for cell in (label, *others)
         ]
         name = next(filter(None, told), self._spelt(label))
+        if self.by_family and told[2] and label_key(name) not in self.known:
+            name = self._spelt(f"{told[2]} {name}")  # Bot-IoT has a UDP under DoS and under DDoS
         family = self.families.get(label_key(name)) or next(filter(None, told[2:]), name)
         if self.families and label_key(family) not in self.families:
             self.without_family.add(name)

@@ -1,6 +1,8 @@
 """Columns that would let a model learn the data set and not the attacks."""
 
 import re
+from collections.abc import Collection
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -16,6 +18,9 @@ from swarmids.tables.layouts.layout import (
     TIMESTAMP,
 )
 from swarmids.tables.layouts.registry import name_key
+from swarmids.tables.reading.clocks import ENOUGH_RECORDS, clock_or_counter, in_step
+from swarmids.tables.reading.features import source_of
+from swarmids.tables.reading.indicators import class_indicators
 from swarmids.tables.reading.label_columns import is_label_name, may_be_label_name
 from swarmids.tables.records import NORMAL
 
@@ -44,8 +49,6 @@ _SOURCE_PORT = rf"({_SENDER}|quell)port|(port[ao]?|puerto)(de)?(source|orig)"
 _MEASURES = {"port", "proto", "protocol", "service", "flags", "ttl", "duration", "dur"}
 _MEASURES |= {"bytes", "packets", "pkts", "length", "len", "size", "rate"}
 _HOST_WORDS = {"ip", "addr", "address", "mac"}
-_TIME_WORDS = {"t", "time", "clock", "seen", "start", "elapsed", "offset"}
-_COUNTER_WORDS = {"seq", "sequence", "no", "nr", "num", "number", "index", "idx", "id"}
 _LABEL_WORDS = {"label", "labels", "class", "attack", "target", "y", "cat", "category"}
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _VALUES = {
@@ -56,12 +59,9 @@ _VALUES = {
     rf"|\b\d\d?:\d\d:\d\d|^\d\d?:\d\d\b|\b\d\d?[ -]{_MONTH}[ -]\d\d|\b{_MONTH} \d\d?,? \d\d",
     FILE_NAME: r"\.(csv|pcap|pcapng|parquet|binetflow)(\.gz)?$",
 }
-_EPOCH_SECONDS = (946_684_800, 2_208_988_800)  # the years 2000 to 2040
-_SPREADSHEET_DAYS = (36_526, 51_136)  # the same years
-_DATE_DIGITS = (20_000_101, 20_400_101)
 _MOST = 0.9
-_ENOUGH_RECORDS = 20  # in fewer, any feature may look like a counter or a label by chance
 _CELLS_MATCHED = 2000
+_CLOCKS_COMPARED = 20
 
 
 def leak_by_name(column: str) -> str | None:
@@ -71,13 +71,32 @@ def leak_by_name(column: str) -> str | None:
     return None if re.fullmatch(_MAY_BE_FLAG, name_key(column)) else _named_leak(column)
 
 
-def leak_by_content(column: pl.Series, attack: pl.Series, records: int) -> str | None:
-    """The reason that a column's values give. They may be a sample, in order, of `records`."""
+def leaks_by_content(
+    X: pl.DataFrame, attack: pl.Series, records: int, trusted: Collection[str]
+) -> dict[str, str]:
+    """Each leak among the columns, with its reason. X may be a sample, in order, of `records`."""
+    columns = [column for column in X if source_of(column.name) not in trusted]
+    found = {c.name: why for c in columns if (why := _leak_by_content(c, attack, records))}
+    clocks = [c for c in columns if found.get(c.name) in (TIMESTAMP, ROW_NUMBER)]
+    unmeasured = [column for column in columns if _words(column.name)[-1] not in _MEASURES]
+    for clock, column in product(clocks[:_CLOCKS_COMPARED], unmeasured):
+        numbers = clock.dtype == column.dtype == pl.Float64
+        if numbers and column.name not in found and in_step(column, clock):
+            found[column.name] = found[clock.name]
+    flags = [c for c in unmeasured if re.split(r"[\W_]", c.name.lower())[0] not in _MEASURES]
+    return found | dict.fromkeys(class_indicators(flags, attack), SECOND_LABEL)
+
+
+def _words(column: str) -> list[str]:
+    return [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", source_of(column))] or [""]
+
+
+def _leak_by_content(column: pl.Series, attack: pl.Series, records: int) -> str | None:
     if column.null_count() == len(column):
         return EMPTY
     values = column.drop_nulls() if column.has_nulls() else column
-    words = [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", column.name)] or [""]
-    reason = _named_leak(column.name) or (TIMESTAMP if words[-1] == "date" else None)
+    words = _words(column.name)
+    reason = _named_leak(source_of(column.name)) or (TIMESTAMP if words[-1] == "date" else None)
     if (
         reason
         and not values.cast(pl.Float64, strict=False).is_in([0.0, 1.0]).fill_null(False).all()
@@ -86,8 +105,9 @@ def leak_by_content(column: pl.Series, attack: pl.Series, records: int) -> str |
     if column.dtype == pl.String:
         reason = _text_leak(values)
     else:
-        reason = _number_leak(values.to_numpy(), words, records)
-    if reason or len(column) < _ENOUGH_RECORDS or words[-1] in _MEASURES:
+        is_attack = (attack != NORMAL).filter(column.is_not_null()).to_numpy()
+        reason = _number_leak(values.to_numpy(), words, is_attack, records)
+    if reason or len(column) < ENOUGH_RECORDS or words[-1] in _MEASURES:
         return reason
     if words[-1] == "id" and values.n_unique() > len(values) / 2:
         return IDENTIFIER
@@ -106,11 +126,13 @@ def _text_leak(values: pl.Series) -> str | None:
     for reason, pattern in _VALUES.items():
         if text.str.contains(pattern).sum() > len(text) / 2:
             return reason
-    near_unique = len(values) >= _ENOUGH_RECORDS and values.n_unique() > _MOST * len(values)
+    near_unique = len(values) >= ENOUGH_RECORDS and values.n_unique() > _MOST * len(values)
     return IDENTIFIER if near_unique else None
 
 
-def _number_leak(values: np.ndarray, words: list[str], records: int) -> str | None:
+def _number_leak(
+    values: np.ndarray, words: list[str], is_attack: np.ndarray, records: int
+) -> str | None:
     span = float(values.max()) - float(values.min())
     if re.search(_SOURCE_PORT, "".join(words)) and 1024 < np.median(values) <= values.max() < 2**16:
         return SOURCE_PORT
@@ -118,47 +140,7 @@ def _number_leak(values: np.ndarray, words: list[str], records: int) -> str | No
         return None
     if _HOST_WORDS.intersection(words) and np.median(values) >= 2**24:
         return ADDRESS
-    if _are_times(values, words):
-        return TIMESTAMP
-    if len(values) < _ENOUGH_RECORDS:
-        return None
-    # A time may be a duration, and a number a count, unless it rises through the file.
-    if _TIME_WORDS.intersection(words) and _rises(values):
-        return TIMESTAMP
-    rising_number = words[-1] in _COUNTER_WORDS and _rises(values)
-    return ROW_NUMBER if rising_number or _is_counter(values, span, records) else None
-
-
-def _are_times(values: np.ndarray, words: list[str]) -> bool:
-    """Points in time are large and lie close together, as no count of bytes does."""
-    times = values[values > 0]  # 0 or -1 stands for an event that never came
-    if len(times) < min(len(values), _ENOUGH_RECORDS) or times.max() >= 1.2 * times.min():
-        return False
-    low, high = times.min(), times.max()
-    spans = [np.multiply(_EPOCH_SECONDS, unit) for unit in (1, 1e3, 1e6, 1e9)]
-    spans += [np.multiply(_DATE_DIGITS, unit) for unit in (1, 1e6)]
-    if words[-1] == "time":
-        spans.append(np.array(_SPREADSHEET_DAYS))
-    return any(first <= low < high <= last for first, last in spans)
-
-
-def _rises(values: np.ndarray) -> bool:
-    """It may fall back where another file begins."""
-    steps = np.diff(values)
-    rises, falls = int(np.sum(steps > 0)), int(np.sum(steps < 0))
-    return rises > _ENOUGH_RECORDS * max(0.5, falls)
-
-
-def _is_counter(values: np.ndarray, span: float, records: int) -> bool:
-    """Whole numbers that count up or down by one, or that did before a shuffle."""
-    start = values[:_CELLS_MATCHED]
-    if (start % 1).any() or len(np.unique(start)) < _ENOUGH_RECORDS:
-        return False
-    if len(values) - 1 <= span < 1.1 * records and len(np.unique(values)) == len(values):
-        return True
-    longest = 1 if records == len(values) else 5 * records / len(values)  # a sample skips some
-    steps = np.diff(values)
-    return any(((way > 0) & (way <= longest)).mean() > _MOST for way in (steps, -steps))
+    return clock_or_counter(values, words, is_attack, records)
 
 
 def _restates_label(column: pl.Series, attack: pl.Series, suspect: bool) -> bool:

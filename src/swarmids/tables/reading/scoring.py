@@ -8,12 +8,19 @@ import polars as pl
 
 from swarmids.support.errors import InputError
 from swarmids.tables.encoding import Column
-from swarmids.tables.formats.table import Table
+from swarmids.tables.formats.table import UNREADABLE, Table
 from swarmids.tables.labels import LabelRule
-from swarmids.tables.layouts.registry import find_columns, layout_naming
-from swarmids.tables.reading.features import FeatureReader, finished, speller
+from swarmids.tables.layouts.registry import layout_naming
+from swarmids.tables.reading.clocks import ENOUGH_RECORDS
+from swarmids.tables.reading.features import FeatureReader, find_features, finished, speller
 from swarmids.tables.reading.inputs import Inputs, tables_in
-from swarmids.tables.reading.label_columns import find_label, label_columns, listing, no_such_column
+from swarmids.tables.reading.label_columns import (
+    NoLabelColumn,
+    find_label,
+    label_columns,
+    listing,
+    no_such_column,
+)
 from swarmids.tables.reading.labels import Labeller, labelled_only
 from swarmids.tables.reading.sample import Sampler
 from swarmids.tables.records import ReadOptions, Records
@@ -21,10 +28,30 @@ from swarmids.tables.records import ReadOptions, Records
 log = logging.getLogger(__name__)
 
 
-def feature_blocks(inputs: Inputs, columns: Sequence[Column]) -> Iterator[pl.DataFrame]:
+def feature_blocks(
+    inputs: Inputs, columns: Sequence[Column], marked: bool = False
+) -> Iterator[pl.DataFrame]:
     for table, _ in tables_in(inputs):
-        for X, _ in _blocks(table, columns, ()):
-            yield X
+        for X, cells in _blocks(table, columns, ()):
+            yield X.hstack(cells.get_columns()) if marked else X
+
+
+def blocks_with_marks(
+    inputs: Inputs, columns: Sequence[Column], options: ReadOptions
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """The readable records, with their `file` and `normal`, which is null without a label."""
+    for table, layout in tables_in(inputs):
+        try:
+            label = [label_columns(table, find_label(table, options.label), layout).label]
+        except NoLabelColumn:
+            label = []
+        rule = LabelRule(options.normal, table.columns[label[0]] if label else "")
+        for X, cells in _blocks(table, columns, label):
+            values = cells[str(label[0])] if label else pl.Series([None] * len(X), dtype=pl.String)
+            marks = pl.DataFrame({"normal": rule.marks(values), "file": table.name})
+            if UNREADABLE in cells.columns:
+                X, marks = X.filter(~cells[UNREADABLE]), marks.filter(~cells[UNREADABLE])
+            yield X, marks
 
 
 def record_blocks(
@@ -35,18 +62,18 @@ def record_blocks(
     classes: Sequence[str],
     label_required: bool,
 ) -> Iterator[Records]:
-    labeller, records = None, 0
+    labeller, records, rules = None, 0, []
     for table, layout in tables_in(inputs):
         labeller = labeller or Labeller(layout or layout_naming(classes), classes)
         named = find_label(table, options.label)
         if label_required and named is None:
             raise no_such_column(table, "--label", str(options.label))
-        found = label_columns(table, named)
+        found = label_columns(table, named, layout)
         label = table.columns[found.label]
         if options.label and named is None:
             log.info("%s has no column %r, so %r is its label.", table.name, options.label, label)
         layout_name = layout.name if layout else None
-        rule = LabelRule(options.normal, label)
+        rules.append(rule := LabelRule(options.normal, label))
         for X, cells in _blocks(table, columns, found.positions):
             X, marked = labelled_only(X, labeller.marked(found.cells(cells, table.name), rule))
             records += X.height
@@ -57,11 +84,8 @@ def record_blocks(
         raise InputError(f"{source} has no labelled records. Give records with their labels.")
     labeller.report(options.target)
     if options.normal and labeller.normal is None:
-        log.warning(
-            "No record of %s has the normal label %r, so all count as attacks. "
-            "If it goes by another name there, give that with --normal.",
-            *(source, options.normal),
-        )
+        for rule in rules:
+            rule.check(source, labeller.known)
 
 
 def gathered(blocks: Iterator[Records]) -> Records:
@@ -86,7 +110,7 @@ def _blocks(
     table: Table, columns: Sequence[Column], as_text: Sequence[int]
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     reader = FeatureReader({column.name: column.categories is None for column in columns})
-    positions = find_columns(reader.numeric, table.columns)
+    positions = find_features(reader.numeric, table)
     if missing := [name for name in reader.numeric if name not in positions]:
         cure = "Add them" if table.has_header else "Add a header line that names its columns"
         raise InputError(
@@ -113,6 +137,19 @@ def _report_strange(table: Table, X: pl.DataFrame, columns: Sequence[Column]) ->
     for column in columns:
         values = X[column.name].drop_nulls()
         if column.categories and len(values) and not values.is_in(column.categories).any():
+            as_numbers = [
+                v.cast(pl.Float64, strict=False) for v in (values, pl.Series(column.categories))
+            ]
+            if (
+                len(values) >= ENOUGH_RECORDS
+                and not as_numbers[0].has_nulls()
+                and not as_numbers[1].count()
+            ):
+                raise InputError(
+                    f"{table.name} has numbers such as {values[0]} in the column {column.name!r}, "
+                    f"where training saw names such as {column.categories[0][:40]!r}. "
+                    "Write the names, or train a model on records like these."
+                )
             log.warning(
                 "%s: the column %r has values such as %r, and none that training saw, such as "
                 "%r. They are taken as missing.",

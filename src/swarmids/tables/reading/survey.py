@@ -41,9 +41,9 @@ def survey(inputs: Inputs, options: ReadOptions) -> Survey:
     first, layout = next(tables)
     found = _first_table(first, layout, options)
     all_names = list(first.columns)
-    for table, _ in tables:
+    for table, own_layout in tables:
         label = find_label(table, options.label or found.label)
-        found.label_columns.append(label_columns(table, label))
+        found.label_columns.append(label_columns(table, label, own_layout))
         positions = find_columns(found.numeric, table.columns)
         lacking = [name for name in found.numeric if name not in positions]
         if len(lacking) > len(positions):
@@ -68,7 +68,7 @@ def _first_table(table: Table, layout: Layout | None, options: ReadOptions) -> S
     label = find_label(table, options.label)
     if options.label is not None and label is None:
         raise no_such_column(table, "--label", options.label)
-    labels = label_columns(table, label)
+    labels = label_columns(table, label, layout)
     ignored, kept = (
         {table.columns[i] for i in find_columns(names, table.columns).values()}
         for names in (options.ignore, options.keep)

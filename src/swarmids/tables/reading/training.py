@@ -7,13 +7,16 @@ import polars as pl
 
 from swarmids.support.errors import InputError
 from swarmids.support.progress import track
-from swarmids.tables.formats.cells import commonest_first, respell
+from swarmids.tables.formats.cells import commonest_first, numbers, respell
 from swarmids.tables.labels import NORMAL_WORDS, LabelRule, label_key
 from swarmids.tables.layouts.layout import SECOND_LABEL
-from swarmids.tables.layouts.registry import find_columns
 from swarmids.tables.reading.features import (
+    NUMBERS,
+    WORDS,
     FeatureReader,
+    find_features,
     finished,
+    source_of,
     speller,
     tally_of,
     usual_spellings,
@@ -21,7 +24,7 @@ from swarmids.tables.reading.features import (
 from swarmids.tables.reading.inputs import Inputs, tables_in
 from swarmids.tables.reading.label_columns import listing
 from swarmids.tables.reading.labels import Labeller, labelled_only
-from swarmids.tables.reading.leaks import leak_by_content
+from swarmids.tables.reading.leaks import leaks_by_content
 from swarmids.tables.reading.sample import Sampler
 from swarmids.tables.reading.survey import Survey, survey
 from swarmids.tables.records import NORMAL, ReadOptions, Records
@@ -29,12 +32,14 @@ from swarmids.tables.records import NORMAL, ReadOptions, Records
 log = logging.getLogger(__name__)
 
 _CELLS_TALLIED = 20_000
+_FEWEST_WORDS = 5  # fewer in a column of numbers are slips
+_MANY_NUMBERS = 20
 _NUMBER_AND_UNIT = r"^[-+$€£]?\d+([.,]\d+)?\D{0,8}$"
 
 
 def read_training(inputs: Inputs, options: ReadOptions, source: str) -> Records:
     found = survey(inputs, options)
-    for _ in range(2):  # once more, if the first records misled about a column's kind
+    for _ in range(3):  # again, if the first records misled about a column's kind
         _check_features(found, source)
         reader, labeller = FeatureReader(found.numeric), Labeller(found.layout)
         sampler = _read(inputs, found, options, reader, labeller, source)
@@ -86,7 +91,7 @@ def _read(
     with track(f"Reading {source}") as advance:
         for (table, _), columns in zip(tables_in(inputs), found.label_columns, strict=True):
             rule = LabelRule(options.normal, table.columns[columns.label])
-            positions = find_columns(found.numeric, table.columns)
+            positions = find_features(found.numeric, table)
             for X, cells in reader.blocks(table, positions, columns.positions):
                 marked = labeller.marked(columns.cells(cells, table.name), rule)
                 sampler.add(*labelled_only(X, marked))
@@ -100,14 +105,26 @@ def _read(
 
 
 def _kinds(X: pl.DataFrame, found: Survey, reader: FeatureReader) -> dict[str, bool]:
-    """Whether each column is numeric, going by all its records."""
+    """The features that the columns give, going by all their records, and which are numeric."""
+    kinds = {}
+    for column in X:
+        name = column.name
+        if name != source_of(name) or name in found.nominal:
+            kinds[name] = found.numeric[name]
+            continue
+        tally = reader.tallies.get(name) or tally_of(_spread(column), ".")
+        if tally.strays >= _FEWEST_WORDS and (tally.numeric or _has_many_numbers(column)):
+            kinds |= {name + NUMBERS: True, name + WORDS: False}
+        else:
+            kinds[name] = tally.numeric
+    return kinds
 
-    def numeric(column: pl.Series) -> bool:
-        if column.name in reader.tallies:
-            return reader.tallies[column.name].numeric
-        return column.name not in found.nominal and tally_of(_spread(column), ".").numeric
 
-    return {column.name: numeric(column) for column in X}
+def _has_many_numbers(column: pl.Series) -> bool:
+    """Too many to be categories, and more than it has words."""
+    values = _spread(column).unique()
+    count = (numbers(values, ".")[0] if values.dtype == pl.String else values).count()
+    return count > max(_MANY_NUMBERS, len(values) / 2)
 
 
 def _check_not_inverted(marked: pl.DataFrame, label: str, source: str) -> None:
@@ -129,7 +146,7 @@ def _settled(
     """The options as found. Classes of which none is normal can only go by their own names."""
     classes = commonest_first(labels)
     normal = options.normal
-    if normal is not None and label_key(normal) not in (NORMAL, *map(label_key, classes)):
+    if normal is not None and label_key(normal) not in (NORMAL, "none", *map(label_key, classes)):
         raise InputError(
             f"No record of {source} has the label {normal!r}. "
             f"Give --normal one of: {listing(sorted(classes))}."
@@ -144,16 +161,19 @@ def _settled(
 
 
 def _without_leaks(X: pl.DataFrame, attack: pl.Series, found: Survey, records: int) -> pl.DataFrame:
-    for column in X:
-        if column.name not in found.trusted and (why := leak_by_content(column, attack, records)):
-            found.excluded[column.name] = why
-            del found.numeric[column.name]
-            if why == SECOND_LABEL:
-                log.warning(
-                    "The column %r restates the label, and is left out. "
-                    "If it is a real feature, name it with --keep.",
-                    column.name,
-                )
+    leaks = leaks_by_content(X, attack, records, found.trusted)
+    found.excluded |= {source_of(name): leaks[name] for name in X.columns if name in leaks}
+    found.numeric = {
+        name: numeric
+        for name, numeric in found.numeric.items()
+        if source_of(name) not in found.excluded
+    }
+    if labels := [name for name, why in leaks.items() if why == SECOND_LABEL]:
+        log.warning(
+            "These columns restate the label, and are left out: %s. "
+            "If one is a real feature, name it with --keep.",
+            listing(labels, 20),
+        )
     return pl.DataFrame([column for column in X if column.name in found.numeric])
 
 

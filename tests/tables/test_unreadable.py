@@ -1,0 +1,50 @@
+"""What the commands make of records that cannot be read, and of those without a label."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+from swarmids import Detector
+from swarmids.detector import model_file
+from swarmids.sources.calibration import calibrate
+from tests.tables.samples import saved
+
+SIZES = np.random.default_rng(0).random(600)
+FRAME = pl.DataFrame({"size": SIZES, "label": np.where(SIZES > 0.8, "scan", "normal")})
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model"
+    Detector(optimizer="none", false_alarms=None).fit(FRAME[["size"]], FRAME["label"]).save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        "size,kind\n0.9,a\n0.9,a,extra\noops,b\n0.1,b\n",
+        '{"size":0.9}\n{"size":0.\n{"size":"oops"}\n{"size":0.1}\n',
+    ],
+    ids=["csv", "json lines"],
+)
+def test_an_unreadable_record_gets_no_verdict(tmp_path, swarmids, model, records):
+    path = saved(tmp_path, records)
+    lines = swarmids("detect", model, path, "--format", "csv").stdout.splitlines()
+    assert [line.split(",")[1] for line in lines[1::3]] == ["attack", "normal"]
+    assert lines[2:4] == ["2,unreadable,,", "3,unreadable,,"]
+    summary = json.loads(swarmids("detect", model, path, "--json").stdout)
+    assert (summary["rows"], summary["flagged"], summary["unreadable"]) == (4, 1, 2)
+
+
+def test_calibration_takes_labels_where_a_file_has_them(tmp_path, model):
+    files = {
+        "labelled": FRAME.write_csv() + "0.1,Unknown\n0.1,normal,extra\n",
+        "placeholders": "size,label\n" + "0.2,No Label\n" * 30 + "0.2,x,y\n",
+        "bare": "size,kind\n" + "0.3,a\n" * 7,
+    }
+    paths = [str(saved(tmp_path, text, name)) for name, text in files.items()]
+    card = calibrate(model_file.load(model), paths, 0.1, 1).card
+    assert card["calibration"]["rows"] == (SIZES <= 0.8).sum() + 30 + 7
