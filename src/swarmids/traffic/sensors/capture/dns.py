@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
-from numba import njit
+from numba import int64, njit
 
 from swarmids.traffic.addresses import spell_addresses
 from swarmids.traffic.sensors.capture.packets import DECODED, UDP
@@ -102,8 +102,8 @@ def _parse(
     text: np.ndarray,
 ) -> tuple[int, int, int]:
     """A row of `places` has a message's packet, start, end, and the ports to and from."""
-    count = found = written = np.int64(0)
-    two, four, eight = np.int64(2), np.int64(4), np.int64(8)  # or each would compile `_number`
+    count = found = written = int64(0)
+    two, four, eight = int64(2), int64(4), int64(8)  # or each would compile `_number`
     for i in range(len(places)):
         start, end = places[i, 1], places[i, 2]
         if start + _HEADER >= end:
@@ -157,7 +157,7 @@ def _spell_name(
             text[written] = _DOT
             written += 1
         for i in range(at + 1, stop):
-            byte = np.int64(data[i])
+            byte = int64(data[i])
             if 32 <= byte < 127 and byte != _DOT and byte != _BACKSLASH:
                 text[written] = byte + 32 if 65 <= byte <= 90 else byte
                 written += 1

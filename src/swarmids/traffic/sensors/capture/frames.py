@@ -3,7 +3,7 @@
 import struct
 
 import numpy as np
-from numba import njit, uint64
+from numba import int64, njit, uint64
 
 from swarmids.traffic.sensors.capture import PCAP, PCAPNG
 
@@ -106,8 +106,8 @@ class Framer:
 @njit
 def _u32(data: np.ndarray, at: int, big_endian: bool) -> int:
     if big_endian:
-        return data[at] << 24 | data[at + 1] << 16 | data[at + 2] << 8 | np.int64(data[at + 3])
-    return data[at + 3] << 24 | data[at + 2] << 16 | data[at + 1] << 8 | np.int64(data[at])
+        return data[at] << 24 | data[at + 1] << 16 | data[at + 2] << 8 | int64(data[at + 3])
+    return data[at + 3] << 24 | data[at + 2] << 16 | data[at + 1] << 8 | int64(data[at])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

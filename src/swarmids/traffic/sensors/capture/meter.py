@@ -7,7 +7,7 @@ longest idle first, so that each packet costs the same however many flows are op
 import secrets
 
 import numpy as np
-from numba import njit
+from numba import int64, njit
 
 from swarmids.traffic.sensors.capture.packets import DECODED, ICMP, ICMP6, TCP, UDP
 
@@ -21,6 +21,7 @@ _LEAP, _WITNESSES = 60.0, 4
 _FIN, _SYN, _RST, _ACK = 0x01, 0x02, 0x04, 0x10
 _CALLED, _TALKED = 0x100, 0x200  # a side sent a SYN without ACK; an ACK without SYN or RST
 
+# `older` and `newer` link a queue into a ring. `chain` links a bucket's flows, or the free ones.
 _FLOW = np.dtype(
     [(name, "f8") for name in ("start", "last", "reported")]
     + [("number", "i8"), ("first_seq", "i8")]
@@ -28,12 +29,14 @@ _FLOW = np.dtype(
 )
 _SIDE = np.dtype(
     [(name, "i8") for name in ("high", "low", "packets", "bytes")]
-    + [("port", "i4"), ("flags", "i4")]
+    + [("port", "i4"), ("tcp_flags", "i4")]
 )
+# It counts the flows `waiting` in each queue, those `live` now, and those ever `opened`.
 _STATE = np.dtype(
     [("clock", "f8"), ("waiting", "i8", (4,))]
-    + [(name, "i8") for name in ("leaps", "seed", "opened", "size", "free", "reports", "packet")]
+    + [(name, "i8") for name in ("leaps", "seed", "opened", "live", "free", "reports", "packet")]
 )
+# `packet` is the one that brought the report about. `sent` and `received` are TCP flags.
 REPORT = np.dtype(
     [("start", "f8"), ("duration", "f8")]
     + [(name, "i8") for name in ("packet", "src_high", "src_low", "dst_high", "dst_low")]
@@ -60,7 +63,7 @@ class Meter:
         A stream is a direction of a connection: twice the connection's number, plus 0 or 1.
         With `final`, every flow is ended.
         """
-        reports = np.empty(2 * len(packets) + self._state["size"][0], REPORT)
+        reports = np.empty(2 * len(packets) + self._state["live"][0], REPORT)
         streams = np.zeros(len(packets), np.int64)
         tables = (self._state, self._flows, self._sides, self._buckets)
         return reports[: _meter(packets, final, *tables, reports, streams)], streams
@@ -77,6 +80,7 @@ def _meter(
     reports: np.ndarray,
     streams: np.ndarray,
 ) -> int:
+    """Gives the number of reports. `int64` casts keep Numba from compiling a callee twice."""
     state = states[0]
     state.reports = 0
     for i in range(len(packets)):
@@ -88,10 +92,10 @@ def _meter(
             state.clock, state.leaps = packet.time, 0
             for queue in range(len(TIMEOUTS)):
                 while state.waiting[queue] and _idle(flows[flows[queue].newer], packet.time):
-                    _end(np.int64(flows[queue].newer), state, flows, sides, buckets, reports)
+                    _end(int64(flows[queue].newer), state, flows, sides, buckets, reports)
 
         bucket = _hash(packet, state.seed) & len(buckets) - 1
-        at, side = _find(packet, np.int64(buckets[bucket]), flows, sides)
+        at, side = _find(packet, int64(buckets[bucket]), flows, sides)
         stray = False  # such a packet is counted, but its time is not believed
         if at:
             flow, idle = flows[at], _idle(flows[at], packet.time)
@@ -104,22 +108,22 @@ def _meter(
         if at:
             _leave_queue(at, state, flows)
         else:
-            if state.size == len(flows) - len(TIMEOUTS):
+            if state.live == len(flows) - len(TIMEOUTS):
                 # A flood fills one queue, and so pushes out its own flows.
                 fullest = 0
                 for queue in range(len(TIMEOUTS)):
                     fullest = queue if state.waiting[queue] > state.waiting[fullest] else fullest
-                _end(np.int64(flows[fullest].newer), state, flows, sides, buckets, reports)
+                _end(int64(flows[fullest].newer), state, flows, sides, buckets, reports)
             at, side = _open(packet, bucket, state, flows, sides, buckets), 0
 
         flow, sender = flows[at], sides[at, side]
         sender.packets += 1
         sender.bytes += packet.bytes
-        sender.flags |= packet.flags
-        if packet.flags & (_SYN | _ACK | _RST) == _SYN:
-            sender.flags |= _CALLED
-        elif packet.flags & (_SYN | _ACK | _RST) == _ACK:
-            sender.flags |= _TALKED
+        sender.tcp_flags |= packet.tcp_flags
+        if packet.tcp_flags & (_SYN | _ACK | _RST) == _SYN:
+            sender.tcp_flags |= _CALLED
+        elif packet.tcp_flags & (_SYN | _ACK | _RST) == _ACK:
+            sender.tcp_flags |= _TALKED
         if not stray and not flow.last - _LEAP < packet.time < flow.last:
             flow.last = packet.time
         _join_queue(at, _queue(flow, sides[at, 0], sides[at, 1]), state, flows)
@@ -132,7 +136,7 @@ def _meter(
     while final:  # the longest idle first, as if time had gone on
         at = 0
         for queue in range(len(TIMEOUTS)):
-            oldest = np.int64(flows[queue].newer)
+            oldest = int64(flows[queue].newer)
             if state.waiting[queue] and (not at or flows[oldest].last < flows[at].last):
                 at = oldest
         if not at:
@@ -175,27 +179,28 @@ def _find(packet: np.record, at: int, flows: np.ndarray, sides: np.ndarray) -> t
                 | (flows[at].proto ^ packet.proto)
             ) == 0:  # fmt: skip
                 return at, side
-        at = np.int64(flows[at].chain)
+        at = int64(flows[at].chain)
     return 0, 0
 
 
 @njit
 def _calls_anew(packet: np.record, flow: np.record, sender: np.record, other: np.record) -> bool:
     """Whether this is the SYN of another connection. A retry has the same sequence number."""
-    if packet.flags & (_SYN | _ACK | _RST) != _SYN:
+    if packet.tcp_flags & (_SYN | _ACK | _RST) != _SYN:
         return False
-    if flow.queue == _CLOSED and (sender.flags | other.flags) & _TALKED:
+    if flow.queue == _CLOSED and (sender.tcp_flags | other.tcp_flags) & _TALKED:
         return True
-    both_call = not sender.packets and other.flags & (_CALLED | _ACK) == _CALLED
+    both_call = not sender.packets and other.tcp_flags & (_CALLED | _ACK) == _CALLED
     return packet.seq != flow.first_seq and not both_call
 
 
 @njit
 def _queue(flow: np.record, first: np.record, second: np.record) -> int:
+    """Which timeout suits the flow now."""
     if flow.proto != TCP:
         return _BRIEF
-    either = first.flags | second.flags
-    both = first.flags & second.flags if second.packets else first.flags
+    either = first.tcp_flags | second.tcp_flags
+    both = first.tcp_flags & second.tcp_flags if second.packets else first.tcp_flags
     if either & _RST or both & _FIN:
         return _CLOSED
     if not either & _TALKED:
@@ -218,19 +223,19 @@ def _open(
     if at:
         state.free = flows[at].chain
     else:
-        at = len(TIMEOUTS) + state.size
+        at = len(TIMEOUTS) + state.live
     flow, src, dst = flows[at], sides[at, 0], sides[at, 1]
     flow.start = flow.last = flow.reported = packet.time
     flow.number, flow.proto = state.opened, packet.proto
-    answers = packet.flags & (_SYN | _ACK) == _SYN | _ACK  # its SYN may yet follow
+    answers = packet.tcp_flags & (_SYN | _ACK) == _SYN | _ACK  # its SYN may yet follow
     flow.first_seq = packet.ack - 1 & 0xFFFFFFFF if answers else packet.seq
     flow.bucket, flow.chain = bucket, buckets[bucket]
     buckets[bucket] = at
     src.high, src.low, src.port = packet.src_high, packet.src_low, packet.src_port
     dst.high, dst.low, dst.port = packet.dst_high, packet.dst_low, packet.dst_port
-    src.packets = src.bytes = src.flags = dst.packets = dst.bytes = dst.flags = 0
+    src.packets = src.bytes = src.tcp_flags = dst.packets = dst.bytes = dst.tcp_flags = 0
     state.opened += 1
-    state.size += 1
+    state.live += 1
     return at
 
 
@@ -270,7 +275,7 @@ def _end(
             before = flows[before].chain
         flows[before].chain = flow.chain
     flow.chain, state.free = state.free, at
-    state.size -= 1
+    state.live -= 1
 
 
 @njit
@@ -288,21 +293,21 @@ def _report(
     report.packets, report.bytes = src.packets + dst.packets, src.bytes + dst.bytes
     report.sent_packets, report.sent_bytes = src.packets, src.bytes
     # A SYN-ACK that nobody asked for is no call.
-    report.sent = src.flags & (255 if src.flags & _CALLED else 255 - _SYN)
-    report.received = dst.flags & 255
+    report.sent = src.tcp_flags & (255 if src.tcp_flags & _CALLED else 255 - _SYN)
+    report.received = dst.tcp_flags & 255
     state.reports += 1
 
 
 @njit
 def _server_spoke_first(proto: int, first: np.record, second: np.record) -> bool:
     """Only if the other side joins in: a reflected flood is not the victim's own calls."""
-    if not second.packets or first.flags & _CALLED:
+    if not second.packets or first.tcp_flags & _CALLED:
         return False
     if proto in (ICMP, ICMP6):
         return first.port >= 256
     if proto != TCP:
         return proto == UDP and first.port < 1024 <= second.port
-    if second.flags & _CALLED:
+    if second.tcp_flags & _CALLED:
         return True
     by_ports = first.port < 1024 <= second.port or (first.port < 10000 and second.port >= 32768)
-    return second.flags & _TALKED != 0 and (by_ports or first.flags & _SYN != 0)
+    return second.tcp_flags & _TALKED != 0 and (by_ports or first.tcp_flags & _SYN != 0)

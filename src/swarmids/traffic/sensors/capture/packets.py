@@ -4,7 +4,7 @@ Numba checks no bounds, so every read here follows a comparison with `end`.
 """
 
 import numpy as np
-from numba import njit
+from numba import int64, njit
 
 PACKET = np.dtype(
     [
@@ -19,7 +19,7 @@ PACKET = np.dtype(
         ("src_port", "i4"),
         ("dst_port", "i4"),
         ("proto", "i2"),
-        ("flags", "i2"),
+        ("tcp_flags", "i2"),
         ("fate", "i4"),
     ]
 )
@@ -47,7 +47,7 @@ _IN_TUNNEL = -1  # for a first fragment's ports
 
 @njit
 def _u16(data: np.ndarray, at: int) -> int:
-    return data[at] << 8 | np.int64(data[at + 1])
+    return data[at] << 8 | int64(data[at + 1])
 
 
 @njit
@@ -116,7 +116,7 @@ def _below_ip(data: np.ndarray, at: int, end: int, layer: int) -> tuple[int, int
         if at + 4 > end:
             return _DONE + CUT, at
         at += 2 if _u16(data, at) == 0xFF03 else 0
-        kind, at = (np.int64(data[at]), at + 1) if data[at] & 1 else (_u16(data, at), at + 2)
+        kind, at = (int64(data[at]), at + 1) if data[at] & 1 else (_u16(data, at), at + 2)
         if kind in (0x21, 0x57):
             return _ANY_IP, at
         return _DONE + (NOT_IP if kind >= 0x8000 else UNKNOWN_TYPE), at
@@ -139,7 +139,7 @@ def _ip(
     begin, version = at, data[at] >> 4
     fragment = identity = 0  # the offset in bytes, plus 1 if more fragments follow
     if version == 4:
-        size, proto = _u16(data, at + 2), np.int64(data[at + 9])
+        size, proto = _u16(data, at + 2), int64(data[at + 9])
         identity, field = _u16(data, at + 4), _u16(data, at + 6)
         fragment = (field & 0x1FFF) << 3 | field >> 13 & 1
         packet.src_high = packet.dst_high = 0
@@ -149,7 +149,7 @@ def _ip(
     elif version == 6:
         if at + 40 > end:
             return _DONE + CUT, at
-        size, proto = _u16(data, at + 4), np.int64(data[at + 6])
+        size, proto = _u16(data, at + 4), int64(data[at + 6])
         size += 40 if size else 0
         packet.src_high = _u32(data, at + 8) << 32 | _u32(data, at + 12)
         packet.src_low = _u32(data, at + 16) << 32 | _u32(data, at + 20)
@@ -165,17 +165,17 @@ def _ip(
         step = 8 + data[at + 1] * (4 if proto == 51 else 8)
         if proto == 44:
             step, fragment, identity = 8, _u16(data, at + 2) & 0xFFF9, _u32(data, at + 4)
-        proto, at = np.int64(data[at]), at + step
+        proto, at = int64(data[at]), at + step
     size = size if size else wire_end - begin  # left at 0 for the network card to fill in
     if not 20 <= at - begin <= size:
         return _DONE + MALFORMED, at
     end = min(end, begin + size)  # without the link's padding
     packet.bytes, packet.proto = size, proto
-    packet.src_port = packet.dst_port = packet.flags = packet.seq = packet.ack = 0
+    packet.src_port = packet.dst_port = packet.tcp_flags = packet.seq = packet.ack = 0
     packet.start = packet.end = packet.length = 0
     if fragment >= 8:
         if fragment >> 3 == 1 and proto == TCP and at + 6 <= end:  # scanners split the header
-            packet.flags = data[at + 5]
+            packet.tcp_flags = data[at + 5]
         return _DONE + _join_fragment(firsts, identity, packet), at
     layer, inner = _tunnel(data, at, end, proto)
     if layer == _DONE:
@@ -193,7 +193,7 @@ def _ip(
 @njit
 def _fragment_keys(identity: int, packet: np.record) -> tuple[int, int]:
     """Hashes of the datagram, and of its hosts alone, for fragments that overtake the first."""
-    key = np.int64(packet.proto)
+    key = int64(packet.proto)
     for half in (packet.src_high, packet.src_low, packet.dst_high, packet.dst_low):
         key = (key ^ key >> 29 ^ half) * 0x2545F4914F6CDD1D
     return (key + identity + 1) * 0x2545F4914F6CDD1D, key
@@ -206,7 +206,7 @@ def _join_fragment(firsts: np.ndarray, identity: int, packet: np.record) -> int:
         if first.key == key:
             packet.src_port, packet.dst_port, packet.seq = first.src_port, first.dst_port, first.seq
             return COUNTED if first.src_port == _IN_TUNNEL else DECODED
-    packet.proto, packet.flags = FRAGMENT, 0
+    packet.proto, packet.tcp_flags = FRAGMENT, 0
     return DECODED
 
 
@@ -242,7 +242,7 @@ def _transport(
     if packet.proto in (ICMP, ICMP6):
         if at >= end:
             return CUT
-        packet.src_port, packet.dst_port = _icmp_ports(packet.proto, np.int64(data[at]))
+        packet.src_port, packet.dst_port = _icmp_ports(packet.proto, int64(data[at]))
     elif packet.proto in (TCP, UDP, SCTP):
         if at + 4 > end:
             return CUT
@@ -252,7 +252,7 @@ def _transport(
             packet.seq = _u32(data, at + 4) if at + 8 <= end else 0
             if at + 14 > end:
                 return DECODED if fragment else CUT
-            packet.ack, packet.flags = _u32(data, at + 8), data[at + 13]
+            packet.ack, packet.tcp_flags = _u32(data, at + 8), data[at + 13]
             header = max(20, (data[at + 12] >> 4) * 4)
         packet.start, packet.end = min(at + header, end), end
         packet.length = max(0, wire_end - at - header)

@@ -32,7 +32,7 @@ _STATE = (
     .then(pl.lit("other"))
     .otherwise(state_by_reply(pl.col("packets") > pl.col("sent_packets")))
 )
-_OWN_COLUMNS = {
+_OWN_COLUMNS: dict[str, dict[str, type[pl.DataType]]] = {
     "tls": {"name": pl.String, "self_signed": pl.Boolean},
     "http": dict.fromkeys(("name", "method", "user_agent", "referrer"), pl.String),
 }

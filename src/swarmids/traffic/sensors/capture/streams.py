@@ -9,7 +9,7 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 
 import numpy as np
-from numba import njit
+from numba import int64, njit
 
 from swarmids.traffic.sensors.capture import dns, http, tls
 from swarmids.traffic.sensors.capture.packets import DECODED, TCP
@@ -146,7 +146,7 @@ def _pick(
             continue
         at, kind = packet.start, _PASSED
         if at + 6 <= packet.end:
-            word = data[at] << 24 | data[at + 1] << 16 | data[at + 2] << 8 | np.int64(data[at + 3])
+            word = data[at] << 24 | data[at + 1] << 16 | data[at + 2] << 8 | int64(data[at + 3])
             if word >> 16 == HANDSHAKE << 8 | 3 and data[at + 2] <= 4:
                 kind = _CLIENT if data[at + 5] == CLIENT_HELLO else kind
                 kind = _SERVER if data[at + 5] == SERVER_HELLO else kind
