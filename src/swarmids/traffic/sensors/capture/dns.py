@@ -102,38 +102,37 @@ def _parse(
     text: np.ndarray,
 ) -> tuple[int, int, int]:
     """A row of `places` has a message's packet, start, end, and the ports to and from."""
-    count = found = written = int64(0)
-    two, four, eight = int64(2), int64(4), int64(8)  # or each would compile `_number`
+    count = found = written = 0
     for i in range(len(places)):
         start, end = places[i, 1], places[i, 2]
         if start + _HEADER >= end:
             continue
         is_response, opcode = data[start + 2] >> 7, data[start + 2] >> 3 & 15
         server_port = places[i, 3 + is_response]
-        if opcode or _number(data, start + 4, two) != 1 or server_port != PORT:
+        if opcode or _number(data, start + 4, 2) != 1 or server_port != PORT:
             continue
         at, stop = _spell_name(data, start + _HEADER, end, text, written)
         if at + 2 > end:
             continue
         message, written = messages[count], stop
-        message.packet, message.type = places[i, 0], _number(data, at, two)
+        message.packet, message.type = places[i, 0], _number(data, at, 2)
         message.rcode = data[start + 3] & 15 if is_response else -1
         at += 4
-        for _ in range(_number(data, start + 6, two) * is_response):
+        for _ in range(_number(data, start + 6, 2) * is_response):
             while at < end and 0 < data[at] < 64:  # a name ends with an empty label or a pointer
                 at += 1 + data[at]
             at += 2 if at < end and data[at] else 1
             if at + 10 > end:
                 break
-            kind, size, at = _number(data, at, two), _number(data, at + 8, two), at + 10
+            kind, size, at = _number(data, at, 2), _number(data, at + 8, 2), at + 10
             if at + size <= end and ((kind == _A and size == 4) or (kind == _AAAA and size == 16)):
                 address = addresses[found]
                 address.message, address.high = count, 0
                 if kind == _A:
-                    address.low = 0xFFFF << 32 | _number(data, at, four)
+                    address.low = 0xFFFF << 32 | _number(data, at, 4)
                 else:
-                    address.high = _number(data, at, eight)
-                    address.low = _number(data, at + 8, eight)
+                    address.high = _number(data, at, 8)
+                    address.low = _number(data, at + 8, 8)
                 found += 1
             at += size
         count += 1
