@@ -102,3 +102,26 @@ def test_a_file_that_is_read_differently_is_told_from_one_that_changed(copy, kep
     os.utime(table, (later, later))
     with pytest.raises(InputError, match="data has changed"):
         resume(copy)
+
+
+def test_a_left_out_attack_keeps_its_name_when_the_types_are_counted_anew(copy):
+    path = copy / "study.toml"
+    path.write_text(path.read_text() + 'protocols = "leave-one-attack-out"\n')
+    shutil.rmtree(copy / "study")
+    resume(copy)
+    before = {row["fit_seconds"]: row["split"] for row in rows_of(copy / "study")}
+
+    def as_first_release_with_the_types_swapped(header, *tasks):
+        yield header | {"data": {"table.csv": "0"}}
+        keys = {name: [t["task"] for t in tasks if t["split"] == name] for name in before.values()}
+        one, other = keys.values()
+        swapped = dict(zip(one + other, other + one, strict=True))
+        for task in tasks:
+            del task["search"]["split_digest"]
+            yield {"task": swapped[task["task"]], "search": task["search"], "fits": task["fits"]}
+
+    edit_journal(copy, as_first_release_with_the_types_swapped)
+    resume(copy)
+    assert {row["fit_seconds"]: row["split"] for row in rows_of(copy / "study")} == before
+    (copy / "study" / "results.csv").unlink()
+    assert all(result.run.split.startswith("perhaps ") for result in resume(copy).results)

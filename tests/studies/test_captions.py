@@ -89,7 +89,18 @@ def test_a_claim_comes_with_its_test():
     runs += [result("ga", seed, 0.8) for seed in range(5)]
     (table,) = reproduce(Study.model_validate({"claim": [claim]}), runs).tables
     assert table.rows[0][1:] == [
-        "Accuracy (no threshold; mean over 5 seeds)",
+        "Accuracy (1)",
         "92.00% against 80.00% (ga), p = 0.062",  # 2 / 2 ** 5
         "holds",
     ]
+    assert "(1) No threshold; mean over 5 seeds." in table.note
+
+
+def test_the_report_warns_of_what_inspect_does(study_file, tmp_path):
+    file = study_file(
+        'data = "t"\noptimizers = "none"\nclassifiers = "tree"\nevaluations = 5\n'
+        'dataset.t = { source = "traffic.csv", test = "traffic.csv" }'
+    )
+    (warning,) = run_study(file, tmp_path / "out", {}, 1).summary.warnings
+    assert warning.startswith("t: 600 of the 600 test records (100.00%) are also among")
+    assert warning in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")

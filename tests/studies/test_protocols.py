@@ -98,6 +98,13 @@ def test_a_run_on_flow_logs_equals_the_train_command(study_file, tmp_path):
     assert outcome["search"]["train_rows"] + own["test_rows"] == len(dataset.train)
 
 
+def test_no_simulated_attack_is_learnt_where_an_attack_type_is_left_out(study_file, tmp_path):
+    write_demo_log(tmp_path / "conn.log", 0)
+    (dataset,) = load_data(study_file('data = "conn.log"\nrows = 2000'), {}).sets.values()
+    train = tasks.parts_of(dataset, Partition("leave-one-attack-out", 0, 0, 0.2, 4)).train
+    assert set(train.labels["attack"].tail(train.simulated)) == {"normal"}
+
+
 def test_test_records_guide_neither_the_search_nor_the_threshold(dataset):
     train, test = parts(dataset, "holdout")[""]
     one, other = (

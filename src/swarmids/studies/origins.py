@@ -12,7 +12,7 @@ from pathlib import Path
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.folder import sources_of
 from swarmids.studies.plan import Plan
-from swarmids.studies.results import Result
+from swarmids.studies.results import DOUBT, Result
 from swarmids.studies.study_file import StudyFile
 from swarmids.studies.tasks import Outcome
 from swarmids.tables.formats.files import list_files
@@ -61,30 +61,37 @@ class Origins:
             records.layout == LAYOUT and used != set(records.X.columns)
         )
 
+    def with_earlier_names(
+        self, results: list[Result], folder: Path, reread: Sequence[str]
+    ) -> list[Result]:
+        """The results, with the attack types that 0.1.0 left out under their right names.
 
-def with_earlier_names(results: list[Result], folder: Path, renumbered: set[str]) -> list[Result]:
-    """The results, with the attack types that 0.1.0 left out under the names that they had then.
+        Its journal only numbers them, commonest first, and another reading or sample may change
+        that order. Its results.csv has the names, beside times that tell the runs apart.
+        """
+        names = _splits_by_time(folder / "results.csv")
 
-    Its journal only numbers them, commonest first, and in the `renumbered` data sets that order
-    may not be today's. Its results.csv has the names, beside times that tell the runs apart.
-    """
+        def renamed(result: Result) -> Result:
+            run, values = result
+            if run.protocol != "leave-one-attack-out" or not result.is_early:
+                return result
+            if run.data not in reread and not values["sampled"]:
+                return result
+            if (name := names.get(str(values["fit_seconds"]))) is None:
+                records = self.data.sets[self.plan.tasks[self.plan.runs[run][0]].data].train
+                scored = sum(own["rows"] for own in values["families"].values())
+                as_many = (records.labels["attack"] == run.split).sum() == scored
+                name = run.split if as_many else DOUBT + run.split
+            return Result(run._replace(split=name), values)
 
-    def is_doubtful(result: Result) -> bool:
-        run = result.run
-        return run.protocol == "leave-one-attack-out" and run.data in renumbered and result.is_early
+        return list(map(renamed, results))
 
-    if not any(map(is_doubtful, results)):
-        return results
-    names = {}
-    if (path := folder / "results.csv").is_file():
-        with path.open(encoding="utf-8", errors="replace", newline="") as file:
-            names = {row.get("fit_seconds"): row.get("split") for row in csv.DictReader(file)}
 
-    def renamed(result: Result) -> Result:
-        name = names.get(str(result.values["fit_seconds"])) or f"perhaps {result.run.split}"
-        return Result(result.run._replace(split=name), result.values)
-
-    return [renamed(result) if is_doubtful(result) else result for result in results]
+def _splits_by_time(path: Path) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    with path.open(encoding="utf-8", errors="replace", newline="") as file:
+        return {row.get("fit_seconds", ""): row.get("split", "") for row in csv.DictReader(file)}
 
 
 def _bytes_digest(files: Iterable[Path]) -> str | None:

@@ -27,6 +27,7 @@ from swarmids.studies.sections.versions import unpaired_sections, version_warnin
 from swarmids.studies.specification import CLUSTERING
 from swarmids.studies.study_file import StudyFile
 from swarmids.support.own_files import LISTING, STUDY_FOLDERS
+from swarmids.tables.caveats import caveats
 from swarmids.traffic.model.records import LAYOUT
 
 
@@ -98,14 +99,25 @@ def _warnings(file: StudyFile, data: StudyData, results: Sequence[Result]) -> li
     if protocols := {result.run.protocol for result in results if result.run.data in flows}:
         warnings.append(
             "As in swarmids train, detectors for flow logs also learn from simulated healthy hosts "
-            "and, for attack or not, simulated scans. No simulated flow of ours is scored."
+            "and, for attack or not, simulated scans, unless an attack type is left out. No "
+            "simulated flow of ours is scored."
         )
     if protocols & {"k-fold", "leave-one-attack-out"}:
         warnings.append(
             "Neighbouring flows share their windows, so a random split of a flow log flatters a "
             "detector. Trust holdout and leave-one-file-out."
         )
-    return [*warnings, *dict.fromkeys(data.replaced.values())]
+    return [*warnings, *dict.fromkeys([*data.replaced.values(), *_caveats(data, results)])]
+
+
+def _caveats(data: StudyData, results: Sequence[Result]) -> Iterator[str]:
+    """For each data set that detectors were scored on, what `swarmids inspect` warns of."""
+    runs = [result.run for result in results if result.run.experiment != CLUSTERING]
+    for key, own in data.sets.items():
+        protocols = {run.protocol for run in runs if run.data == key.name}
+        test = own.test if "official" in protocols else None
+        if protocols and (said := caveats(own.train, test)):
+            yield f"{key.name}: {' '.join(said)}"
 
 
 def _tiles(results: Sequence[Result], paper: Reproduction) -> list[Tile]:

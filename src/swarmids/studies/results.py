@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import compress
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
@@ -33,6 +32,7 @@ CLUSTERING_COLUMNS = (
     *("swarmids", "split_digest"),
 )
 SPLIT = ("experiment", "data", "protocol", "split", "seed")  # runs that share these are paired
+DOUBT = "perhaps "  # before the name of a split that an earlier version only numbered
 _SELF_ENDING = ("greedy", "filter", "sfsm", "rfsm")
 
 
@@ -48,6 +48,12 @@ class Result(NamedTuple):
     def is_early(self) -> bool:
         """Whether it is from 0.1.0, which drew splits in another way and did not record them."""
         return not self.failed and "split_digest" not in self.values
+
+    @property
+    def block(self) -> Run:
+        """The same for all runs that were meant to see the same records."""
+        experiment, data, protocol, split, seed = self.run[: len(SPLIT)]
+        return Run(experiment, data, protocol, split.removeprefix(DOUBT), seed, "")
 
     def value(self, measure: str, of_class: str | None = None) -> float | None:
         """A measure; with `of_class`, of that class against the rest, or of that attack family."""
@@ -73,7 +79,7 @@ def gather(plan: Plan, outcomes: Mapping[str, Outcome], data: StudyData) -> list
         outcome, task = outcomes[key], plan.tasks[key]
         own = outcome.get("fits", {}).get(fit, {})
         values = {"error": outcome["error"]} if "error" in outcome else outcome["search"] | own
-        values |= {"swarmids": outcome["swarmids"], "sampled": is_sample(data.sets[task.data])}
+        values |= {"swarmids": outcome["swarmids"], "sampled": _is_sample(data.sets[task.data])}
         if isinstance(task, SearchTask) and "evaluations" in values:
             # 0.1.0 did not record it. Such a method stops below its budget unless it is cut short.
             spent = values["evaluations"] == task.plan.evaluations
@@ -84,7 +90,7 @@ def gather(plan: Plan, outcomes: Mapping[str, Outcome], data: StudyData) -> list
     return results
 
 
-def is_sample(dataset: Dataset) -> bool:
+def _is_sample(dataset: Dataset) -> bool:
     return any(part.sampled_from for part in (dataset.train, dataset.test) if part is not None)
 
 
@@ -93,16 +99,12 @@ def paired(results: Sequence[Result]) -> tuple[list[Result], list[Result]]:
 
     They can differ where one version of swarmids finished what another began.
     """
-    finished = grouped((result for result in results if not result.failed), *SPLIT)
-    broken = {
-        split
-        for split, runs in finished.items()
-        if len({result.values.get("split_digest") for result in runs}) > 1
-    }
-    apart = [tuple(getattr(r.run, factor) for factor in SPLIT) in broken for r in results]
-    return [r for r, out in zip(results, apart, strict=True) if not out], list(
-        compress(results, apart)
-    )
+    digests: dict[Run, set[str | None]] = {}
+    for result in results:
+        if not result.failed:
+            digests.setdefault(result.block, set()).add(result.values.get("split_digest"))
+    broken = {block for block, own in digests.items() if len(own) > 1}
+    return [r for r in results if r.block not in broken], [r for r in results if r.block in broken]
 
 
 def matching(results: Iterable[Result], where: Where) -> list[Result]:

@@ -12,11 +12,11 @@ from swarmids.studies.datasets import load_data
 from swarmids.studies.folder import check_folder, claimed
 from swarmids.studies.local import perform_locally
 from swarmids.studies.mistakes import located
-from swarmids.studies.origins import Origins, with_earlier_names
+from swarmids.studies.origins import Origins
 from swarmids.studies.plan import plan_study
 from swarmids.studies.references import check_references
 from swarmids.studies.reporting import Summary, write_results
-from swarmids.studies.results import Result, gather, is_sample
+from swarmids.studies.results import Result, gather
 from swarmids.studies.study_file import StudyFile
 from swarmids.support.progress import track
 
@@ -73,8 +73,6 @@ def run_study(
             heard.insert(
                 0, f"{unused:,} searches in the journal are of splits that are no longer made."
             )
-        sampled = (key.name for key, own in data.sets.items() if is_sample(own))
-        results = gather(plan, kept.outcomes, data)
-        results = with_earlier_names(results, folder, {*kept.reread, *sampled})
+        results = origins.with_earlier_names(gather(plan, kept.outcomes, data), folder, kept.reread)
         summary = write_results(folder, file, data, results, heard, kept.reread)
         return Finished(results, resumed, heard, summary)

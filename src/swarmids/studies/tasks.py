@@ -102,7 +102,9 @@ def parts_of(dataset: Dataset, partition: Partition) -> Parts:
     records, test = partition.of(dataset)
     digest = _split_digest(records, test)
     if records.layout == LAYOUT:
-        records = with_scenes(records, partition.seed)
+        # Simulated scans would teach the very attack that may have been left out.
+        scans = partition.protocol != "leave-one-attack-out"
+        records = with_scenes(records, partition.seed, scans)
     return Parts(records, test, encode_records(records), digest)
 
 

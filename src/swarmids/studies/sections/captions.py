@@ -49,16 +49,20 @@ def caption(
     return " ".join(filter(None, sentences))
 
 
-def basis(runs: Sequence[Result], measure: str, summary: str = "mean") -> str:
+def basis(
+    runs: Sequence[Result], measure: str, apart: Iterable[str] = (), summary: str = "mean"
+) -> str:
     """The same in a few words, for a table whose rows differ in it."""
-    over = averaged_over(runs, _with_idle(["protocol", "split"], measure))
+    over = averaged_over(runs, _with_idle(["protocol", "split", *apart], measure), most_named=0)
     parts = [f"{summary} over {over}"] * bool(over)
     if measure not in _NO_THRESHOLD:
         parts.insert(0, " or ".join(map(_short_threshold, grouped(runs, "false_alarms").values())))
     return "; ".join(parts)
 
 
-def averaged_over(runs: Sequence[Result], apart: Iterable[str]) -> str:
+def averaged_over(
+    runs: Sequence[Result], apart: Iterable[str], most_named: int = MOST_NAMED
+) -> str:
     """As in "2 classifiers (tree, nb) and 3 seeds"."""
     apart, parts = list(apart), []
     cells = grouped(runs, *apart).values()
@@ -69,7 +73,7 @@ def averaged_over(runs: Sequence[Result], apart: Iterable[str]) -> str:
         counts = {len(grouped(own, factor)) for own in groups}
         if max(counts, default=0) > 1:
             names = [_spelt(factor, name) for (name,) in grouped(runs, factor)]
-            named = factor not in ("split", "seed") and len(names) <= MOST_NAMED
+            named = factor not in ("split", "seed") and len(names) <= most_named
             text = f"{'up to ' * (len(counts) > 1)}{max(counts):,} {noun}"
             parts.append(text + f" ({', '.join(names)})" * named)
     return listed(parts)

@@ -42,6 +42,7 @@ class Line(NamedTuple):
     cells: list[str]  # what the paper says
     findings: dict[str, Finding]  # by protocol
     runs: list[Result]  # all that it rests on
+    basis: str  # their threshold, and what is averaged over
 
 
 class Reproduction(NamedTuple):
@@ -103,8 +104,8 @@ def _figure(printed: Printed, key: str, results: Sequence[Result]) -> Line:
     spelt = f"{value * 100:.7g}%" if measure.is_rate else f"{value:.9g}"
     runs = _valued(matching(results, printed.where), key, printed.of_class)
     case = _case(printed.where, runs) + (f"; {printed.of_class}" if printed.of_class else "")
-    said = basis(runs, key, "best" if key == "distance" else "mean")
-    return Line([printed.source, case, _with(measure.title, said), spelt], findings, runs)
+    said = basis(runs, key, summary="best" if key == "distance" else "mean")
+    return Line([printed.source, case, measure.title, spelt], findings, runs, said)
 
 
 def _claim(claim: Claim, results: Sequence[Result]) -> Line:
@@ -126,10 +127,9 @@ def _claim(claim: Claim, results: Sequence[Result]) -> Line:
             rival = marked(name, rivals[name]) if factor == "optimizer" else name
             both = f"{found.measured} against {measure.spell(means[name])} ({rival})"
             findings[protocol] = found._replace(measured=both + _chance(runs, rivals[name], key))
-    bases = (basis(each, key) for each in (own, *grouped(others, factor).values()) if each)
-    said = ", against ".join(dict.fromkeys(bases))
+    said = basis([*own, *others], key, [factor])
     text = claim.text + f" {MARK}" * any(result.values.get("cut_short") for result in own)
-    return Line([text, _with(measure.title, said)], findings, [*own, *others])
+    return Line([text, measure.title], findings, [*own, *others], said)
 
 
 def _chance(ours: Sequence[Result], theirs: Sequence[Result], key: str) -> str:
@@ -144,10 +144,6 @@ def _chance(ours: Sequence[Result], theirs: Sequence[Result], key: str) -> str:
 
 def _valued(runs: Sequence[Result], key: str, of_class: str | None = None) -> list[Result]:
     return [result for result in runs if result.value(key, of_class) is not None]
-
-
-def _with(title: str, said: str) -> str:
-    return f"{title} ({said})" if said else title
 
 
 def _finding(
@@ -182,12 +178,17 @@ def _table(
 ) -> Table:
     protocols, left = list(_tally(lines)), min(len(header), 3)
     rows, shades = [], []
-    for cells, findings, _ in lines:
+    # Rows differ in their basis, which is too long for a cell, so each points to a footnote.
+    bases = list(dict.fromkeys(line.basis for line in lines if line.basis))
+    for (*cells,), findings, _, said in lines:
+        if said:
+            cells[header.index("Measure")] += f" ({bases.index(said) + 1})"
         found = [findings.get(protocol) for protocol in protocols]
         rows.append([*cells, *(c for f in found for c in (f[:2] if f else ("-", "not measured")))])
         tints = [tint for f in found for tint in (0, (0.5 if f.met else -0.5) if f else 0)]
         shades.append([0.0] * (len(header) - left) + tints)
     titles = [text for protocol in protocols for text in (title_of(protocol), "Verdict")]
+    note += "".join(f" ({number}) {said.capitalize()}." for number, said in enumerate(bases, 1))
     runs = list({result.run: result for line in lines for result in line.runs}.values())
     for (protocol,), own in grouped(runs, "protocol").items():
         if splits := averaged_over(own, [f for f in Run._fields if f != "split"]):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 
 from swarmids.report.page import Section, Table
+from swarmids.studies.plan import Run
 from swarmids.studies.results import Result, grouped
 from swarmids.studies.sections.captions import listed
 from swarmids.studies.sections.experiments import experiment_sections
@@ -42,10 +43,10 @@ def unpaired_sections(unpaired: Sequence[Result]) -> list[Section]:
     sections = []
     for name, runs in _by_version(unpaired).items():
         # Nor may one version's runs stand together, if it too drew a split in two ways.
-        seen: dict[tuple[str | int, ...], list[str | None]] = {}
+        seen: dict[Run, list[str | None]] = {}
         kinds: dict[int, list[Result]] = {}
         for result in runs:
-            digests = seen.setdefault(result.run[:5], [])
+            digests = seen.setdefault(result.block, [])
             if (digest := result.values.get("split_digest")) not in digests:
                 digests.append(digest)
             kinds.setdefault(digests.index(digest), []).append(result)

@@ -51,7 +51,7 @@ def train_labelled(dataset: Dataset, recipe: Recipe) -> Outcome:
     return outcome.noted(card)
 
 
-def with_scenes(real: Records, seed: int) -> Records:
+def with_scenes(real: Records, seed: int, scans: bool = True) -> Records:
     """Labelled flows, then the simulated ones that are learnt beside them.
 
     A few captures show little of what healthy hosts do, and a model that has never seen an
@@ -60,7 +60,7 @@ def with_scenes(real: Records, seed: int) -> Records:
     """
     if not 0 < (real.labels["attack"] == NORMAL).sum() < len(real):
         return real  # training refuses them, and says why
-    scenes = _HEALTHY + _SCANS * (real.target == "binary")
+    scenes = _HEALTHY + _SCANS * (scans and real.target == "binary")
     return with_simulated(real, simulate_scenes(scenes, np.random.default_rng(seed)))
 
 
