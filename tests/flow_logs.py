@@ -1,10 +1,11 @@
 """Small Zeek logs, written for the tests."""
 
 import numpy as np
-import polars as pl
 
+from swarmids.traffic.account import Account
+from swarmids.traffic.events import Events
 from swarmids.traffic.model.features import Extractor
-from swarmids.traffic.sensors.logs import parse_log
+from swarmids.traffic.sensors.logs import LogParser
 
 FIELDS = {
     "ts": 1_700_000_000.0,
@@ -47,11 +48,18 @@ def queries(count=3000):
     )
 
 
-def flows_of(text, size=None, **options):
-    """The flows of a log that arrives in pieces of `size` bytes."""
+def parse(text, lines=None, name="the log", **options):
+    """The events and the account of a log that arrives in blocks of so many lines."""
     data = text if isinstance(text, bytes) else text.encode()
-    pieces = [data[at : at + (size or len(data))] for at in range(0, len(data), size or len(data))]
-    return pl.concat(parse_log("the log", pieces, **options))
+    every = data.splitlines(keepends=True)
+    starts = range(0, len(every), lines) if lines else ()
+    blocks = [b"".join(every[at : at + lines]) for at in starts] or [data]
+    parser = LogParser(Account(name), **options)
+    return Events.concat([*map(parser.parse, blocks), parser.finish()]), parser.account
+
+
+def flows_of(text, lines=None, **options):
+    return parse(text, lines, **options)[0].connections
 
 
 def featured(rows):

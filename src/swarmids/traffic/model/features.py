@@ -6,8 +6,9 @@ for: a model that saw either would learn the network it was trained on.
 
 import polars as pl
 
+from swarmids.traffic.events import ECHO_REQUEST, FAILED, ICMP, OPENED
 from swarmids.traffic.model.windows import COUNTS, GROUPS, RHYTHM, SPANS, Windows
-from swarmids.traffic.sensors.flow import ECHO_REQUEST, FAILED, ICMP, LARGEST_SYN, OPENED
+from swarmids.traffic.sensors.building import LARGEST_SYN
 
 # UDP services that healthy hosts call on a timer, in bulk, or without expecting an answer.
 HOUSEKEEPING_PORTS = (53, 67, 68, 123, 137, 138, 546, 547, 1900, 3702, 5353, 5355)

@@ -1,19 +1,27 @@
 """Argus flows as `ra` prints them with a delimiter (binetflow)."""
 
-from collections.abc import Collection
+from collections.abc import Set
 
 import polars as pl
+from polars import col, lit, when
 
-from swarmids.traffic.sensors import flow
-from swarmids.traffic.sensors.cells import Header, epoch_seconds, require
-from swarmids.traffic.sensors.flow import number
-
-NEEDED = (
-    *("StartTime", "Dur", "Proto", "SrcAddr", "Sport", "DstAddr", "Dport"),
-    *("State", "TotPkts", "TotBytes"),
+from swarmids.traffic.sensors.building import (
+    flags_by_letters,
+    ip_bytes,
+    is_icmp,
+    protocols,
+    state_by_flags,
+    state_by_reply,
 )
-_READ = (*map(str.lower, NEEDED), "dir", "srcbytes")
-_FLAGS = {"F": flow.FIN, "S": flow.SYN, "R": flow.RST, "A": flow.ACK}
+from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Context, Log, Sensor, Tables, unused
+from swarmids.traffic.sensors.services import port_of
+
+_FIELDS = {
+    "starttime": TIME,
+    **dict.fromkeys(("proto", "srcaddr", "sport", "dstaddr", "dport", "dir", "state"), TEXT),
+    **dict.fromkeys(("dur", "totpkts", "totbytes", "srcpkts", "srcbytes"), NUMBER),
+    **dict.fromkeys(("dstpkts", "dstbytes"), NUMBER),
+}
 # What `ra` prints for TCP unless `-Z b` asks for each side's flags.
 _TCP_WORDS = {
     **dict.fromkeys(("REQ", "INT"), "unanswered"),
@@ -21,70 +29,87 @@ _TCP_WORDS = {
     **dict.fromkeys(("FIN", "CLO"), "closed"),
     "RST": "reset",
 }
-
-
-def check_fields(present: Collection[str]) -> None:
-    require(NEEDED, present, "the output of Argus's ra")
-
-
-def parse_table(header: Header, block: bytes, label: str) -> tuple[pl.DataFrame, int]:
-    """The block's flows, and the number of rows that should have been flows."""
-    rows = header.cells(block, {*_READ, label})
-    if header.separator != ",":  # saved by a spreadsheet, perhaps with decimal commas
-        rows = rows.with_columns(pl.col("dur", "starttime").str.replace(",", "."))
-    rows = rows.filter(pl.col("proto").ne_missing("man"))  # Argus's reports on itself
-    proto = flow.protocol(pl.col("proto"))
-    answered = pl.any_horizontal(
-        pl.col("dir") == "<->", pl.col("state") == "CON", number("totbytes") > number("srcbytes")
-    )
-    flows = flow.as_flows(
-        rows.with_columns(starttime=epoch_seconds(rows["starttime"])).lazy(),
-        pl.all_horizontal(
-            pl.col("whole") | ("srcudata" in header.names),  # payloads may hold the separator
-            *(number(name).is_finite() for name in ("dur", "totpkts", "totbytes")),
-            *(pl.col(name).is_null() | _port(name).is_not_null() for name in ("sport", "dport")),
-        ),
-        start=pl.col("starttime"),
-        duration=number("dur"),
-        src=pl.col("srcaddr"),
-        # ICMP's type is the low byte of the source port.
-        src_port=pl.when(proto.is_in(flow.ICMP))
-        .then(_port("sport") % 256)
-        .otherwise(_port("sport")),
-        dst=pl.col("dstaddr"),
-        dst_port=_port("dport"),
-        proto=proto,
-        packets=number("totpkts"),
-        bytes=flow.ip_bytes(number("totbytes"), number("totpkts")),
-        state=pl.when(proto == "tcp")
-        .then(_tcp_state())
-        .when(pl.col("state") == "TXD")  # time exceeded: a router replied, as in a traceroute
-        .then(pl.lit("other"))
-        .otherwise(flow.state_by_reply(answered)),
-        label=pl.col(label),
-    )
-    return flows, rows.height
-
-
-def _port(name: str) -> pl.Expr:
-    hexadecimal = pl.col(name).str.extract("^0[xX](.+)").str.to_integer(base=16, strict=False)
-    port = pl.coalesce(hexadecimal, number(name).cast(pl.Int64, strict=False))
-    return port % 65536  # ESP's 32-bit identifier stands in the port's place
-
-
-def _tcp_state() -> pl.Expr:
-    state = pl.col("state").str.to_uppercase()
-    sent, received = (
-        pl.sum_horizontal(
-            state.str.contains(side.format(letter)).cast(pl.Int32) * flag
-            for letter, flag in _FLAGS.items()
+_NOT_IP = {"man": "Argus status", **dict.fromkeys(("arp", "rarp", "2054", "32821"), "ARP")}
+_UNUSED = (
+    col("proto")
+    .replace_strict(_NOT_IP, default=None)
+    .fill_null(
+        when(col("srcaddr").str.contains("^(?:[[:xdigit:]]{1,2}:){5}[[:xdigit:]]{1,2}$")).then(
+            lit("not IP")
         )
-        for side in ("{}.*_", "_.*{}")
     )
-    return (
-        pl.when(state.str.contains("_", literal=True))
-        .then(flow.state_by_flags(sent, received))
-        .when((state == "RST") & (number("totpkts") <= 2))
-        .then(pl.lit("rejected"))
-        .otherwise(state.replace_strict(_TCP_WORDS, default="other"))
-    )
+)
+_TOTALS = {
+    "packets": pl.coalesce("totpkts", col("srcpkts") + col("dstpkts")),
+    "totbytes": pl.coalesce("totbytes", col("srcbytes") + col("dstbytes")),
+    "state": col("state").str.to_uppercase(),
+}
+_HAS_FLAGS = (col("proto") == "tcp") & col("state").str.contains("_", literal=True)
+_FLAGS = {
+    name: when(_HAS_FLAGS).then(flags_by_letters(col("state").str.split_exact("_", 1).struct[side]))
+    for side, name in enumerate(("sent_flags", "received_flags"))
+}
+_ANSWERED = pl.any_horizontal(
+    col("dir") == "<->", col("state") == "CON", col("totbytes") > col("srcbytes")
+)
+# Without SrcPkts, the sender's share of the packets is known only if it sent them all.
+_SENT = pl.coalesce("srcpkts", when(col("srcbytes") == col("totbytes")).then("packets"))
+_PIECE = {
+    # ICMP's type is the low byte of the source port.
+    "src_port": when(is_icmp(col("proto"))).then(col("src_port") % 256).otherwise("src_port"),
+    "bytes": ip_bytes(col("totbytes"), col("packets")),
+    "sent_packets": _SENT,
+    # Its frames are then taken to be half of them, which errs by at most 7 bytes a packet.
+    "sent_bytes": ip_bytes(col("srcbytes"), _SENT.fill_null(col("packets") / 2)),
+    "state": when(col("sent_flags").is_not_null())
+    .then(state_by_flags(col("sent_flags"), col("received_flags")))
+    .when((col("proto") == "tcp") & (col("state") == "RST") & (col("packets") <= 2))
+    .then(lit("rejected"))
+    .when(col("proto") == "tcp")
+    .then(col("state").replace_strict(_TCP_WORDS, default="other"))
+    .when(col("state") == "TXD")  # time exceeded: a router replied, as in a traceroute
+    .then(lit("other"))
+    .otherwise(state_by_reply(_ANSWERED)),
+}
+
+
+def _read(rows: pl.DataFrame, context: Context) -> Tables:
+    rows = rows.with_columns(protocols(rows["proto"]))
+    kinds = rows.select(_UNUSED).to_series()
+    if kinds.null_count() < len(kinds):
+        yield unused(rows.filter(kinds.is_not_null()), lit(kinds.drop_nulls()))
+        rows = rows.filter(kinds.is_null())
+    src_port, dst_port = _ports(rows["sport"]), _ports(rows["dport"])
+    rows = rows.with_columns(src_port=src_port, dst_port=dst_port)
+    names = {"starttime": "start", "dur": "duration", "srcaddr": "src", "dstaddr": "dst"}
+    pieces = rows.lazy().with_columns(**_TOTALS).with_columns(**_FLAGS).with_columns(**_PIECE)
+    yield "pieces", pieces.rename(names).collect()
+
+
+def _ports(text: pl.Series) -> pl.Series:
+    """From numbers, hexadecimal or service names; -1 for anything else."""
+    ports = text.cast(NUMBER, strict=False).cast(pl.Int64, strict=False)
+    if ports.null_count() > text.null_count():
+        digits = text.str.extract("^0[xX](.+)")
+        ports = ports.fill_null(digits.str.to_integer(base=16, strict=False))
+    ports %= 65536  # ESP's 32-bit identifier stands in the port's place
+    if ports.null_count() > text.null_count():
+        names = text.filter(ports.is_null()).unique().drop_nulls()
+        known = {name: port_of(name) or -1 for name in names}
+        ports = ports.fill_null(text.replace_strict(known, default=None, return_dtype=pl.Int64))
+    return ports
+
+
+FLOWS = Log(
+    _FIELDS,
+    _read,
+    needed=("starttime", "proto", "srcaddr", "dstaddr", "dport", "state"),
+    free_text="srcudata",
+)
+
+
+def recognise(names: Set[str]) -> Log | None:
+    return FLOWS if {"starttime", "srcaddr", "dstaddr"} <= names else None
+
+
+SENSOR = Sensor("argus", recognise, mark="srcaddr")

@@ -1,96 +1,83 @@
-"""Blocks of whole lines as columns of text, in which one bad line costs only itself."""
+"""Cells of text as the numbers and times that a sensor's fields hold."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from datetime import datetime, timedelta, tzinfo
+from itertools import chain
 
+import numpy as np
 import polars as pl
 
-from swarmids.support.errors import InputError
+from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME
 
-_TIME_FORMATS = (
-    "%Y-%m-%dT%H:%M:%S%.f%#z",
-    "%Y/%m/%d %H:%M:%S%.f",
-    "%Y-%m-%d %H:%M:%S%.f",
-    "%Y-%m-%dT%H:%M:%S%.f",
-    "%Y-%m-%d %H:%M:%S%.f%#z",
-    "%Y/%m/%d.%H:%M:%S%.f",
-)
+UNSET = ["-", "(empty)"]
+_DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?([T .])\d\d?:\d\d:\d\d(?:\.\d+)?( ?[Z+-]| UTC)?")
+_MOST_SPELLINGS = 16  # of dates in one block
+_QUARTER = 900  # seconds; every zone's offset changes on a quarter of an hour
 
 
-@dataclass(frozen=True)
-class Header:
-    """The line of a log that names its columns."""
-
-    names: tuple[str, ...]  # in lower case
-    separator: str
-    exact: bool = False  # as Zeek writes: no padding or quotes, and no cell is ever empty
-
-    def cells(self, block: bytes, wanted: Collection[str]) -> pl.DataFrame:
-        """The wanted columns, null where absent or unset, and `whole`: if no cell is amiss."""
-        # A spare column catches rows that are too long, as when two half lines are joined.
-        width = len(self.names) + 1
-        places = {
-            name: self.names.index(name.lower()) for name in wanted if name.lower() in self.names
-        }
-        rows = pl.read_csv(
-            self.separator.join(map(str, range(width))).encode() + b"\n" + block,
-            columns=sorted({0, 1, *places.values(), width - 2, width - 1}),
-            separator=self.separator,
-            comment_prefix="#" if self.exact else None,
-            quote_char=None,
-            infer_schema=False,
-            truncate_ragged_lines=True,
-            encoding="utf8-lossy",
-        )
-        whole = pl.col(str(width - 1)).is_null()
-        if self.exact:
-            whole &= pl.col(str(width - 2)).is_not_null()
-        else:
-            rows = rows.select(pl.all().str.strip_chars(' "\xa0\r').replace("", None))
-        cells = {name: pl.col(str(place)) for name, place in places.items()}
-        found = {name: pl.when(cell != "-").then(cell) for name, cell in cells.items()}
-        return (
-            rows.lazy()
-            .filter(pl.any_horizontal(pl.all().is_not_null()))
-            .with_columns(
-                whole=whole, **{name: found.get(name, pl.lit(None, pl.String)) for name in wanted}
-            )
-            .select("whole", *wanted)
-            .collect()
-        )
+def typed(
+    cells: pl.DataFrame, fields: Mapping[str, pl.DataType], timezone: tzinfo | None
+) -> pl.DataFrame:
+    """Every field in its type, and `sound`: false where a number is none, or the row is amiss."""
+    columns = cells.to_dict()
+    sound = columns.get("sound", pl.Series(np.ones(cells.height, bool)))
+    absent: dict[pl.DataType, pl.Series] = {}
+    for spellings, dtype in fields.items():
+        name = spellings.partition("|")[0]
+        column = columns.get(name)
+        if column is None:
+            dtype = NUMBER if dtype == TIME else dtype
+            if dtype not in absent:
+                absent[dtype] = pl.Series(dtype=dtype).extend_constant(None, cells.height)
+            columns[name] = absent[dtype]
+        elif dtype == TIME:
+            columns[name] = epoch_seconds(column, timezone)
+        elif dtype == NUMBER and column.dtype == TEXT:
+            columns[name] = column.cast(NUMBER, strict=False)
+            if columns[name].null_count() > column.null_count():
+                unset = column.is_in([*UNSET, ""]).fill_null(True)
+                sound &= columns[name].is_not_null() | unset
+    return pl.DataFrame(columns | {"sound": sound})
 
 
-def json_cells(block: bytes, schema: Mapping[str, pl.DataType]) -> tuple[pl.DataFrame, int]:
-    """The named keys of each line's object, and how many lines were not JSON."""
-    try:
-        return pl.read_ndjson(block, schema=schema, ignore_errors=True), 0
-    except pl.exceptions.PolarsError:
-        lines = pl.Series(block.decode(errors="replace").split("\n")).str.strip_chars()
-    lines = lines.filter(lines != "")
-    # Written anew, since this parser takes numbers that the reader below does not.
-    sound = lines.filter(lines.str.starts_with("{")).str.json_path_match("$").drop_nulls()
-    if sound.is_empty():
-        return pl.DataFrame(schema=schema), len(lines)
-    rows = pl.read_ndjson("\n".join(sound).encode(), schema=schema, ignore_errors=True)
-    return rows, len(lines) - len(sound)
-
-
-def epoch_seconds(text: pl.Series) -> pl.Series:
-    """Times given as seconds or milliseconds since 1970, or as dates. No zone means UTC."""
-    seconds = text.cast(pl.Float64, strict=False)
-    seconds = seconds.zip_with(seconds.fill_null(0) < 1e11, seconds / 1000)
-    for spelling in _TIME_FORMATS:
-        if seconds.null_count() == text.null_count():
+def epoch_seconds(times: pl.Series, timezone: tzinfo | None) -> pl.Series:
+    """From seconds (or their thousandths, and so on) since 1970, or dates with the year first."""
+    seconds = times.cast(NUMBER, strict=False)
+    for _ in range(3):
+        if not (late := seconds >= 1e11).any():
             break
-        dates = text.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
-        seconds = seconds.fill_null(dates.dt.epoch("us") / 1e6)
+        seconds = (seconds / 1000).zip_with(late.fill_null(False), seconds)
+    tried: set[str] = set()
+    while seconds.null_count() > times.null_count() and len(tried) < _MOST_SPELLINGS:
+        dates = times.filter(seconds.is_null()).drop_nulls()
+        spellings = map(_spelling, chain(dates[:1], dates))  # the first mostly serves for all
+        spelling = next((found for found in spellings if found and found not in tried), None)
+        if spelling is None:
+            break
+        tried.add(spelling)
+        dates = times.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+        found = dates.to_physical() / 1e6
+        if timezone is not None and spelling.endswith("f"):
+            found = _from_local(found, timezone)
+        seconds = seconds.fill_null(found)
     return seconds
 
 
-def require(needed: Iterable[str], present: Collection[str], kind: str) -> None:
-    missing = [name for name in needed if name.lower() not in present]
-    if missing:
-        raise InputError(
-            f"it lacks fields that flow features need: {', '.join(missing)}. "
-            f"Give {kind} with those fields."
-        )
+def _spelling(text: str) -> str | None:
+    if not (match := _DATE.match(text)):
+        return None
+    dash, middle, zone = match.groups("")
+    if zone not in ("", "Z", " UTC"):
+        zone = zone[:-1] + "%#z"
+    return f"%Y{dash}%m{dash}%d{middle}%H:%M:%S%.f{zone}"
+
+
+def _from_local(seconds: pl.Series, timezone: tzinfo) -> pl.Series:
+    """An hour that comes twice, when summer time ends, is taken for the first."""
+    quarters = (seconds // _QUARTER).clip(-1000, 1e8).cast(pl.Int64)
+    offsets = {}
+    for quarter in quarters.unique().drop_nulls():
+        offset = timezone.utcoffset(datetime(1970, 1, 1) + timedelta(seconds=quarter * _QUARTER))
+        offsets[quarter] = offset.total_seconds() if offset else 0.0
+    return seconds - quarters.replace_strict(offsets, default=None, return_dtype=NUMBER)

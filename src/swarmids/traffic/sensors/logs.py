@@ -1,29 +1,251 @@
-"""From the bytes of any sensor's log, in pieces of any size, to flows."""
+"""From the text of any sensor's log, in blocks of any size, to events."""
 
-import json
-import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from datetime import tzinfo
+from pathlib import PurePath
+from typing import Any
 
+import numpy as np
 import polars as pl
 
 from swarmids.support.errors import InputError
-from swarmids.traffic.sensors import argus, suricata, zeek
-from swarmids.traffic.sensors.cells import Header
-from swarmids.traffic.sensors.flow import SCHEMA
+from swarmids.traffic.account import Account
+from swarmids.traffic.events import Events
+from swarmids.traffic.sensors.building import build, causes
+from swarmids.traffic.sensors.cells import typed
+from swarmids.traffic.sensors.delimited import MARK, Header, assign, header_of
+from swarmids.traffic.sensors.documents import sort_records
+from swarmids.traffic.sensors.joining import PIECE, Joiner
+from swarmids.traffic.sensors.lines import BLANK, COMMENT, LONGEST_RECORD, OBJECT, WORDS, Spans
+from swarmids.traffic.sensors.objects import find_objects
+from swarmids.traffic.sensors.registry import SENSORS
+from swarmids.traffic.sensors.sensor import TEXT, Context, Log, Sensor, field_name
+from swarmids.traffic.sensors.tally import Tally
 
-log = logging.getLogger(__name__)
+_MOST_LINES = 1 << 17  # at a time, which bounds the memory that short lines take
+_MOST_HEADERS = 8
+_PATH = re.compile(r'"?#path"?[\t,;| ]"?([\w-]+)')
 
-# Gives a block's flows, and the number of its rows that should have been flows.
-Parse = Callable[[bytes, str], tuple[pl.DataFrame, int]]
 
-LONGEST_LINE = 1 << 24
-MOST_LINES_ABOVE = 100  # before the header or the first event
-_MARK = re.compile(rb"(?i)id\.orig_h|srcaddr")  # in every header line
-_OTHER_EVENT = re.compile(rb'\{.*"event_type".*\}\s*')
-_SPACES = b"   "  # IoT-23 has these for tabs before its labels
+class LogParser:
+    """Reads one file or stream, and counts each of its records into `account`.
+
+    `timezone` serves times that state no zone (UTC by default), and `label` names the field that
+    holds labels. The files of a run share a `joiner`, which their reader flushes; without one,
+    `finish` gives what is pending. `memory` is that of a parser whose reading this one resumes.
+
+    An event's `order` is the offset in bytes of its record. A joined connection has that of the
+    record which showed it to be over, so several may share one.
+    """
+
+    def __init__(
+        self,
+        account: Account,
+        *,
+        timezone: tzinfo | None = None,
+        label: str | None = None,
+        joiner: Joiner | None = None,
+        memory: dict[str, Any] | None = None,
+    ) -> None:
+        memory = memory or {}
+        self.account, self._timezone = account, timezone
+        self._label = field_name(label or "label")
+        self._joiner, self._owns_joiner = joiner or Joiner(), joiner is None
+        self._tally = Tally(account, memory.get("lines", 0))
+        self._offset: int = memory.get("offset", 0)
+        self._rest: bytes = memory.get("rest", "").encode("latin-1")  # half a JSON record
+        self._path: str | None = memory.get("path")
+        self._notes: dict[str, Any] = dict(memory.get("notes", {}))
+        self._headers: list[Header] = []
+        self._tables: dict[str, list[pl.DataFrame]] = {}
+        account.sensor = account.sensor or memory.get("sensor")
+        for line, path in memory.get("headers", ()):
+            if header := header_of(line, path):
+                self._adopt(header)
+
+    def parse(self, block: bytes) -> Events:
+        """The events of these whole lines. Bad content is counted, and never raises."""
+        if block and not block.endswith(b"\n"):
+            block += b"\n"
+        return Events.concat(map(self._parse, _portions(block)))
+
+    def finish(self) -> Events:
+        self._tally.finish(self._rest)
+        self._rest = b""
+        return self._joiner.flush() if self._owns_joiner else Events()
+
+    def memory(self) -> dict[str, Any]:
+        """What it takes to read on from here, as JSON. The joiner has a memory of its own."""
+        return {
+            "sensor": self.account.sensor,
+            "headers": [[header.line, header.path] for header in self._headers],
+            "path": self._path,
+            "offset": self._offset,
+            "lines": self._tally.lines,
+            "rest": self._rest.decode("latin-1"),
+            "notes": dict(self._notes),
+        }
+
+    def _parse(self, block: bytes) -> Events:
+        lines = Spans.lines(self._rest + block)
+        self._tally.begin(lines)
+        kinds = lines.kinds()
+        free = kinds > COMMENT
+        self._read_rows(lines, kinds, free)
+        done = self._read_objects(lines, kinds, free) if free.any() else len(lines.block)
+        self._rest = lines.block[done:]
+        self._offset += done
+        self._tally.end(done)
+        tables = {
+            kind: several[0] if len(several) == 1 else pl.concat(several).sort("order")
+            for kind, several in self._tables.items()
+        }
+        self._tables = {}
+        if (pieces := tables.pop("pieces", None)) is None:
+            return Events(**tables)
+        if not tables:
+            return self._joiner.add(pieces)
+        events = Events.concat([Events(**tables), self._joiner.add(pieces)])
+        return events.map(lambda table: table.sort("order", maintain_order=True))
+
+    def _read_rows(self, lines: Spans, kinds: np.ndarray, free: np.ndarray) -> None:
+        """Reads the lines that are headers or their rows, and takes them out of `free`."""
+        rows = free & (kinds != OBJECT) & (lines.ends - lines.begins <= LONGEST_RECORD)
+        shares: dict[Header, tuple[list[np.ndarray], list[bool]]] = {}
+        begin = 0
+        for end, header in (*self._find_headers(lines, kinds), (len(lines), None)):
+            if self._headers and end > begin:
+                places = begin + np.flatnonzero(rows[begin:end])
+                for owner, mine, even in assign(lines[places], self._headers):
+                    shares.setdefault(owner, ([], []))[0].append(places[mine])
+                    shares[owner][1].append(even)
+            if header:
+                self._tally.recognise(header.sensor, lines.begins[end])
+                self._adopt(header)
+                free[end] = False
+            begin = end + 1
+        for header, (parts, evens) in shares.items():
+            places = np.concatenate(parts)
+            free[places] = False
+            self._read_table(header, lines[places], all(evens))
+
+    def _find_headers(self, lines: Spans, kinds: np.ndarray) -> Iterator[tuple[int, Header]]:
+        short = lines.ends - lines.begins < 1 << 14
+        places = np.flatnonzero(((kinds == COMMENT) | (kinds == WORDS)) & short)
+        if not len(places):
+            return
+        text = Spans.lines(lines[places].joined_lines())
+        marks = np.fromiter((match.start() for match in MARK.finditer(text.block)), np.int64)
+        for place in places[np.unique(np.searchsorted(text.ends, marks))].tolist():
+            line = lines.text(place).decode(errors="replace")
+            if path := _PATH.match(line):
+                self._path = path[1]
+            elif header := header_of(line, self._path):
+                self._path = None
+                yield place, header
+
+    def _adopt(self, header: Header) -> None:
+        if lacking := header.log.lacking(set(header.names)):
+            self._tally.refuse(header.sensor, lacking)
+        others = [old for old in self._headers if old.log is not header.log and old.log.used]
+        self._headers = [*others[-_MOST_HEADERS:], header]
+
+    def _read_table(self, header: Header, rows: Spans, even: bool) -> None:
+        if lacking := header.log.lacking(set(header.names)):
+            self._tally.skip_lacking(header.sensor, lacking, rows.begins)
+        else:
+            cells = header.cells(rows, even, self._fields(header.log))
+            self._read(header.log, cells, rows.begins, header.path)
+
+    def _read_objects(self, lines: Spans, kinds: np.ndarray, free: np.ndarray) -> int:
+        """Reads the lines that no header claims. Returns where the next block must take over."""
+        places = np.flatnonzero(free | (kinds == BLANK))  # a lone bracket may end a record
+        objects = find_objects(lines[places])
+        self._tally.skip("broken JSON", objects.broken)
+        unknown = np.ones(len(objects.records), bool)
+        for documents, mine in sort_records(objects.records, objects.shapes):
+            records = objects.records[mine]
+            unknown &= ~mine
+            self._tally.recognise(documents.sensor, records.begins[0])
+            if documents.lacking:
+                self._tally.skip_lacking(documents.sensor, documents.lacking, records.begins)
+                continue
+            cells, valid = documents.cells(records, self._fields(documents.log))
+            self._tally.skip("broken JSON", records.begins[~valid])
+            self._read(documents.log, cells, records.begins[valid])
+        self._tally.skip("not a known record", objects.records.begins[unknown])
+        self._read_plain(lines[places[objects.plain & free[places]]])
+        return objects.unfinished if objects.unfinished >= 0 else len(lines.block)
+
+    def _read_plain(self, lines: Spans) -> None:
+        long = lines.ends - lines.begins > LONGEST_RECORD
+        self._tally.skip("line of over 1 MB", lines.begins[long])
+        lines = lines[~long]
+        for sensor in SENSORS:
+            if len(lines) and sensor.implied_header:
+                lines = self._read_headerless(sensor, lines)
+        summary = self._headers[-1].sensor.summary if self._headers else None
+        if summary and len(lines):
+            text = Spans.lines(lines.joined_lines())
+            rows = ~np.isin(text.begins, [match.start() for match in summary.finditer(text.block)])
+            lines = lines[rows]
+        self._tally.skip_lines("wrong number of cells" if self._headers else "not a record", lines)
+
+    def _read_headerless(self, sensor: Sensor, lines: Spans) -> Spans:
+        line = sensor.implied_header and sensor.implied_header(lines.joined_lines())
+        if not line or not (header := header_of(line)):
+            return lines
+        mine = lines.widths(header.separator) == header.width
+        if mine.any():
+            self._tally.recognise(sensor, lines.begins[mine][0])
+            self._read_table(header, lines[mine], True)
+        return lines[~mine]
+
+    def _fields(self, log: Log) -> dict[str, pl.DataType]:
+        return {**log.fields, f"given_label|{self._label}": TEXT}
+
+    def _read(
+        self, log: Log, cells: pl.DataFrame, begins: np.ndarray, path: str | None = None
+    ) -> None:
+        if not len(begins):
+            return
+        cells = pl.DataFrame([*cells, pl.Series("order", begins + self._offset)])
+        rows = typed(cells, self._fields(log), self._timezone).rename({"given_label": "label"})
+        context = Context(PurePath(self.account.name).name, path, self._notes)
+        settled = []
+        for kind, raw in log.read(rows, context):
+            if not raw.height:
+                continue
+            settled.append(raw["order"])
+            if kind == "unused":
+                self._tally.pass_over(raw["kind"])
+                continue
+            shape, extra = ("connections", PIECE) if kind == "pieces" else (kind, None)
+            table = build(shape, raw, extra, source=self.account.name)
+            self.account.used += table.height
+            if table.height:
+                self._tables.setdefault(kind, []).append(table)
+            if table.height < raw.height:
+                for cause, orders in causes(raw.join(table, on="order", how="anti")):
+                    self._tally.skip(cause, orders - self._offset)
+        if sum(map(len, settled)) < len(begins):
+            orders = pl.concat(settled).to_numpy() if settled else np.zeros(0, np.int64)
+            self._tally.skip("bad value", np.setdiff1d(begins, orders - self._offset))
+
+
+def _portions(block: bytes) -> Iterator[bytes]:
+    if np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) > _MOST_LINES:
+        middle = block.rfind(b"\n", 0, len(block) // 2) + 1 or block.find(b"\n") + 1
+        yield from _portions(block[:middle])
+        yield from _portions(block[middle:])
+    elif block:
+        yield block
+
+
+# For the readers of flows that `inputs.reader` replaces; these go with them.
+MOST_LINES_ABOVE = 100
 
 
 class NotAFlowLog(InputError):
@@ -39,157 +261,18 @@ def needing(features: Iterable[str]) -> Iterator[None]:
         raise InputError(f"{error} It lacks what the model needs: {', '.join(features)}.") from None
 
 
-def recognise(line: bytes) -> Parse | None:
-    """The parser for a log that has this header or event, if it is a sensor's."""
-    text = line.decode("utf-8-sig", errors="replace").strip()
-    if text.startswith("{"):
-        try:
-            event = json.loads(text)
-        except (ValueError, RecursionError):
-            return None
-        if "id.orig_h" in event:
-            if "_path" not in event and not {"conn_state", "orig_pkts"} <= event.keys():
-                zeek.check_fields(event)
-            return zeek.parse_json
-        is_eve = "event_type" in event and event.keys() & {"flow", "flow_id", "stats"}
-        return suricata.parse_json if is_eve else None
-    if text.startswith("#fields") and _SPACES in line and "\t" in text:
-        parse = recognise(line.replace(_SPACES, b"\t"))
-        return parse and (lambda block, label: parse(block.replace(_SPACES, b"\t"), label))
-    separator = max("\t,;|", key=text.count)
-    names = tuple(name.strip(' "').lower() for name in text.rstrip(separator).split(separator))
-    if names[0] == "#fields":
-        zeek.check_fields(names)
-        return partial(zeek.parse_table, Header(names[1:], separator, exact=True))
-    if set(zeek.NEEDED) <= set(names):  # as `zeek-cut -m` and exports write it
-        return partial(zeek.parse_table, Header(names, separator))
-    if {"starttime", "srcaddr", "dstaddr"} <= set(names):
-        argus.check_fields(names)
-        return partial(argus.parse_table, Header(names, separator))
-    return None
+def recognise(line: bytes) -> str | None:
+    LogParser(account := Account("")).parse(line)
+    return account.sensor
 
 
 def parse_log(
     name: str, pieces: Iterable[bytes], label: str | None = None
 ) -> Iterator[pl.DataFrame]:
-    """A batch of flows for each piece, empty if the piece completes no line."""
-    parser, rest = _Parser(name, label or "label"), b""
+    parser, rest = LogParser(Account(name), label=label), b""
     for piece in pieces:
         block, newline, rest = (rest + piece).rpartition(b"\n")
-        if len(rest) > LONGEST_LINE:
-            raise NotAFlowLog(f"{name} has a line of over 16 MB, so it is not a flow log.")
-        yield parser.parse(block + newline)
-    if rest:
-        yield parser.parse(rest + b"\n")
-    parser.finish()
-
-
-class _Parser:
-    """Follows a log through its headers, which recur where files were joined or rotated."""
-
-    def __init__(self, name: str, label: str) -> None:
-        self.name, self.label = name, label
-        self.current: Parse | None = None
-        self.lines = self.flows = self.skipped = self.reported = self.above = 0
-        self.first_skipped = ""
-        self.mark = b""  # a name as the header spells it; JSON has no header
-
-    def parse(self, block: bytes) -> pl.DataFrame:
-        parts: list[pl.DataFrame] = []
-        while block and self.current is None:
-            line, _, rest = block.partition(b"\n")
-            if self._adopt(line):
-                if b"{" in line:
-                    break  # an event
-                self.mark = _MARK.findall(line)[0]
-            self._pass_over(line)
-            block = rest
-        if self.mark:
-            done = 0
-            for begin, end in _lines_with(self.mark, block):
-                parts += self._rows(block[done:begin])
-                done = end if self._adopt(block[begin:end]) else begin
-                self.lines += done == end
-            block = block[done:]
-        parts += self._rows(block)
-        if self.flows and self.skipped >= max(2 * self.reported, 1):
-            self._report()  # a stream may never finish
-        flows = [part for part in parts if len(part)]
-        return pl.concat(flows) if flows else pl.DataFrame(schema=SCHEMA)
-
-    def finish(self) -> None:
-        if self.current is None and self.above:
-            raise self._not_a_log()
-        if self.skipped and not self.flows:
-            raise InputError(
-                f"No row of {self.name} can be read as a flow, from {self.first_skipped}. "
-                "Give the log as the sensor wrote it, with times in seconds or with the year first."
-            )
-        if self.skipped > self.reported:
-            self._report()
-        if not self.flows:
-            log.warning(f"{self.name} holds no flows.")
-
-    def _adopt(self, line: bytes) -> bool:
-        try:
-            parse = recognise(line)
-        except InputError as error:
-            raise InputError(f"{self.name}, line {self.lines + 1}: {error}") from None
-        self.current = parse or self.current
-        return parse is not None
-
-    def _pass_over(self, line: bytes) -> None:
-        self.lines += 1
-        self.above += self.current is None and line.strip()[:1] not in b"#"
-        if self.current is None and b'":' in line and not _OTHER_EVENT.fullmatch(line):
-            self._skip(1, self.lines, line)  # a broken event
-        if self.current is None and self.lines > MOST_LINES_ABOVE:
-            raise self._not_a_log()
-
-    def _rows(self, block: bytes) -> list[pl.DataFrame]:
-        if not block or self.current is None:
-            return []
-        flows, rows = self.current(block, self.label)
-        if rows > len(flows):
-            lines = block.split(b"\n")
-            place = 0 if self.skipped else _first_unreadable(self.current, lines)
-            self._skip(rows - len(flows), self.lines + place + 1, lines[place])
-        self.lines += block.count(b"\n")
-        self.flows += len(flows)
-        return [flows]
-
-    def _skip(self, count: int, number: int, line: bytes) -> None:
-        self.skipped += count
-        excerpt = line.decode(errors="replace").strip().replace("\t", " ")[:60]
-        self.first_skipped = self.first_skipped or f"line {number} ({excerpt!r})"
-
-    def _report(self) -> None:
-        self.reported = self.skipped
-        log.warning(
-            f"{self.name}: skipped {self.skipped:,} bad row{'s' * (self.skipped > 1)} so far, "
-            f"the first at {self.first_skipped}."
-        )
-
-    def _not_a_log(self) -> NotAFlowLog:
-        return NotAFlowLog(
-            f"{self.name} is not a flow log. Give Zeek's conn.log or Argus's binetflow, each from "
-            "its header line on, Suricata's eve.json, or a capture. A stream must be plain text."
-        )
-
-
-def _lines_with(mark: bytes, block: bytes) -> Iterator[tuple[int, int]]:
-    """Where each line that may be a header begins and ends."""
-    end = 0
-    while (at := block.find(mark, end)) >= 0:
-        end = block.find(b"\n", at) + 1
-        yield block.rfind(b"\n", 0, at) + 1, end
-
-
-def _first_unreadable(parse: Parse, lines: list[bytes]) -> int:
-    """Found by halving, since the parsers give only counts."""
-    low, high = 0, len(lines)
-    while high - low > 1:
-        middle = (low + high) // 2
-        flows, rows = parse(b"\n".join(lines[low:middle]) + b"\n", "label")
-        low, high = (low, middle) if rows > len(flows) else (middle, high)
-    return low
+        yield parser.parse(block + newline).connections
+    yield Events.concat([parser.parse(rest), parser.finish()]).connections
+    if parser.account.problem:
+        raise NotAFlowLog(f"{name}: {parser.account.problem}")

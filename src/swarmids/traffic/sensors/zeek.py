@@ -1,69 +1,211 @@
-"""Zeek's conn.log, as tab-separated values or JSON."""
+"""Zeek's conn, dns, ssl and http logs, and Corelight's forms of them."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Set
 
 import polars as pl
+from polars import col, lit, when
 
-from swarmids.traffic.sensors import flow
-from swarmids.traffic.sensors.cells import Header, epoch_seconds, json_cells, require
-from swarmids.traffic.sensors.flow import number
+from swarmids.traffic.sensors.building import http_host, protocols, state_by_reply
+from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Context, Log, Sensor, Tables, unused
 
-# `orig_bytes` and `resp_bytes` come from sequence numbers and can be absurd, so they go unread.
-_NUMBERS = ("id.orig_p", "id.resp_p", "orig_pkts", "resp_pkts", "orig_ip_bytes", "resp_ip_bytes")
-NEEDED = ("ts", "id.orig_h", "id.resp_h", "proto", "conn_state", *_NUMBERS)
-_DETAILS = ("detailedlabel", "detailed-label", "detailed_label")
-_READ = (*NEEDED, "duration", "uid", "community_id", *_DETAILS)
 TCP_STATES = {
     "S0": "unanswered",
     "REJ": "rejected",
     "S1": "established",
-    "SF": "closed",
-    "S2": "closed",
-    "S3": "closed",
-    "RSTO": "reset",
-    "RSTR": "reset",
-    **dict.fromkeys(("RSTOS0", "RSTRH", "SH", "SHR", "OTH"), "other"),
+    **dict.fromkeys(("SF", "S2", "S3"), "closed"),
+    **dict.fromkeys(("RSTO", "RSTR"), "reset"),
+    **dict.fromkeys(("OTH", "RSTRH", "SH", "SHR"), "other"),
+    "RSTOS0": "unanswered",  # a SYN, and then a reset from the same end
+}
+_RCODES = dict(enumerate(("NOERROR", "FORMERR", "SERVFAIL", "NXDOMAIN", "NOTIMP", "REFUSED")))
+_PATH = {"_path|@path|@stream": TEXT}
+_EVERY_LOG = {
+    **{"ts": TIME, "id_orig_h": TEXT, "id_orig_p": NUMBER, "id_resp_h": TEXT, "id_resp_p": NUMBER},
+    **dict.fromkeys(("uid", "community_id", "_system_name"), TEXT),
+    **_PATH,
+}
+_ENDS = ("ts", "id_orig_h", "id_resp_h")
+_COMMON = {
+    **{"ts": "start", "id_orig_h": "src", "id_orig_p": "src_port", "_system_name": "source"},
+    **{"id_resp_h": "dst", "id_resp_p": "dst_port"},
+}
+# `orig_bytes` and `resp_bytes` come from sequence numbers and can be absurd, so they go unread.
+_COUNTS = ("orig_pkts", "resp_pkts", "orig_ip_bytes", "resp_ip_bytes")
+_STILL_OPEN = ("conn_long", "open_conn")  # as Corelight and zeek-open-connections name them
+_PLAIN_CONN = {*_ENDS, "id_orig_p", "id_resp_p", "uid", "proto", "service", "duration", "label"}
+# Fields that tell Zeek's other logs, in JSON that does not name them.
+_OTHER_LOGS = {
+    "weird": ("name", "notice"),
+    "notice": ("note",),
+    "files": ("fuid", "seen_bytes"),
+    "x509": ("certificate_serial",),
+    "ocsp": ("certstatus",),
+    "pe": ("compile_ts",),
+    "dhcp": ("msg_types",),
+    "software": ("software_type",),
+    "known_services": ("port_proto",),
+    "known_certs": ("port_num", "issuer_subject"),
+    "capture_loss": ("percent_lost",),
+    "stats": ("pkts_proc",),
+    "reporter": ("level", "message", "location"),
+    "packet_filter": ("filter", "init"),
+    "telemetry": ("metric_type",),
+    "cluster": ("node", "message"),
+    "broker": ("ty", "message"),
 }
 
 
-def check_fields(present: Collection[str]) -> None:
-    require(NEEDED, present, "Zeek's conn.log")
-
-
-def parse_table(header: Header, block: bytes, label: str) -> tuple[pl.DataFrame, int]:
-    """The block's flows, and the number of rows that should have been flows."""
-    rows = header.cells(block, {*_READ, label})
-    return _flows(rows, pl.col("whole"), label), rows.height
-
-
-def parse_json(block: bytes, label: str) -> tuple[pl.DataFrame, int]:
-    rows, broken = json_cells(block, dict.fromkeys((*_READ, "_path", label), pl.String()))
-    rows = rows.filter(pl.col("_path").fill_null("conn") == "conn")  # logs can share a stream
-    return _flows(rows, pl.lit(True), label), rows.height + broken
-
-
-def _flows(rows: pl.DataFrame, whole: pl.Expr, label: str) -> pl.DataFrame:
-    proto = pl.col("proto")
-    over_ipv6 = (proto == "icmp") & pl.col("id.orig_h").str.contains(":", literal=True)
-    tcp_state = pl.col("conn_state").replace_strict(TCP_STATES, default=None)
-    answered = (number("resp_pkts") > 0).fill_null(pl.col("conn_state") == "SF")
-    return flow.as_flows(
-        rows.with_columns(ts=epoch_seconds(rows["ts"]))
-        .lazy()
-        .with_columns(proto=flow.protocol(proto)),
-        whole & flow.numbers_or_unset("duration", *_NUMBERS),
-        start=pl.col("ts"),
-        duration=number("duration"),
-        src=pl.col("id.orig_h"),
-        src_port=number("id.orig_p"),
-        dst=pl.col("id.resp_h"),
-        dst_port=number("id.resp_p"),
-        proto=pl.when(over_ipv6).then(pl.lit("ipv6-icmp")).otherwise(proto),
-        packets=number("orig_pkts") + number("resp_pkts"),
-        bytes=number("orig_ip_bytes") + number("resp_ip_bytes"),
-        state=pl.when(proto == "tcp").then(tcp_state).otherwise(flow.state_by_reply(answered)),
-        uid=pl.col("uid"),
-        community_id=pl.col("community_id"),
-        label=pl.col(label),
-        detail=pl.coalesce(_DETAILS),
+def connection_state(proto: pl.Expr, conn_state: pl.Expr, replies: pl.Expr) -> pl.Expr:
+    """From `conn_state` and the responder's packets, either of which may be null."""
+    answered = (replies > 0).fill_null(conn_state == "SF")
+    return (
+        when((proto != "tcp") | conn_state.is_null())
+        .then(when(answered.is_null()).then(lit("other")).otherwise(state_by_reply(answered)))
+        .when((conn_state == "RSTOS0") & (replies > 0))
+        .then(lit("other"))
+        .otherwise(conn_state.replace_strict(TCP_STATES, default=None))
     )
+
+
+def restore_direction(rows: pl.DataFrame) -> pl.DataFrame:
+    """Zeek flips what comes unasked from a server's port, so a reflected flood looks outbound."""
+    flipped = (rows["proto"] == "udp") & (rows["sent_packets"] == 0) & (rows["packets"] > 0)
+    if (marked := rows["history"].str.starts_with("^")).any():
+        unasked = rows["history"].filter(marked).str.contains(r"^\^(?:d+|h+R*)$")
+        flipped = flipped.fill_null(False) | marked.fill_null(False).scatter(
+            marked.arg_true(), unasked
+        )
+    if not flipped.any():
+        return rows
+    swapped = {
+        **{"src": col("dst"), "dst": col("src")},
+        **{"src_port": col("dst_port"), "dst_port": col("src_port")},
+        "sent_packets": col("packets") - col("sent_packets"),
+        "sent_bytes": col("bytes") - col("sent_bytes"),
+        "state": when(col("proto") == "udp").then(lit("unanswered")).otherwise(lit("other")),
+    }
+    return rows.with_columns(
+        when(flipped & (col("proto") != "icmp")).then(new).otherwise(col(name)).alias(name)
+        for name, new in swapped.items()
+    )
+
+
+def self_signed(status: pl.Expr, subject: pl.Expr, issuer: pl.Expr) -> pl.Expr:
+    """From OpenSSL's verdict, where a self-signed root "in certificate chain" does not count."""
+    return pl.coalesce(subject == issuer, status.str.contains("^self.signed certificate$"))
+
+
+_CONNECTION = {
+    "packets": col("orig_pkts") + col("resp_pkts"),
+    "bytes": col("orig_ip_bytes") + col("resp_ip_bytes"),
+    "state": connection_state(col("proto"), col("conn_state"), col("resp_pkts")),
+}
+
+
+def _conn(rows: pl.DataFrame, context: Context) -> Tables:
+    proto = protocols(rows["proto"])
+    if (icmp := proto == "icmp").any():
+        over_ipv6 = icmp & rows["id_orig_h"].str.contains(":", literal=True)
+        proto = proto.set(over_ipv6, "ipv6-icmp") if over_ipv6.any() else proto
+    rows = rows.with_columns(proto).with_columns(**_CONNECTION)
+    names = _COMMON | {"orig_pkts": "sent_packets", "orig_ip_bytes": "sent_bytes"}
+    rows = restore_direction(rows.rename(names | {"detailedlabel": "detail"}))
+    path = context.path or re.split(r"[.:]", context.file_name)[0]
+    if rows["_path"].null_count() == rows.height:
+        yield "ongoing" if path in _STILL_OPEN else "connections", rows
+    else:
+        still_open = rows["_path"].fill_null(path).is_in(_STILL_OPEN)
+        yield "ongoing", rows.filter(still_open)
+        yield "connections", rows.filter(~still_open)
+
+
+def _dns(rows: pl.DataFrame, context: Context) -> Tables:
+    rcode = col("rcode").replace_strict(_RCODES, default=None, return_dtype=TEXT)
+    answers = col("answers").list.join(",")
+    rows = rows.rename(_COMMON | {"query": "name", "qtype_name": "type"}).with_columns(
+        proto=protocols(rows["proto"]).fill_null("udp"),
+        rcode=pl.coalesce("rcode_name", rcode),
+        answers=when(answers != "").then(answers),
+    )
+    yield "dns", rows
+
+
+def _ssl(rows: pl.DataFrame, context: Context) -> Tables:
+    rows = rows.rename(_COMMON | {"server_name": "name"}).with_columns(
+        proto=when(col("version").str.starts_with("DTLS")).then(lit("udp")).otherwise(lit("tcp")),
+        self_signed=self_signed(col("validation_status"), col("subject"), col("issuer")),
+    )
+    yield "tls", rows
+
+
+def _http(rows: pl.DataFrame, context: Context) -> Tables:
+    name = http_host(col("host"), col("method"), col("uri"))
+    yield "http", rows.rename(_COMMON).with_columns(proto=lit("tcp"), name=name)
+
+
+def _other(name: str) -> Log:
+    def read(rows: pl.DataFrame, context: Context) -> Tables:
+        yield unused(rows, col("_path").fill_null(context.path or name))
+
+    return Log(_PATH, read, used=False)
+
+
+CONN = Log(
+    _EVERY_LOG
+    | dict.fromkeys(("proto", "conn_state", "history", "detailedlabel|detailed_label"), TEXT)
+    | dict.fromkeys(("duration", *_COUNTS), NUMBER),
+    _conn,
+    needed=(*_ENDS, "id_resp_p", "proto"),
+)
+DNS = Log(
+    _EVERY_LOG
+    | dict.fromkeys(("proto", "query", "qtype_name", "rcode_name"), TEXT)
+    | {"rcode": NUMBER, "answers": pl.List(TEXT)},
+    _dns,
+    needed=_ENDS,
+)
+SSL = Log(
+    _EVERY_LOG
+    | dict.fromkeys(("version", "server_name", "validation_status", "subject", "issuer"), TEXT),
+    _ssl,
+    needed=_ENDS,
+)
+HTTP = Log(
+    _EVERY_LOG | dict.fromkeys(("host", "method", "uri", "user_agent", "referrer"), TEXT),
+    _http,
+    needed=_ENDS,
+)
+OTHER = _other("other Zeek log")
+_NAMED = {name: _other(name) for name in (*_OTHER_LOGS, "known_hosts")}
+
+
+def recognise(names: Set[str]) -> Log | None:
+    def has(*fields: str) -> bool:
+        return not names.isdisjoint(fields)
+
+    if "ts" not in names:
+        return None
+    if "id_orig_h" in names:
+        if has("conn_state", "orig_pkts", "orig_bytes", "orig_ip_bytes"):
+            return CONN
+        if has("query", "qtype_name", "rcode_name") or {"trans_id", "rejected"} <= names:
+            return DNS
+        # QUIC and RDP have a server name too, and SIP a method.
+        if has("established", "resumed", "server_name") and not has(
+            "client_initial_dcid", "cookie"
+        ):
+            return SSL
+        if has("method", "request_body_len", "host") and not has("call_id", "seq", "subprotocol"):
+            return HTTP
+        if "proto" in names and names - {"history", "_path"} <= _PLAIN_CONN:
+            return CONN
+    for name, fields in _OTHER_LOGS.items():
+        if names >= set(fields):
+            return _NAMED[name]
+    if names == {"ts", "host"}:
+        return _NAMED["known_hosts"]
+    return OTHER if has("id_orig_h", "_path", "@stream") else None
+
+
+SENSOR = Sensor("zeek", recognise, mark="orig_h")
