@@ -70,9 +70,9 @@ def test_a_killed_run_s_draft_is_cleared_away(tmp_path):
         "with State(sys.argv[1]) as state: state.save({'run': 2})"
     )
     assert subprocess.run([sys.executable, "-c", program, tmp_path]).returncode == 9
-    assert set(os.listdir(tmp_path)) - {FILE, LOCK}
+    assert {path.name for path in tmp_path.iterdir()} - {FILE, LOCK}
     assert loaded(tmp_path) == {"run": 1}
-    assert not set(os.listdir(tmp_path)) - {FILE, LOCK}
+    assert not {path.name for path in tmp_path.iterdir()} - {FILE, LOCK}
 
 
 def test_a_full_disk_leaves_the_old_state_whole(tmp_path, monkeypatch):
@@ -82,9 +82,9 @@ def test_a_full_disk_leaves_the_old_state_whole(tmp_path, monkeypatch):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(InputError, match="cannot be saved.*No space"):
+    with pytest.raises(InputError, match=r"cannot be saved.*No space"):
         saved(tmp_path, {"run": 2})
-    assert not set(os.listdir(tmp_path)) - {FILE, LOCK}
+    assert not {path.name for path in tmp_path.iterdir()} - {FILE, LOCK}
     assert loaded(tmp_path) == {"run": 1}
 
 
@@ -92,7 +92,7 @@ def test_a_full_disk_leaves_the_old_state_whole(tmp_path, monkeypatch):
 def test_a_damaged_state_is_refused_with_what_to_do(tmp_path, damage):
     file = saved(tmp_path, {"counts": np.arange(100)})
     file.write_bytes(damage(file.read_bytes()))
-    with pytest.raises(InputError, match="is damaged.*delete it"):
+    with pytest.raises(InputError, match=r"is damaged.*delete it"):
         loaded(tmp_path)
 
 

@@ -1,83 +1,86 @@
-"""Flow logs and captures on disk."""
+"""What the paths that a user gives are: there or not, pipes or files, traffic or tables."""
 
-import codecs
-import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from io import BufferedReader, BytesIO
 from pathlib import Path
 
 import polars as pl
 
 from swarmids.support.errors import InputError
-from swarmids.tables.formats.files import STDIN, Content, contents, list_files, name_of
-from swarmids.tables.formats.text import line_blocks
+from swarmids.tables.formats.files import STDIN, contents, has_members
 from swarmids.tables.named.catalog import SETS
 from swarmids.traffic.account import Account
-from swarmids.traffic.sensors import flow
-from swarmids.traffic.sensors.capture import is_capture, read_capture
-from swarmids.traffic.sensors.logs import MOST_LINES_ABOVE, NotAFlowLog, parse_log, recognise
+from swarmids.traffic.inputs.listing import listed
+from swarmids.traffic.inputs.unpacking import Unpacked, first_lines
+from swarmids.traffic.sensors.capture import is_capture
+from swarmids.traffic.sensors.logs import LogParser, NotAFlowLog
 
-log = logging.getLogger(__name__)
+_TELLING_LINES = 100
 
 
-def is_flow_log(path: str | Path) -> bool:
-    """Whether the file's content is a sensor's log or a capture."""
-    return _kind(Path(path)) != "other"
+def checked_paths(sources: Sequence[str | Path], waiting: bool = False) -> list[Path]:
+    """Each path once. With `waiting`, a file may be missing, since it is yet to be written."""
+    paths = list(dict.fromkeys(Path(source).expanduser() for source in sources))
+    for path in paths:
+        if path == STDIN or path.exists():
+            continue
+        if str(path).lower() in SETS:
+            raise NotAFlowLog(f"The data set {path} is a table. Give a flow log or a capture.")
+        if not waiting:
+            raise InputError(f"There is no file or folder {str(path)!r}. Check the path.")
+    return paths
+
+
+def is_pipe(path: Path) -> bool:
+    return path == STDIN or (path.exists() and not (path.is_file() or path.is_dir()))
+
+
+def is_traffic(path: str | Path) -> bool:
+    """Whether the file, or any in the folder, holds a sensor's log or a capture."""
+    for file in listed([Path(path).expanduser()]):
+        with suppress(OSError, InputError), file.open() as stream:
+            source = Unpacked(stream, file.name, file.size)
+            if not has_members(source.head):
+                if _is_traffic(source):
+                    return True
+            elif any(begins_as_traffic(each.start) for each in contents(file.path, file.name)):
+                return True
+    return False
+
+
+def begins_as_traffic(start: bytes) -> bool:
+    return _is_traffic(Unpacked(BufferedReader(BytesIO(start)), "", len(start)))
+
+
+def _is_traffic(source: Unpacked) -> bool:
+    if is_capture(source.head):
+        return True
+    parser = LogParser(account := Account(source.name))
+    parser.parse(first_lines(source, _TELLING_LINES))
+    parser.finish()
+    return account.sensor is not None
+
+
+# For the callers that do not use `Reader` yet; these go with them.
+is_flow_log = is_traffic
 
 
 def flow_files(sources: Sequence[str | Path]) -> list[Path]:
-    """The files and pipes named, and the flow logs among the files in the folders named."""
     paths = []
-    for source in (Path(source).expanduser() for source in sources):
-        if source.is_dir():
-            files = list_files(source)
-            logs = [path for path in files if _kind(path) == "flows"]
-            if not logs:
-                raise InputError(
-                    f"The folder {source} holds no flow logs. Name another, or a file."
-                )
-            if len(logs) < len(files):
-                log.info(f"{source}: {len(files) - len(logs):,} other files are not flow logs.")
-            paths += logs
-        elif source == STDIN or source.exists():
+    for source in checked_paths(sources):
+        if not source.is_dir():
             paths.append(source)
-        elif str(source).lower() in SETS:
-            raise NotAFlowLog(f"The data set {source} is a table. Give a flow log or a capture.")
+        elif logs := [file.path for file in listed([source]) if is_traffic(file.path)]:
+            paths += logs
         else:
-            raise InputError(f"There is no file or folder {str(source)!r}. Check the path.")
-    return list({path.resolve(): path for path in paths}.values())
+            raise InputError(f"The folder {source} holds no flow logs. Name another, or a file.")
+    return paths
 
 
 def read_flows(path: str | Path, label: str | None = None) -> Iterator[pl.DataFrame]:
-    """Batches of the file's flows, in the file's order."""
-    for content in contents(Path(path), name_of(Path(path))):
-        if is_capture(content.start):
-            account = Account(content.name)
-            for events in read_capture(content.chunks, account):
-                if events.connections.height:
-                    yield events.connections.select(flow.SCHEMA.names())
-            if account.problem:
-                log.warning(f"{content.name}: {account.problem}")
-        else:
-            yield from parse_log(content.name, _text(content), label)
+    from swarmids.traffic.inputs.reader import Reader
 
-
-def _text(content: Content) -> Iterator[bytes]:
-    """Sensors write UTF-8, in which a damaged byte costs one row. Other forms were saved anew."""
-    resaved = content.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (
-        b"\n" not in content.start and b"\r" in content.start
-    )
-    return line_blocks(content) if resaved else content.chunks
-
-
-def _kind(path: Path) -> str:
-    if not path.is_file():
-        return "other"
-    for content in contents(path, str(path)):
-        if is_capture(content.start):
-            return "flows"
-        lines = next(_text(content), b"")[: 1 << 20].split(b"\n", MOST_LINES_ABOVE)
-        try:
-            return "flows" if any(map(recognise, lines[:MOST_LINES_ABOVE])) else "other"
-        except InputError:  # reading it will say which fields
-            return "a sensor's, without some fields"
-    return "other"
+    reader = Reader([path], label=label)
+    yield from (events.connections for events in reader if events.connections.height)
+    reader.check()

@@ -1,0 +1,241 @@
+"""Merges logs by time, each in its own order of rows.
+
+Rows are not sorted by their start, since sensors write a flow when it ends. So each row gets a
+key: the time that its log had reached by then. Keys never fall and depend on the log's content
+alone, and the merge hands out the rows in order of key.
+"""
+
+import heapq
+from collections.abc import Iterable
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from swarmids.traffic.account import Account
+from swarmids.traffic.events import SCHEMAS, Events
+
+NEVER = float("inf")
+LAG = 5.0  # seconds by which connections wait, so that the names they use come first
+AGREEING = 8  # rows in a row that it takes to move a log's time on by more than TRUSTED
+TRUSTED = 600.0
+FIRST_ROWS = 32
+BLOCK, SMALLEST_BLOCK, ALL_BLOCKS = 8 << 20, 1 << 18, 32 << 20  # bytes read at a time
+
+
+@dataclass(frozen=True)
+class Run:
+    """Events in one order, which `kinds` holds in place of their `order` columns."""
+
+    events: Events
+    kinds: np.ndarray  # of each event, as its position in SCHEMAS
+    times: np.ndarray  # starts, or later keys
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    @staticmethod
+    def of(events: Events) -> "Run":
+        tables = [(i, table) for i, (_, table) in enumerate(events.items()) if table.height]
+        if not tables:
+            return NOTHING
+        kinds = np.concatenate([np.full(table.height, i, np.int8) for i, table in tables])
+        starts = np.concatenate([table["start"].to_numpy() for _, table in tables])
+        if len(tables) == 1:
+            return Run(events, kinds, starts)
+        orders = np.concatenate([table["order"].to_numpy() for _, table in tables])
+        in_order = np.argsort(orders, kind="stable")
+        return Run(events, kinds[in_order], starts[in_order])
+
+    @staticmethod
+    def concat(runs: Iterable["Run"]) -> "Run":
+        runs = [run for run in runs if len(run)]
+        if len(runs) < 2:
+            return runs[0] if runs else NOTHING
+        return Run(
+            Events.concat(run.events for run in runs),
+            np.concatenate([run.kinds for run in runs]),
+            np.concatenate([run.times for run in runs]),
+        )
+
+    def split(self, count: int) -> tuple["Run", "Run"]:
+        if count in (0, len(self)):
+            return (self, NOTHING) if count else (NOTHING, self)
+        counts = np.bincount(self.kinds[:count], minlength=len(SCHEMAS)).tolist()
+        tables = [(*item, at) for item, at in zip(self.events.items(), counts, strict=True)]
+        first = Events(**{kind: table[:at] if at else table.clear() for kind, table, at in tables})
+        rest = Events(**{kind: table[at:] if at else table for kind, table, at in tables})
+        return (
+            Run(first, self.kinds[:count], self.times[:count]),
+            Run(rest, self.kinds[count:], self.times[count:]),
+        )
+
+    def memory(self) -> dict[str, Any]:
+        tables = {kind: table for kind, table in self.events.items() if table.height}
+        return {"events": tables, "kinds": self.kinds, "times": self.times}
+
+    @staticmethod
+    def remembered(memory: dict[str, Any]) -> "Run":
+        return Run(Events(**memory["events"]), memory["kinds"], memory["times"])
+
+
+NOTHING = Run(Events(), np.empty(0, np.int8), np.empty(0))
+
+
+def keys_of(starts: np.ndarray, clock: float) -> np.ndarray:
+    """The greatest start so far, but for those far ahead of the rows that follow them."""
+    least, reach = starts.copy(), 1
+    while reach < AGREEING:
+        least[:-reach] = np.minimum(least[:-reach], least[reach:])
+        reach *= 2
+    keys = np.where(starts <= least + TRUSTED, starts, least)
+    return np.maximum(np.maximum.accumulate(keys), clock)
+
+
+def opening(first: Events) -> float:
+    """The time at which a log that has these first events joins the merge."""
+    starts = Run.of(first).times[:FIRST_ROWS]
+    if not first.connections.height:
+        return float(starts.min()) if len(starts) else -NEVER
+    # The first rows may be of flows that began long before the log did. They must not come
+    # before the last rows of the log that this one follows.
+    connections = first.connections
+    ends = connections["start"].to_numpy() + np.nan_to_num(connections["duration"].to_numpy())
+    begun = ends[:FIRST_ROWS].min()
+    return float(starts.max(initial=min(begun, starts.max()), where=starts <= begun + TRUSTED))
+
+
+@dataclass(eq=False)
+class Feed:
+    """One input's events, as the merge sees them."""
+
+    account: Account
+    clock: float = -NEVER  # no row that is still to come has a lower key, less the lag
+    has_connections: bool = False
+    ended: bool = False
+    quiet: bool = False  # it has nothing for now, and must not hold back the others
+    followers: list["Feed"] = field(default_factory=list)  # they begin when this has ended
+    rank: int = 0  # settles ties
+    keyed: Run = NOTHING
+    unkeyed: Run = NOTHING  # the last rows read, whose keys depend on those that follow
+
+    def read(self, size: int) -> Events:
+        """The events of about that many more bytes."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Let go of the file."""
+
+    @property
+    def lag(self) -> float:
+        return LAG * self.has_connections
+
+    @property
+    def reach(self) -> tuple[float, int]:
+        return self.clock + self.lag, self.rank
+
+    def add(self, events: Events, last: bool) -> None:
+        run = Run.concat([self.unkeyed, Run.of(events)])
+        ready, self.unkeyed = run.split(len(run) if last else max(len(run) - AGREEING + 1, 0))
+        if len(ready):
+            keys = keys_of(run.times, self.clock)[: len(ready)]
+            self.clock = float(keys[-1])
+            self.keyed = Run.concat([self.keyed, Run(ready.events, ready.kinds, keys + self.lag)])
+
+
+class Merge:
+    """Opens a feed only when its time comes, and reads on only in the one that is furthest back."""
+
+    def __init__(self) -> None:
+        self.reading: list[Feed] = []
+        self._waiting: list[tuple[tuple[float, int], Feed]] = []
+        self._holding: list[Feed] = []  # they have ended, and some of their rows are still here
+        self._ranks = 0
+
+    @property
+    def feeds(self) -> list[Feed]:
+        """Those that have not ended, but for followers."""
+        return self.reading + [feed for _, feed in self._waiting]
+
+    def add(self, feeds: Iterable[Feed], following: Iterable[Feed] = ()) -> None:
+        """Takes the feeds in order of rank. Some of them are followers of others."""
+        later = set(following)
+        for feed in feeds:
+            feed.rank, self._ranks = self._ranks, self._ranks + 1
+            if feed.ended:
+                self._holding.append(feed)
+            elif feed not in later:
+                heapq.heappush(self._waiting, (feed.reach, feed))
+
+    def advance(self) -> tuple[Feed, int] | None:
+        """Reads a block of the feed that is furthest back. Gives it, and the events read."""
+        feed = self._furthest_back()
+        if feed is None:
+            return None
+        if self._waiting and feed is self._waiting[0][1]:
+            self.reading.append(heapq.heappop(self._waiting)[1])
+        return feed, self._read(feed)
+
+    def listen(self) -> None:
+        """Asks the quiet feeds whether they have more."""
+        for feed in [feed for feed in self.reading if feed.quiet]:
+            self._read(feed)
+
+    def _read(self, feed: Feed) -> int:
+        events = feed.read(min(max(ALL_BLOCKS // len(self.reading), SMALLEST_BLOCK), BLOCK))
+        feed.add(events, last=feed.ended or feed.quiet)
+        if feed.ended:
+            self.reading.remove(feed)
+            self._holding.append(feed)
+            for follower in feed.followers:
+                follower.clock = max(follower.clock, feed.clock + feed.lag - follower.lag)
+                heapq.heappush(self._waiting, (follower.reach, follower))
+            feed.followers = []
+        return len(events)
+
+    def held(self) -> list[Feed]:
+        """By rank, copies of the feeds that have begun, as if no more rows were to come."""
+        copies = [copy(feed) for feed in sorted(self._holding + self.reading, key=_rank)]
+        for feed in copies:
+            feed.add(NOTHING.events, last=True)
+        return copies
+
+    def release(self, everything: bool = False) -> list[tuple[Account, Run]]:
+        """By rank, the rows that no row still to be read can come before."""
+        back = None if everything else self._furthest_back()
+        limit, rank = back.reach if back else (NEVER, self._ranks)
+        released = []
+        for feed in self.held() if everything else sorted(self._holding + self.reading, key=_rank):
+            count = feed.keyed.times.searchsorted(limit, "right" if feed.rank <= rank else "left")
+            run, feed.keyed = feed.keyed.split(int(count))
+            if len(run):
+                released.append((feed.account, run))
+        self._holding = [feed for feed in self._holding if len(feed.keyed)]
+        return released
+
+    def _furthest_back(self) -> Feed | None:
+        feeds = [feed for feed in self.reading if not feed.quiet]
+        feeds += [feed for _, feed in self._waiting[:1]]
+        return min(feeds, key=lambda feed: feed.reach, default=None)
+
+
+def _rank(feed: Feed) -> int:
+    return feed.rank
+
+
+def numbered(run: Run, chosen: np.ndarray, first: int) -> Events:
+    """The events at these positions, in that order, which counts on from `first`."""
+    kinds, tables = run.kinds[chosen], {}
+    for i, (kind, table) in enumerate(run.events.items()):
+        if table.height and len(places := np.flatnonzero(kinds == i)):
+            rows = chosen[places]
+            if table.height < len(run):
+                rows = (np.cumsum(run.kinds == i) - 1)[rows]
+            in_place = bool((np.diff(rows) == 1).all())
+            table = table.slice(int(rows[0]), len(rows)) if in_place else table[rows]
+            if table.n_chunks() > 8:
+                table = table.rechunk()
+            tables[kind] = table.with_columns(pl.Series("order", places + first, pl.Int64))
+    return Events(**tables)

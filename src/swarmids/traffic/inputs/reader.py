@@ -1,0 +1,193 @@
+"""From paths to one run of events, for files, folders, pipes and followed logs alike.
+
+A look at the paths finds the files that hold something new, and the merge reads them to their
+ends. To follow is to look again and again, and so is a run from cron that is given a memory.
+"""
+
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from swarmids.tables.formats.files import name_of
+from swarmids.traffic.account import Account
+from swarmids.traffic.events import Events
+from swarmids.traffic.inputs.accounts import Accounts
+from swarmids.traffic.inputs.feeds import REPEATED, FileFeed, Shared
+from swarmids.traffic.inputs.files import checked_paths, is_pipe
+from swarmids.traffic.inputs.merge import Feed, Merge, Run, numbered
+from swarmids.traffic.inputs.pipes import PAUSE, PipeFeed
+from swarmids.traffic.inputs.places import Places
+from swarmids.traffic.inputs.repeats import Repeats, fingerprints
+from swarmids.traffic.inputs.schedule import Schedule
+from swarmids.traffic.sensors.joining import Joiner
+
+BATCH = 130_000  # events at most
+LAST_STEPS = 8  # that are taken after a stop, for what was written just before it
+IDLE = 5.0  # seconds without a record, after which the joiner gives up what it can
+
+
+class Reader:
+    """Gives batches of events, to be iterated over once.
+
+    follow: keep reading what is added to the files and folders, until `stop` is set.
+    timezone, label: the zone of times that state none, and the column with the labels.
+    in_order: files with connections follow one another, and are not merged by time.
+    memory: what `memory()` gave in an earlier run.
+    resumable: a later run will go on, so what is unfinished is left to it.
+    jobs: above 1, each batch is prepared while the one before is in use.
+    """
+
+    def __init__(
+        self,
+        sources: Sequence[str | Path],
+        follow: bool = False,
+        timezone: Any = None,
+        label: str | None = None,
+        in_order: bool = False,
+        memory: dict[str, Any] | None = None,
+        resumable: bool = False,
+        jobs: int = 1,
+    ) -> None:
+        paths, memory = checked_paths(sources, waiting=follow or bool(memory)), memory or {}
+        self.stop = Event()
+        self._follow, self._resumable, self._jobs = follow, resumable, jobs
+        self._accounts = Accounts(paths, follow, growing=follow or resumable)
+        self._joiner = Joiner(memory.get("joiner"))
+        places = Places(memory.get("places"))
+        shared = Shared(places, self._joiner, timezone, label, growing=follow or resumable)
+        self._pipes = {
+            given: PipeFeed(path, self._accounts.of(name_of(path)), shared)
+            for given, path in enumerate(paths)
+            if is_pipe(path)
+        }
+        self.is_stream = follow or bool(self._pipes)
+        self._merge, self._repeats = Merge(), Repeats(memory.get("repeats"))
+        self._schedule = Schedule(paths, shared, self._accounts, self._merge, follow, in_order)
+        self.files = self._schedule.files + [pipe.path for pipe in self._pipes.values()]
+        self._order: int = memory.get("order", 0)
+        self._ready = deque(Events(**tables) for tables in memory.get("ready", ()))
+        held = map(Run.remembered, memory.get("held", ()))
+        self._merge.add(Feed(Account(""), ended=True, keyed=run) for run in held)
+        self._coming: Future[None] | None = None
+        self._begun = self._finished = False
+        self._steps_left, self._last_look, self._next_look = LAST_STEPS, False, 0.0
+        self._heard: float | None = None  # when a record last came, unless the joiner was flushed
+
+    @property
+    def accounts(self) -> list[Account]:
+        return self._accounts.all()
+
+    def check(self) -> None:
+        """Raises InputError if nothing, or only a small part, of the input was understood."""
+        self._accounts.check()
+
+    def __iter__(self) -> Iterator[Events]:
+        try:
+            with ThreadPoolExecutor(1) as thread:
+                while self._settle() or not self._finished:
+                    if not self._ready:
+                        self._step()
+                        continue
+                    batch = self._ready.popleft()
+                    if self._jobs > 1 and not self._ready and not self._finished:
+                        self._coming = thread.submit(self._step)
+                    yield batch
+            self._accounts.tell_all()
+        finally:
+            self._schedule.close()
+
+    def memory(self) -> dict[str, Any]:
+        """What lets a later run go on after the last batch that was handed out.
+
+        Events that were read ahead of it are part of the memory, since a pipe cannot give them
+        again. The memory is a copy, which further reading leaves as it is.
+        """
+        self._settle()
+        held = self._merge.held()
+        for feed in held:
+            if isinstance(feed, FileFeed) and not feed.ended:
+                feed.note_clock()
+        ready = [{kind: rows for kind, rows in each.items() if len(rows)} for each in self._ready]
+        return {
+            "order": self._order,
+            "ready": [tables for tables in ready if tables],
+            "held": [feed.keyed.memory() for feed in held if len(feed.keyed)],
+            "joiner": self._joiner.memory(),
+            "places": self._schedule.shared.places.memory(),
+            "repeats": self._repeats.memory(),
+        }
+
+    def _settle(self) -> bool:
+        """Waits for the step that was taken ahead. Gives whether a batch is ready."""
+        if self._coming:
+            coming, self._coming = self._coming, None
+            coming.result()
+        return bool(self._ready)
+
+    def _step(self) -> None:
+        """Reads for about a batch or, on a stream, for a moment."""
+        if self._follow and not self._merge.feeds:
+            self.stop.wait(min(max(self._next_look - time.monotonic(), 0), PAUSE))
+        began, stopping = time.monotonic(), self.stop.is_set()
+        due = self._follow and (began >= self._next_look or stopping) and not self._last_look
+        if not self._begun or (due and self._schedule.is_done):
+            self._schedule.look({} if self._begun else self._pipes)
+            self._begun, self._last_look = True, stopping
+            self._next_look = began + max(PAUSE, self._schedule.rest)
+        for pipe in self._pipes.values():
+            pipe.stopping = stopping
+        gathered = 0
+        while gathered < 0.6 * BATCH and (read := self._merge.advance()):
+            gathered += read[1]
+            self._accounts.tell_skipped(read[0].account)
+            if (self.is_stream or self.stop.is_set()) and time.monotonic() >= began + PAUSE:
+                break
+        self._merge.listen()
+        self._schedule.tidy()
+        self._steps_left -= stopping
+        drained = not self._merge.feeds and (self._last_look or not self._follow)
+        self._finished = drained or self._steps_left <= 0
+        runs = self._merge.release(everything=self._finished and not self._resumable)
+        self._hand_out([*runs, (Account(""), Run.of(self._flushed(gathered)))])
+        if self.is_stream and not self._ready and not self._finished:
+            self._ready.append(Events())
+
+    def _flushed(self, gathered: int) -> Events:
+        if self._finished:
+            return self._joiner.flush(keep_open=self._resumable)
+        if gathered or self._accounts.have_grown():
+            self._heard = time.monotonic()
+        elif self._heard and time.monotonic() >= self._heard + IDLE:
+            self._heard = None
+            return self._joiner.flush(keep_open=True)
+        return Events()
+
+    def _hand_out(self, runs: list[tuple[Account, Run]]) -> None:
+        """Puts the runs' events in order of key, with the joiner's last, and drops repeats."""
+        run = Run.concat(run for _, run in runs)
+        if not len(run):
+            return
+        keyed = len(run) - len(runs[-1][1])
+        chosen = np.append(np.argsort(run.times[:keyed], kind="stable"), np.arange(keyed, len(run)))
+        hashes = np.empty(len(run), np.uint64)
+        for i, (kind, table) in enumerate(run.events.items()):
+            if table.height:
+                hashes[run.kinds == i] = fingerprints(kind, table)
+        seen = self._repeats.seen(hashes[chosen])
+        if seen.any():
+            ends = np.cumsum([len(run) for _, run in runs])
+            counts = np.bincount(ends.searchsorted(chosen[seen], "right"), minlength=len(runs))
+            for (account, _), count in zip(runs, counts.tolist(), strict=True):
+                if count := min(count, account.used):
+                    account.used -= count
+                    account.unused[REPEATED] += count
+            chosen = chosen[~seen]
+        for part in np.array_split(chosen, -(-len(chosen) // BATCH)) if len(chosen) else ():
+            self._ready.append(numbered(run, part, self._order))
+            self._order += len(part)

@@ -1,0 +1,110 @@
+"""Looks at the paths, and gives the merge the files that hold something new."""
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from swarmids.traffic.inputs.accounts import Accounts
+from swarmids.traffic.inputs.feeds import CaptureFeed, FileFeed, LogFeed, Shared
+from swarmids.traffic.inputs.held import Held
+from swarmids.traffic.inputs.listing import listed
+from swarmids.traffic.inputs.merge import Feed, Merge
+from swarmids.traffic.inputs.pooling import SMALL, Pool
+from swarmids.traffic.inputs.survey import Beginning, Survey
+
+# Seconds. A followed capture is read from its beginning whenever it has grown, so it must rest.
+CAPTURE_AT_REST = 10.0
+
+
+class Schedule:
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        shared: Shared,
+        accounts: Accounts,
+        merge: Merge,
+        follow: bool,
+        in_order: bool,
+    ) -> None:
+        self.shared, self._paths, self._accounts, self._merge = shared, paths, accounts, merge
+        self._follow, self._in_order = follow, in_order
+        self._survey, self._held = Survey(shared, accounts.of), Held()
+        self._feeds: list[FileFeed] = []  # of this look, that have not ended
+        self._present: set[str] | None = None  # the signatures that it found, until it is tidied
+        self.files = [file.path for file in listed(paths, rotated=shared.growing)]
+        self.rest = 0.0  # seconds to wait before the next look, so that looking costs little
+
+    @property
+    def is_done(self) -> bool:
+        return not self._feeds
+
+    def look(self, pipes: Mapping[int, Feed]) -> None:
+        """The pipes are given by their position among the paths."""
+        began, places = time.process_time(), self.shared.places
+        files = listed(self._paths, rotated=self.shared.growing)
+        files = self._held.around(files) if self._follow else files
+        self.rest = min(5 * (time.process_time() - began), 2.0) if len(files) > 1000 else 0.0
+        self._present = {file.signature for file in files}
+        for file in files:
+            if place := places.at(places.finished.get(file.signature, "")):
+                self._accounts.known(place.sensor)
+        found = self._survey.of([file for file in files if file.signature not in places.finished])
+        self._accounts.surveyed([(each.feed.file, each.feed.account) for each in found])
+        found = [each for each in found if not (each.feed.ended or self._is_growing(each.feed))]
+        self._feeds = [each.feed for each in found]
+        self._arrange(found, pipes)
+
+    def tidy(self) -> None:
+        """Once a look's files are read, forgets those that are gone."""
+        self._accounts.tell_problems(feed.file for feed in self._feeds if feed.ended)
+        self._feeds = [feed for feed in self._feeds if not feed.ended]
+        if self._present is not None and not self._feeds:
+            places = self.shared.places
+            for bundle in self._survey.bundles:
+                places.finished.setdefault(bundle.signature, places.latest)
+            if places.finished.keys() - self._present:
+                places.forget_all_but(self._present)
+            self._survey.close()
+            self._present = None
+
+    def close(self) -> None:
+        for feed in self._feeds:
+            feed.close()
+        self._held.close()
+        self._survey.close()
+
+    def _is_growing(self, feed: FileFeed) -> bool:
+        if self._follow and isinstance(feed, CaptureFeed) and 0 <= feed.file.age < CAPTURE_AT_REST:
+            self._accounts.once(
+                f"{feed.file.name} will be read once it has stopped growing. "
+                "To watch packets as they come, pipe the capture in."
+            )
+            return True
+        return False
+
+    def _arrange(self, found: list[Beginning], pipes: Mapping[int, Feed]) -> None:
+        # Names and the order of the paths settle only what the logs' times leave open.
+        given = {each.feed: each.feed.file.given for each in found} | {
+            pipe: at for at, pipe in pipes.items()
+        }
+        feeds = sorted(given, key=lambda feed: (given[feed] * self._in_order, feed.clock))
+        beginnings: dict[Feed, Beginning] = {each.feed: each for each in found}
+        last: dict[str, Feed] = {}
+        heads: set[str] = set()
+        pools: dict[bytes, Pool] = {}
+        following = []
+        for feed in feeds:
+            each = beginnings.get(feed)
+            head = each.head if each else feed.account.name
+            # A copy waits for its original, to go on from the place where that ends.
+            line = "" if self._in_order and feed.has_connections else head
+            if line in last:
+                last[line].followers.append(feed)
+                following.append(feed)
+            small = isinstance(feed, LogFeed) and feed.file.size < SMALL
+            if small and each and each.form and head not in heads and isinstance(feed, LogFeed):
+                feed.pool = pools.setdefault(each.form, Pool(each.form, self.shared))
+                feed.pool.feeds.append(feed)
+            last[line] = feed
+            heads.add(head)
+        self._merge.add(feeds, following)

@@ -1,0 +1,201 @@
+"""Looks into the beginning of each file: whether it is to be read, and when its time comes."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from swarmids.support.archive import MANIFEST
+from swarmids.support.errors import InputError
+from swarmids.tables.formats.files import contents, has_members
+from swarmids.traffic.account import Account
+from swarmids.traffic.events import Events
+from swarmids.traffic.inputs.accounts import not_a_log
+from swarmids.traffic.inputs.feeds import CaptureFeed, FileFeed, LogFeed, Shared
+from swarmids.traffic.inputs.files import begins_as_traffic
+from swarmids.traffic.inputs.listing import File
+from swarmids.traffic.inputs.merge import FIRST_ROWS, opening
+from swarmids.traffic.inputs.places import digest
+from swarmids.traffic.inputs.pooling import form_of, parse_together
+from swarmids.traffic.inputs.unpacking import first_lines
+from swarmids.traffic.sensors.capture import is_capture, read_capture
+from swarmids.traffic.sensors.joining import Joiner
+
+FIRST_LINES = FIRST_ROWS + 16  # with room for a header
+_AT_ONCE = 500  # files whose first lines are held
+_OWN_ALERT = re.compile(rb'"(incident|swarmids)": ?\{|"vendor_name": ?"swarmids"')
+_NAME_LOGS = re.compile("dns|ssl|tls|http")
+# Zeek's bulkier logs of other things. One that has such a name and begins so is not read on.
+_OTHER_LOGS = re.compile(
+    "analyzer|dce_rpc|dhcp|dpd|files|kerberos|ldap(_search)?|notice|ntlm|ntp|ocsp|quic|rdp|sip"
+    "|smb_(files|mapping)|smtp|snmp|software|ssh|syslog|tunnel|weird|x509"
+)
+
+
+@dataclass
+class Beginning:
+    feed: FileFeed
+    head: str  # a digest, which a log shares with its copies
+    lines: bytes = b""
+    form: bytes | None = None  # if it can be pooled
+
+
+class Survey:
+    def __init__(self, shared: Shared, account_of: Callable[[str], Account]) -> None:
+        self.shared, self._account_of = shared, account_of
+        self.bundles: list[File] = []  # zip and tar files, whose members lie in the scratch folder
+        self._scratch: TemporaryDirectory[str] | None = None
+        self._members = 0
+
+    def close(self) -> None:
+        if self._scratch:
+            self._scratch.cleanup()
+        self._scratch, self.bundles = None, []
+
+    def of(self, files: list[File]) -> list[Beginning]:
+        """A feed for each file that is not our own. Those with nothing to be read have ended."""
+        found, unknown = [], []
+        for at in range(0, len(files), _AT_ONCE):
+            some = [each for file in files[at : at + _AT_ONCE] for each in self._opened(file)]
+            unknown += [each for each in self._unpooled(some) if not self._recognised(each)]
+            found += some
+        for each in unknown:  # last, since any other file may have the header that this one lacks
+            self._retry(each)
+        return found
+
+    def _opened(self, file: File) -> Iterator[Beginning]:
+        feed: FileFeed = LogFeed(file, Account(file.name), self.shared)
+        assert isinstance(feed, LogFeed)
+        try:
+            if file.error:
+                raise file.error
+            source = feed.unpacked()
+            head = source.head
+            if not file.named and _is_our_own(head):
+                feed.end()
+                return
+            if has_members(head):
+                yield from self._unbundled(feed)
+                return
+            feed.account = self._account_of(file.name)
+            feed.account.problem = ""
+            if is_capture(head):
+                feed.close()
+                feed = CaptureFeed(file, feed.account, self.shared)
+                feed.account.sensor, feed.has_connections = "capture", True
+                first = Events.concat(read_capture([head], Account(file.name)))
+                feed.clock = opening(Events(tls=first.connections))
+                yield Beginning(feed, digest(head))
+                return
+            source, _ = feed.resume(source)
+            lines = first_lines(source, FIRST_LINES)
+            if not lines and source.ended and (self.shared.growing or not feed.place):
+                feed.end(source.problem)
+            yield Beginning(feed, digest(head), lines, None if feed.place else form_of(lines))
+        except OSError as error:
+            feed.account = self._account_of(file.name)
+            feed.fail(error)
+            yield Beginning(feed, "")
+        finally:
+            feed.close()
+
+    def _unbundled(self, feed: FileFeed) -> Iterator[Beginning]:
+        """Members are copied out, since the merge reads several of them side by side."""
+        bundle = feed.file
+        self._scratch = self._scratch or TemporaryDirectory(prefix="swarmids-")
+        self.bundles.append(bundle)
+        try:
+            for content in contents(bundle.path, bundle.name):
+                if not begins_as_traffic(content.start):
+                    account = self._account_of(content.name)
+                    account.problem = not_a_log(content.name) if content.start else ""
+                    member = replace(bundle, name=content.name, named=False)
+                    other = LogFeed(member, account, self.shared)
+                    other.ended = True
+                    yield Beginning(other, "")
+                    continue
+                self._members += 1
+                path = Path(self._scratch.name, str(self._members), Path(content.name).name)
+                path.parent.mkdir()
+                with path.open("wb") as copy:
+                    copy.writelines(content.chunks)
+                status = path.stat()
+                yield from self._opened(File(path, content.name, status, bundle.given))
+        except InputError as error:
+            feed.account = self._account_of(bundle.name)
+            feed.end(str(error))
+            yield Beginning(feed, "")
+
+    def _unpooled(self, beginnings: Iterable[Beginning]) -> Iterator[Beginning]:
+        """Deals with those that can be parsed together, and gives the others."""
+        by_form = defaultdict(list)
+        for each in beginnings:
+            if isinstance(each.feed, LogFeed) and not each.feed.ended:
+                by_form[each.form].append(each)
+        for form, group in by_form.items():
+            blocks, names = [each.lines for each in group], [""] * len(group)
+            parts = parse_together(blocks, names, self.shared) if form else None
+            if parts is None:
+                yield from group
+                continue
+            for each, (events, header) in zip(group, parts, strict=True):
+                self._accept(each, events, "zeek", header)
+
+    def _recognised(self, each: Beginning) -> bool:
+        feed = each.feed
+        assert isinstance(feed, LogFeed)
+        events, trial, header = self._trial(each, feed.header)
+        if feed.place is None and (trial.sensor is None or not trial.understood):
+            return False
+        self._accept(each, events, trial.sensor, header)
+        other = _OTHER_LOGS.fullmatch(Path(feed.file.series).name)
+        if other and trial.sensor == "zeek" and not trial.used and trial.unused:
+            feed.account.unused.update(trial.unused)
+            feed.end()
+        return True
+
+    def _retry(self, each: Beginning) -> None:
+        feed = each.feed
+        assert isinstance(feed, LogFeed)
+        if header := self.shared.places.headers.get(feed.file.series):
+            events, trial, _ = self._trial(each, header)
+            if trial.used > trial.skipped.total():
+                feed.header = header
+                self._accept(each, events, trial.sensor, header)
+                return
+        events, trial, header = self._trial(each, "")
+        # So far a log may hold only the beginning of its header.
+        empty = all(line.startswith(b"#") for line in each.lines.split(b"\n") if line.strip())
+        if trial.sensor or feed.file.named:
+            self._accept(each, events, trial.sensor, header)
+        else:
+            feed.end("" if empty else not_a_log(trial.name))
+
+    def _trial(self, each: Beginning, header: str) -> tuple[Events, Account, str]:
+        account, joiner = Account(each.feed.file.name), Joiner()
+        parser = self.shared.parser(account, header, joiner)
+        events = Events.concat([parser.parse(each.lines), parser.finish(), joiner.flush()])
+        return events, account, json.dumps(parser.memory())
+
+    def _accept(self, each: Beginning, first: Events, sensor: str | None, header: str) -> None:
+        feed = each.feed
+        feed.account.sensor = sensor or feed.account.sensor
+        # In a log of all kinds of event, the first connection may come late.
+        one_kind = sensor == "zeek" and b'"_path"' not in each.lines
+        one_kind |= bool(_NAME_LOGS.search(feed.file.path.name))
+        feed.has_connections = not (one_kind and len(first) and first.connections.is_empty())
+        each.lines = b""
+        midway = feed.place.clock if feed.place else None
+        feed.clock = opening(first) if midway is None else midway
+        if sensor and feed.place is None:
+            self.shared.places.keep_header(feed.file.series, header)
+
+
+def _is_our_own(head: bytes) -> bool:
+    """Whether it is a model, a state or a file of alerts."""
+    if head.startswith(b"{"):
+        return bool(_OWN_ALERT.search(head, 0, 1 << 13))
+    return has_members(head) and MANIFEST.encode() in head[:64]

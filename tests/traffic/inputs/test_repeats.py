@@ -1,0 +1,91 @@
+import gzip
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from swarmids.traffic.inputs import repeats
+from swarmids.traffic.inputs.feeds import REPEATED
+from swarmids.traffic.inputs.reader import Reader
+from tests.traffic.inputs.logs import Runs, header, log, numbers, read, row, rows, write
+
+WHOLE = log(range(1000))
+
+
+@pytest.mark.parametrize("in_order", [False, True])
+@pytest.mark.parametrize(
+    ("files", "repeated"),
+    [
+        ({"a.log": WHOLE, "copy.log": WHOLE, "a.log.gz": WHOLE}, 2000),
+        ({"a.log": WHOLE + WHOLE}, 1000),
+        ({"a.log": log(sorted([*range(1000)] * 2))}, 1000),
+        ({"a.log": log(range(600)), "b.log": log(range(400, 1000))}, 200),
+        ({"a.log": log(range(900)), "b.log": WHOLE}, 900),
+        ({"a.log": WHOLE, "b.log": log(range(900))}, 900),
+    ],
+)
+def test_what_is_there_twice_counts_once(tmp_path, files, repeated, in_order):
+    for name, content in files.items():
+        write(tmp_path / name, content)
+    reader = Reader([tmp_path], in_order=in_order)
+    assert sorted(numbers(reader)) == list(range(1000))
+    assert sum(account.used for account in reader.accounts) == 1000
+    assert sum(account.unused[REPEATED] for account in reader.accounts) == repeated
+
+
+def test_a_copy_is_known_however_long_it_is(tmp_path, monkeypatch):
+    monkeypatch.setattr(repeats, "REMEMBERED", 16)
+    paths = [write(tmp_path / name, WHOLE) for name in ("a.log", "a.log.gz")]
+    assert read(*paths, in_order=True) == list(range(1000))
+
+
+def test_a_copy_completes_a_line_that_its_original_cuts_off(tmp_path):
+    write(tmp_path / "a.log", log(range(900)) + row(900)[:30])
+    write(tmp_path / "b.log", WHOLE)
+    assert read(tmp_path) == list(range(1000))
+
+
+def test_a_repeat_is_known_in_a_later_run(tmp_path):
+    run = Runs(tmp_path / "state", write(tmp_path / "logs" / "a.log", log(range(60))).parent)
+    assert run() == list(range(60))
+    write(tmp_path / "logs" / "b.log", log(range(40, 100)))
+    assert run() == list(range(60, 100))
+
+
+def test_rows_that_differ_only_in_their_id_both_count(tmp_path):
+    write(tmp_path / "conn.log", header() + row(1) + row(1).replace(b"C1", b"C2"))
+    assert read(tmp_path) == [1, 2]
+
+
+def test_like_pings_of_a_sensor_without_ids_and_fine_times_all_count(tmp_path):
+    flow = re.sub(rb"\.125000\tC1", b"\t-", rows([1]))
+    ping = flow.replace(b"1025", b"8").replace(b"443\ttcp", b"0\ticmp")
+    (events,) = Reader([write(tmp_path / "conn.log", header() + ping * 3 + flow * 3)])
+    assert events.connections["proto"].to_list() == ["icmp", "icmp", "icmp", "tcp"]
+
+
+def test_a_capture_and_its_copy_count_once(tmp_path, real):
+    capture = real("flows/one-capture/capture.pcap")
+    (tmp_path / "copy.gz").write_bytes(gzip.compress(capture.read_bytes(), 1))
+    once, twice = Reader([capture]), Reader([capture, tmp_path])
+    assert sum(map(len, twice)) == sum(map(len, once)) > 0
+    assert sum(account.used for account in twice.accounts) == once.accounts[0].used
+
+
+@given(st.lists(st.lists(st.integers(0, 40), max_size=30), max_size=8))
+def test_the_tables_agree_with_two_sets(batches):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(repeats, "REMEMBERED", 8)
+        tables, newer, older = repeats.Repeats(), set(), set()
+        for batch in batches:
+            expected = []
+            for value in batch:
+                if len(newer) == 8:
+                    newer, older = set(), newer
+                expected.append(value in newer | older)
+                if value and not expected[-1]:
+                    newer.add(value)
+            assert tables.seen(np.array(batch, np.uint64)).tolist() == expected
+            tables = repeats.Repeats(tables.memory())
