@@ -68,18 +68,19 @@ HTTP = pl.Schema(
     }
 )
 SCHEMAS = {"connections": CONNECTION, "ongoing": CONNECTION, "dns": DNS, "tls": TLS, "http": HTTP}
+_EMPTY = {kind: schema.to_frame() for kind, schema in SCHEMAS.items()}  # far quicker to clone
 
 
 @dataclass(frozen=True, eq=False)
 class Events:
     """A stretch of the input: a table for each kind of event, each sorted by `order`."""
 
-    connections: pl.DataFrame = field(default_factory=CONNECTION.to_frame)
+    connections: pl.DataFrame = field(default_factory=_EMPTY["connections"].clone)
     # The totals so far of connections that are still open. Each comes again when it ends.
-    ongoing: pl.DataFrame = field(default_factory=CONNECTION.to_frame)
-    dns: pl.DataFrame = field(default_factory=DNS.to_frame)
-    tls: pl.DataFrame = field(default_factory=TLS.to_frame)
-    http: pl.DataFrame = field(default_factory=HTTP.to_frame)
+    ongoing: pl.DataFrame = field(default_factory=_EMPTY["ongoing"].clone)
+    dns: pl.DataFrame = field(default_factory=_EMPTY["dns"].clone)
+    tls: pl.DataFrame = field(default_factory=_EMPTY["tls"].clone)
+    http: pl.DataFrame = field(default_factory=_EMPTY["http"].clone)
 
     def __len__(self) -> int:
         return sum(table.height for _, table in self.items())
