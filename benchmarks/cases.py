@@ -12,6 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from swarmids.traffic.events import Events
+from swarmids.traffic.inputs.reader import Reader
 
 BENIGN = "benign"
 INCIDENT, LEAD, MISSED = "incident", "lead", "missed"
@@ -44,8 +45,6 @@ def load_cases():
 
 def read(folder):
     """All of a folder's events."""
-    from swarmids.traffic.inputs.reader import Reader
-
     return Events.concat(Reader([str(folder)]))
 
 

@@ -36,6 +36,7 @@ def vary(name, events, case, benign):
     apart = bool(case["peers"] or case["ports"])
     by_dns = case["kind"] == "dns-tunnel" or (calls["dst_port"] == 53).mean() > 0.5
     timed = case["kind"] == "c2" and apart and calls.height >= 10
+    named = any(table.height for table in (events.dns, events.tls, events.http))
     first, last = rewriting.span(attack)
     match name:
         case "same":
@@ -52,7 +53,7 @@ def vary(name, events, case, benign):
             return rewriting.shorten(events, case, 1 / 4), case
         case "cut":
             return rewriting.cut(events, (first + last) / 2), case
-        case "no-names" if not by_dns and len(events) > events.connections.height:
+        case "no-names" if named and not by_dns:
             return rewriting.strip_names(events), case
         case "mixed":
             return rewriting.mix(events, case, benign())

@@ -85,7 +85,7 @@ def back_up(site: Site) -> None:
     start = HOUR + 600 * np.arange(len(servers)) + site.rng.uniform(0, 5, len(servers))
     ask_ticket(site, start, servers)
     site.connect(start + 0.02, servers, BACKUP, 445, 6e9, 5e6, 1500, spread=0.7)
-    start = 1.5 * HOUR + 120 * np.arange(len(LINUX_SERVERS))
+    start = 2 * HOUR + site.rng.uniform(0, 5, len(LINUX_SERVERS))
     site.connect(start, BACKUP, LINUX_SERVERS, 22, 4e5, 5e8, 100, spread=0.6)
     start = 3 * HOUR + site.rng.uniform(0, 20, 8)
     fetch(
