@@ -94,6 +94,7 @@ def test_a_claim_comes_with_its_test():
         "holds",
     ]
     assert "(1) No threshold; mean over 5 seeds." in table.note
+    assert "Threshold: none, so the likeliest class is taken." in table.note
 
 
 def test_the_report_warns_of_what_inspect_does(study_file, tmp_path):

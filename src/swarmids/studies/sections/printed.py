@@ -19,15 +19,12 @@ from swarmids.studies.sections.captions import (
     mark_sentence,
     marked,
     sample_sentence,
+    threshold_sentence,
 )
 from swarmids.studies.specification import Claim, Printed, Study, Where
 from swarmids.studies.statistics import wilcoxon_holm
 
 TIE = 1e-9  # a gap below this is rounding
-HOW = (
-    "Rates are on test records. A 1% threshold is set for 1% false alarms on held-out training "
-    "records; with no threshold, the likeliest class is taken."
-)
 
 
 class Finding(NamedTuple):
@@ -62,13 +59,13 @@ def reproduce(study: Study, results: Sequence[Result]) -> Reproduction:
     header = ["Source", "Case", "Measure", "Printed"]
     reached = (
         "A figure is reached if our mean is at least as good, and a count of features if ours is "
-        f"no higher. Gaps of rates are in points. {HOW}"
+        "no higher. Rates are on test records, and their gaps are in points."
     )
     claimed = (
         "Our mean against the best rival's, with the two-sided p of Wilcoxon's test where they "
-        f"share several splits and seeds. {HOW}"
+        "share several splits and seeds. Rates are on test records."
     )
-    best = "The lowest sum of distances over all records. No threshold applies."
+    best = "The lowest sum of distances over all records."
     tables = [
         _table("Printed against measured", header, kinds["main"], reached),
         _table("Printed against our variant of the method", header, kinds["variant"], reached),
@@ -188,8 +185,10 @@ def _table(
         tints = [tint for f in found for tint in (0, (0.5 if f.met else -0.5) if f else 0)]
         shades.append([0.0] * (len(header) - left) + tints)
     titles = [text for protocol in protocols for text in (title_of(protocol), "Verdict")]
-    note += "".join(f" ({number}) {said.capitalize()}." for number, said in enumerate(bases, 1))
     runs = list({result.run: result for line in lines for result in line.runs}.values())
+    if runs:
+        note += f" {threshold_sentence(runs, 'accuracy' if runs[0].run.classifier else 'distance')}"
+    note += "".join(f" ({number}) {said.capitalize()}." for number, said in enumerate(bases, 1))
     for (protocol,), own in grouped(runs, "protocol").items():
         if splits := averaged_over(own, [f for f in Run._fields if f != "split"]):
             note += f" {title_of(protocol)} is also a mean over {splits}."
