@@ -125,3 +125,8 @@ def test_a_left_out_attack_keeps_its_name_when_the_types_are_counted_anew(copy):
     assert {row["fit_seconds"]: row["split"] for row in rows_of(copy / "study")} == before
     (copy / "study" / "results.csv").unlink()
     assert all(result.run.split.startswith("perhaps ") for result in resume(copy).results)
+
+
+def test_figures_that_rest_on_a_column_now_left_out_are_said_to(copy):
+    done = run_study(read_study(str(copy / "leaky.toml")), copy / "leaky", {}, 1)
+    assert "now left out, so do not trust their figures: attack_cat" in done.summary.warnings[-1]

@@ -56,9 +56,9 @@ def sources_of(file: StudyFile, replacements: Mapping[str, Sequence[str]]) -> di
             yield from map(at_home, of_set if of_set and not Path(source).is_file() else [source])
 
     study, found = file.study, {}
-    for part in (*study.experiments().values(), *filter(None, [study.clustering])):
-        for name in part.data:
-            own = study.data_set(name)
-            entries = [*([name] if name in replacements else own.source), *own.test]
-            found[name] = [path for entry in entries for path in paths(entry)]
+    scored = [name for experiment in study.experiments().values() for name in experiment.data]
+    for name in (*scored, *(study.clustering.data if study.clustering else ())):
+        own = study.data_set(name)
+        entries = [*([name] if name in replacements else own.source), *own.test]
+        found[name] = [path for entry in entries for path in paths(entry)]
     return found

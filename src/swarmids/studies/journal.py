@@ -46,7 +46,7 @@ def opened(
 ) -> Iterator[Journal]:
     """The folder's journal, which must be that of a study of these settings on this data."""
     path = folder / JOURNAL
-    header = {"swarmids_study": FORMAT, "swarmids": version("swarmids")}
+    header: dict[str, Any] = {"swarmids_study": FORMAT, "swarmids": version("swarmids")}
     header |= {"settings": settings, "data": digests}
     with path.open("a+b") as file:
         file.seek(0)

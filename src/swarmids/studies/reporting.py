@@ -70,7 +70,7 @@ def write_results(
     page = Page(
         file.study.title or file.path.stem,
         file.study.about,
-        [*_warnings(file, data, results), *version_warnings(results, apart, reread)],
+        [*_warnings(file, data, results), *version_warnings(results, apart, reread, data)],
         tiles=_tiles(results, paper),
         sections=list(filter(None, sections)),
     )
@@ -97,10 +97,12 @@ def _warnings(file: StudyFile, data: StudyData, results: Sequence[Result]) -> li
         )
     flows = {key.name for key, own in data.sets.items() if own.train.layout == LAYOUT}
     if protocols := {result.run.protocol for result in results if result.run.data in flows}:
+        early = any(result.is_early for result in results)
+        unless = "" if early else ", unless an attack type is left out"
         warnings.append(
             "As in swarmids train, detectors for flow logs also learn from simulated healthy hosts "
-            "and, for attack or not, simulated scans, unless an attack type is left out. No "
-            "simulated flow of ours is scored."
+            f"and, for attack or not, simulated scans{unless}. "
+            "No simulated flow of ours is scored."
         )
     if protocols & {"k-fold", "leave-one-attack-out"}:
         warnings.append(

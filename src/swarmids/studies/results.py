@@ -52,8 +52,8 @@ class Result(NamedTuple):
     @property
     def block(self) -> Run:
         """The same for all runs that were meant to see the same records."""
-        experiment, data, protocol, split, seed = self.run[: len(SPLIT)]
-        return Run(experiment, data, protocol, split.removeprefix(DOUBT), seed, "")
+        split = self.run.split.removeprefix(DOUBT)
+        return self.run._replace(split=split, optimizer="", classifier="", false_alarms="")
 
     def value(self, measure: str, of_class: str | None = None) -> float | None:
         """A measure; with `of_class`, of that class against the rest, or of that attack family."""

@@ -1,6 +1,7 @@
 """Which methods differ: decided once, for a comparison's text and its chart alike."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ def differences(scores: np.ndarray, names: Sequence[str], control: int) -> Diffe
             verdict += f" {first} is not significant, so the critical difference does not apply."
     joined = ~(ahead[control] | ahead[:, control]) & (np.arange(methods) != control)
     for test, values in tests.items():
-        if others := [names[i] for i in np.flatnonzero(joined & (values < LEVEL))]:
+        if others := list(compress(names, joined & (values < LEVEL))):
             verdict += (
                 f" {test}, which also weighs the size of each gap, does part {_few(others)} "
                 f"from {names[control]}."

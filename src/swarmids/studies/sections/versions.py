@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 
 from swarmids.report.page import Section, Table
+from swarmids.studies.datasets import StudyData
 from swarmids.studies.plan import Run
-from swarmids.studies.results import Result, grouped
+from swarmids.studies.results import Result, grouped, matching
 from swarmids.studies.sections.captions import listed
 from swarmids.studies.sections.experiments import experiment_sections
 
@@ -13,7 +14,7 @@ MOST_LISTED = 8
 
 
 def version_warnings(
-    results: Sequence[Result], unpaired: Sequence[Result], reread: Sequence[str]
+    results: Sequence[Result], unpaired: Sequence[Result], reread: Sequence[str], data: StudyData
 ) -> list[str]:
     warnings = []
     groups = _by_version(results)
@@ -30,6 +31,14 @@ def version_warnings(
             f"The records of {listed(reread)} are not read as they were when the study began. "
             "Each run's figures are of the records that it saw."
         )
+    for name, records in {key.name: own.train for key, own in data.sets.items()}.items():
+        runs = matching(results, {"data": [name]})
+        used = {column for result in runs for column in result.values.get("selected", ())}
+        if gone := [f"{c} ({reason})" for c, reason in records.excluded.items() if c in used]:
+            warnings.append(
+                f"Earlier runs on {name} used columns that are now left out, so do not trust "
+                f"their figures: {listed(gone)}."
+            )
     if unpaired:
         warnings.append(
             f"{len(unpaired):,} runs are shown apart, and are in no ranking, test or claim: two "
