@@ -1,14 +1,13 @@
 """`swarmids calibrate`: a saved model's threshold, set anew from a site's own traffic."""
 
 from swarmids.cli import options as o
-from swarmids.cli.detect import Files
 from swarmids.cli.terminal import say, show, show_json
 from swarmids.support.errors import InputError
 
 
 def calibrate(
     model_path: o.ModelPath,
-    files: Files,
+    files: o.Data,
     out: o.ModelOut,
     false_alarms: o.FalseAlarms = None,
     jobs: o.Jobs = -1,

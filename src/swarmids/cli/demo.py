@@ -45,7 +45,7 @@ def demo(
     save_and_show(outcome.noted({"note": NOTE}), model, report, threads, json)
     if not json:
         show()
-        detect(model, [str(log)], jobs=jobs)
+        detect([str(out)], jobs=jobs)
 
 
 def _is_simulated(log: Path) -> bool:

@@ -1,120 +1,115 @@
-"""`swarmids detect`: verdicts and alerts for new records."""
+"""`swarmids detect`: findings in traffic, or a model's verdicts on the records of a table."""
 
-import sys
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from swarmids.cli import incidents
 from swarmids.cli import options as o
-from swarmids.cli.terminal import show, show_json, show_table
 from swarmids.support.errors import InputError
-from swarmids.support.output import check_writable, written_whole
+from swarmids.support.output import check_outputs
 
-if TYPE_CHECKING:
-    from swarmids.traffic.watch import Watch
-
-Files = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help="Files or folders; - is standard input.")
+Inputs = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="[MODEL] FILE...",
+        help="Files or folders; - is standard input. Flow logs and captures need no model.",
+    ),
 ]
 Format = Annotated[
-    Literal["table", "eve", "csv"] | None,
+    Literal["table", "eve", "ecs", "ocsf", "csv"] | None,
     typer.Option(
         "--format",
         case_sensitive=False,
-        help="Incidents or a summary (default); an EVE alert per incident; a verdict per record.",
+        help="Findings or a summary (default); an alert a line; or csv, a verdict per record.",
     ),
 ]
 Out = Annotated[
-    Path | None, typer.Option("--out", metavar="FILE", help="Write to a file, whole or not at all.")
+    Path | None,
+    typer.Option(
+        "--out",
+        metavar="FILE",
+        help="Write to a file, whole or not at all. With --follow or --state, append to it.",
+    ),
 ]
+Leads = Annotated[bool, typer.Option("--leads", help="Write alerts for leads too.")]
 Follow = Annotated[
-    bool, typer.Option("--follow", help="Keep reading the last flow log as it grows and rotates.")
+    bool, typer.Option("--follow", help="Keep reading the live logs as they grow and rotate.")
 ]
 Allow = Annotated[
+    Path | None, typer.Option("--allow", metavar="FILE", help="TOML rules that silence findings.")
+]
+StateFolder = Annotated[
     Path | None,
-    typer.Option("--allow", metavar="FILE", help="TOML rules that silence flagged flows."),
+    typer.Option("--state", metavar="DIR", help="Go on from where the last run with it stopped."),
+]
+Metrics = Annotated[
+    Path | None,
+    typer.Option("--metrics", metavar="FILE", help="Keep a Prometheus text file up to date."),
 ]
 
 
 def detect(
-    model_path: o.ModelPath,
-    files: Files,
+    inputs: Inputs,
     form: Format = None,
     out: Out = None,
-    follow: Follow = False,
+    report: o.Report = None,
+    leads: Leads = False,
+    home: o.Home = None,
+    timezone: o.Timezone = None,
     allow: Allow = None,
+    follow: Follow = False,
+    state: StateFolder = None,
+    metrics: Metrics = None,
     jobs: o.Jobs = -1,
     json: o.Json = False,
 ) -> None:
-    """Run a saved model on new records, flow logs or captures."""
-    from swarmids.detector import model_file, verdicts
+    """Find attacks in flow logs or captures, or run a saved model on new records."""
+    from swarmids.sources.models import is_for_tables, load_model, names_model
     from swarmids.support.threads import thread_count
     from swarmids.tables.named.store import with_set_files
-    from swarmids.traffic.model.records import LAYOUT
 
-    form = form or ("csv" if out else "table")
-    if form == "table" and out:
+    shown: str = form or ("csv" if out else "table")
+    if shown == "table" and out:
         raise InputError("--out writes records, not the table. Add --format csv or --format eve.")
-    if form != "table" and json:
+    if shown != "table" and json:
         raise InputError("--json prints the summary. Leave out --format and --out, or --json.")
-    if follow and out:
-        raise InputError("--out would appear only when --follow ends. Redirect with >> instead.")
-    if out:
-        check_writable(out, [model_path, *with_set_files(files), *([allow] if allow else [])])
-    model = model_file.load(model_path)
+    shown = "json" if json else shown
+    check_outputs([out, report, metrics], [*with_set_files(inputs), *([allow] if allow else [])])
+    model = load_model(inputs[0]) if names_model(inputs[0]) else None
+    files = inputs[1:] if model else inputs
+    if not files:
+        raise InputError(f"Name the records or logs to run {inputs[0]} on, after it.")
 
-    if model.layout == LAYOUT:
-        from swarmids.traffic.allow import AllowList
-        from swarmids.traffic.inputs.files import flow_files
-        from swarmids.traffic.sensors.logs import needing
-        from swarmids.traffic.watch import Watch
+    if is_for_tables(model):
+        from swarmids.cli.verdicts import detect_in_tables
 
-        rules = AllowList(allow, model.classes[1:]) if allow else None
-        with needing(model.features):
-            watch = Watch(model, flow_files(files), follow, rules, thread_count(jobs))
-            _watch(watch, form, out, json)
+        for_traffic = {
+            "--report": report, "--leads": leads, "--home": home, "--timezone": timezone,
+            "--allow": allow, "--follow": follow, "--state": state, "--metrics": metrics,
+            f"--format {shown}": shown not in ("table", "json", "csv"),
+        }  # fmt: skip
+        if given := [name for name, value in for_traffic.items() if value]:
+            raise InputError(
+                f"{inputs[0]} was trained on a table, and these are for flow logs: "
+                f"{', '.join(given)}. Leave them out, or leave the model out to read flow logs."
+            )
+        detect_in_tables(model, files, shown, out, thread_count(jobs))
         return
 
-    from swarmids.sources.records import stream_features
+    from swarmids.cli.traffic import detect_in_traffic
+    from swarmids.traffic.context.home import parse_networks
+    from swarmids.traffic.watch import Settings
 
-    batches = stream_features(files, model.columns, marked=True)
-    if follow or allow or form == "eve":
-        raise InputError(
-            f"--follow, --allow and --format eve are for flow logs, but {model_path} was trained "
-            "on a table. Leave them out, or train a model on flow logs."
-        )
-    tables = verdicts.verdict_tables(model, batches, thread_count(jobs))
-    if form == "csv":
-        with _output(out) as file:
-            verdicts.write_csv(model, tables, file)
-    else:
-        (show_json if json else _show_summary)(verdicts.summarise(tables))
-
-
-def _watch(watch: "Watch", form: str, out: Path | None, json: bool) -> None:
-    from swarmids.detector.verdicts import write_csv
-
-    with incidents.ended_by_signals(watch), _output(out) as file:
-        if form == "csv":
-            write_csv(watch.model, watch.verdicts(), file)
-        elif form == "eve":
-            incidents.write_eve(watch, file)
-        else:
-            (incidents.show_incidents_json if json else incidents.show_incidents)(watch)
-    incidents.say_silenced(watch)
-
-
-def _output(out: Path | None) -> AbstractContextManager[BinaryIO]:
-    return written_whole(out) if out else nullcontext(sys.stdout.buffer)
-
-
-def _show_summary(summary: dict[str, Any]) -> None:
-    show(f"{summary['flagged']:,} of {summary['rows']:,} records flagged; see --format csv.")
-    unreadable = [("(unreadable)", summary["unreadable"])] if summary["unreadable"] else []
-    show_table(["Class", "Records"], [*summary["classes"].items(), *unreadable])
-    if summary["highest"]:
-        rows = [[each["class"], each["row"], f"{each['score']:.3f}"] for each in summary["highest"]]
-        show_table(["Highest scores", "Row", "Score"], rows)
+    settings = Settings(
+        model=model,
+        home=parse_networks(home or ()),
+        timezone=o.parse_timezone(timezone),
+        allow=allow,
+        follow=follow,
+        leads=leads or shown in ("table", "json") or report is not None,
+        verdicts=shown == "csv",
+        metrics=metrics,
+        jobs=thread_count(jobs),
+    )
+    detect_in_traffic(files, settings, shown, out=out, report=report, state=state, leads=leads)

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import json
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -72,6 +73,13 @@ FalseAlarms = Annotated[
         "Share of normal records that may be flagged. Default: 0.01; 0.001 for flow logs.",
     ),
 ]  # fmt: skip
+Report = Annotated[Path | None, _option("--report", "FILE", "Also write an HTML report.")]
+Home = Annotated[
+    list[str] | None, _option("--home", "NET", "A network of the site. Default: inferred.")
+]
+Timezone = Annotated[
+    str | None, _option("--timezone", "ZONE", "Of logs that state none, such as Europe/Prague.")
+]
 Seed = Annotated[
     int, _option("--seed", "N", "The result depends on this alone.", min=0, max=2**32 - 1)
 ]
@@ -111,6 +119,24 @@ def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
         except ValueError:
             settings[key] = value
     return settings
+
+
+def parse_timezone(text: str | None) -> tzinfo | None:
+    """The value of --timezone: a name of the tz database in any case, or an offset."""
+    if text is None:
+        return None
+    from zoneinfo import ZoneInfo, available_timezones
+
+    names = {name.casefold(): name for name in available_timezones()}
+    if name := names.get(text.strip().casefold()):
+        return ZoneInfo(name)
+    try:
+        return datetime.strptime(text.strip(), "%z").tzinfo
+    except ValueError:
+        raise InputError(
+            f"--timezone takes a name such as Europe/Prague, or an offset such as +02:00; "
+            f"not {text!r}."
+        ) from None
 
 
 def parse_rate(text: str) -> float | None:

@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,8 @@ from swarmids.support.progress import Advance, shown_on
 
 
 def say(message: str) -> None:
-    sys.stderr.write("".join(f"{printable(line)}\n" for line in message.split("\n")))
+    with suppress(OSError):  # a message that cannot be written must not stop the alerts
+        sys.stderr.write("".join(f"{printable(line)}\n" for line in message.split("\n")))
 
 
 def show(line: str = "") -> None:

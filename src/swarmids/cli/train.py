@@ -18,9 +18,6 @@ Baseline = Annotated[
         "--baseline", help="Take unlabelled flow logs as normal, and learn simulated attacks."
     ),
 ]
-Report = Annotated[
-    Path | None, typer.Option("--report", metavar="FILE", help="Also write an HTML report.")
-]
 
 
 def train(
@@ -43,7 +40,7 @@ def train(
     classifier: o.Classifier = "forest",
     classifier_settings: o.ClassifierSettings = None,
     false_alarms: o.FalseAlarms = None,
-    report: Report = None,
+    report: o.Report = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = -1,
     json: o.Json = False,

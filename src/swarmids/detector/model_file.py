@@ -8,8 +8,7 @@ import numpy as np
 
 from swarmids.classifiers.registry import model_class
 from swarmids.detector.model import DetectorModel
-from swarmids.support.archive import Archive, BrokenSeal, is_archive, write_archive
-from swarmids.support.errors import InputError
+from swarmids.support.archive import Archive, opened_model, write_archive
 from swarmids.tables.encoding import Column, levels_of
 from swarmids.tables.records import NORMAL, ReadOptions, Target
 
@@ -29,21 +28,11 @@ def save(model: DetectorModel, path: str | Path) -> None:
 
 
 def load(path: str | Path) -> DetectorModel:
-    if not is_archive(path):
-        fault = "is not a swarmids model" if Path(path).exists() else "does not exist"
-        raise InputError(f"{path} {fault}. Name a file that `swarmids train --out` wrote.")
-    try:
-        return _read(Archive(path))
-    except BrokenSeal as error:
-        raise InputError(
-            f"{path} was cut short or altered: {error}. Copy it again, or retrain."
-        ) from None
-    # Anyone can seal a file, and the zip, JSON and array parsers each fail in their own ways.
-    except Exception as error:
-        raise InputError(f"{path} is not a model that this swarmids can use: {error}") from None
+    with opened_model(path) as archive:
+        return read(archive)
 
 
-def _read(archive: Archive) -> DetectorModel:
+def read(archive: Archive) -> DetectorModel:
     manifest = archive.manifest
     if manifest["format"] != FORMAT:
         raise ValueError(f"it has format {manifest['format']}, not {FORMAT}. Upgrade swarmids.")

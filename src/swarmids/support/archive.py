@@ -7,12 +7,14 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from swarmids.support.errors import InputError
 from swarmids.support.output import written_whole
 
 MANIFEST = "swarmids.json"
@@ -64,6 +66,23 @@ class Archive:
         with self._zip.open(name) as member:
             stored = np.lib.format.read_array(member, allow_pickle=False)
         return np.require(stored, None, ["C", "W"])
+
+
+@contextmanager
+def opened_model(path: str | Path) -> Iterator[Archive]:
+    """Any error within the block is taken to be the file's fault."""
+    if not is_archive(path):
+        fault = "is not a swarmids model" if Path(path).exists() else "does not exist"
+        raise InputError(f"{path} {fault}. Name a file that `swarmids train --out` wrote.")
+    try:
+        yield Archive(path)
+    except BrokenSeal as error:
+        raise InputError(
+            f"{path} was cut short or altered: {error}. Copy it again, or retrain."
+        ) from None
+    # Anyone can seal a file, and the zip, JSON and array parsers each fail in their own ways.
+    except Exception as error:
+        raise InputError(f"{path} is not a model that this swarmids can use: {error}") from None
 
 
 def _plain(value: Any) -> Any:

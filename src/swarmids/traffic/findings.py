@@ -1,6 +1,7 @@
 """What the analyzers found about one host: an incident, or a lead that may become one."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -35,12 +36,21 @@ class Finding:
     ids: list[str] = field(default_factory=list)  # some of its flows, as their sensor names them
     times: list[float] = field(default_factory=list)  # the starts of some of its flows, in order
     gaps: list[float] = field(default_factory=list)  # the seconds between a beacon's latest calls
+    outsider: bool = False  # `host` is on the Internet, and came to the site
+    usual: bool = False  # the baseline saw it too
     status: Status = "new"  # what its next alert says of it
     alerts: int = 0  # how many were written before that one
 
     @property
     def is_incident(self) -> bool:
         return self.severity < LEAD
+
+
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    """The most severe first, and among equals trouble inside, what is new, and what is sure."""
+    return sorted(
+        findings, key=lambda f: (f.severity, f.outsider, f.usual, -f.score, f.first_seen, f.id)
+    )
 
 
 def busiest(counts: Counter[str]) -> list[str]:

@@ -24,6 +24,11 @@ def combined(*columns: np.ndarray) -> np.ndarray:
     return hashes
 
 
+def small(hashes: np.ndarray) -> np.ndarray:
+    """The hashes cut to the 52 bits that a float holds exactly."""
+    return hashes >> np.uint64(12)
+
+
 def readonly(array: np.ndarray) -> np.ndarray:
     """Polars lends read-only arrays and NumPy writable ones. Numba would compile for each."""
     view = array.view()

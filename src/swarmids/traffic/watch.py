@@ -1,118 +1,198 @@
-"""A model on flow logs, finished or growing: a verdict for each flow, or alerts."""
+"""One run of `detect` on traffic: the logs, the pipeline, and the state between runs."""
 
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import tzinfo
 from pathlib import Path
-from threading import Event
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
-from swarmids.detector.model import DetectorModel
-from swarmids.detector.verdicts import FIELDS, verdict_table
 from swarmids.support.errors import InputError
-from swarmids.tables.formats.files import is_pipe, name_of
-from swarmids.tables.records import ATTACK, NORMAL
+from swarmids.tables.records import ATTACK
 from swarmids.traffic.allow import AllowList
-from swarmids.traffic.incidents import Incidents
-from swarmids.traffic.inputs.files import read_flows
-from swarmids.traffic.inputs.following import follow_file, follow_pipe
-from swarmids.traffic.model.features import Extractor
-from swarmids.traffic.outputs.eve import as_alert
-from swarmids.traffic.sensors.logs import parse_log
+from swarmids.traffic.analyzers.registry import CLASSES, analyzers
+from swarmids.traffic.baseline import Baseline
+from swarmids.traffic.context.home import Network
+from swarmids.traffic.coverage import Coverage, passed_over
+from swarmids.traffic.events import Events
+from swarmids.traffic.findings import Finding
+from swarmids.traffic.inputs.reader import Reader
+from swarmids.traffic.marks import Marks
+from swarmids.traffic.outputs.metrics import write_metrics
+from swarmids.traffic.pipeline import Pipeline
+from swarmids.traffic.silence import Silence
 
-# On a stream an incident waits this many seconds, to be written with more than its first flows.
-SETTLING = 2.0
-BATCH = 60_000  # flows at most, which bounds the memory that their features take
+if TYPE_CHECKING:
+    from swarmids.detector.model import DetectorModel
+    from swarmids.traffic.state import State
+
+_METRICS_EVERY = 1.0  # seconds
+# The state is saved soon after an alert, which a crash would otherwise repeat, and else now and
+# then. Saving takes no more than a tenth of the time.
+_SAVE_AFTER_ALERT, _SAVE_EVERY, _SAVING_SHARE = 1.0, 60.0, 0.1
 
 
-@dataclass
-class Watch:
-    model: DetectorModel
-    paths: Sequence[Path]
-    follow: bool = False  # the last of the paths
-    allow: AllowList | None = None
+@dataclass(frozen=True)
+class Settings:
+    model: "DetectorModel | Baseline | None" = None
+    home: Sequence[Network] = ()
+    timezone: tzinfo | None = None
+    allow: Path | None = None
+    follow: bool = False
+    leads: bool = True
+    verdicts: bool = False  # one for each flow, which also keeps the files in their order
+    label: str | None = None
+    metrics: Path | None = None
     jobs: int = 1
 
-    def __post_init__(self) -> None:
-        self.stop = Event()  # ends a stream as if it had been closed
-        self.rows = self.flagged = 0
 
-    @property
-    def is_stream(self) -> bool:
-        return self.follow or any(map(is_pipe, self.paths))
+class Step(NamedTuple):
+    """What one batch of events gave."""
 
-    def verdicts(self) -> Iterator[pl.DataFrame]:
-        return (judged.select(FIELDS) for judged in self._judged() if len(judged))
+    alerts: list[Finding]
+    flows: pl.DataFrame  # the connections
+    verdicts: pl.DataFrame  # a row for each of them, if they were asked for
 
-    def alerts(self) -> Iterator[list[dict[str, Any]]]:
-        """Each incident once, worst first: all at the end or, on a stream, as they are found."""
-        incidents, live, write_at = Incidents(), self.is_stream, None
-        try:
-            for judged in self._judged():
-                if len(judged):
-                    incidents.add(judged.filter(pl.col("verdict") == ATTACK))
-                if live and write_at is None and incidents.any_due():
-                    write_at = time.monotonic() + SETTLING
-                if write_at is not None and time.monotonic() >= write_at:
-                    write_at = None
-                    yield self._alerts(incidents)
-        except (InputError, OSError):
-            if live:  # a stream cannot be read again
-                yield self._alerts(incidents)
-            raise
-        yield self._alerts(incidents)
 
-    def _alerts(self, incidents: Incidents) -> list[dict[str, Any]]:
-        usual = self.model.card.get("usual", {})
-        return [as_alert(each, usual) for each in incidents.take_due().iter_rows(named=True)]
+class Watch:
+    """On a stream or with a state, a finding's alerts come as it grows. Otherwise each comes once.
 
-    def _judged(self) -> Iterator[pl.DataFrame]:
-        """Batches of flows with their features and verdicts; an empty one when a stream is idle."""
-        extract = Extractor()
-        # Reading, windows and the forest each take about a third of the time, and so overlap.
-        ahead = iter if self.is_stream or self.jobs == 1 else _one_ahead
-        parts = (part for flows in ahead(self._flows()) for part in _batches(flows))
-        for flows in ahead(extract(part) if len(part) else part for part in parts):
-            if len(flows):
-                flows = flows.hstack(verdict_table(self.model, flows, self.rows, self.jobs))
-                flows = self._silenced(flows)
-                self.rows += len(flows)
-                self.flagged += int((flows["verdict"] == ATTACK).sum())
-            yield flows
+    The caller writes a step's alerts before it calls `checkpoint` or `save`, so none is lost.
+    """
 
-    def _silenced(self, judged: pl.DataFrame) -> pl.DataFrame:
-        if self.allow is None:
-            return judged
-        flagged = judged.filter(pl.col("verdict") == ATTACK)
-        allowed = pl.col("row").is_in(flagged["row"].filter(self.allow.matches(flagged)).implode())
-        return judged.with_columns(
-            pl.when(allowed).then(pl.lit(NORMAL, kind)).otherwise(name).alias(name)
-            for name, kind in judged.select("verdict", "class").schema.items()
+    def __init__(
+        self, sources: Sequence[str | Path], settings: Settings, state: "State | None" = None
+    ) -> None:
+        self._settings, self._state = settings, state
+        memory = state.load() if state else None
+        self.reader = Reader(
+            sources,
+            follow=settings.follow,
+            timezone=settings.timezone,
+            label=settings.label,
+            in_order=settings.verdicts,
+            memory=memory and memory["reader"],
+            resumable=state is not None,
+            jobs=settings.jobs,
         )
+        self.live = self.reader.is_stream or state is not None
+        baseline = settings.model if isinstance(settings.model, Baseline) else None
+        model = None if isinstance(settings.model, Baseline) else settings.model
+        classes = tuple(dict.fromkeys((*CLASSES, *(model.classes[1:] if model else ()))))
+        self.allow = AllowList(settings.allow, classes) if settings.allow else None
+        self.pipeline = Pipeline(
+            analyzers(),
+            home=settings.home,
+            baseline=baseline,
+            allow=self.allow,
+            live=self.live,
+            leads=settings.leads,
+        )
+        self._trained = None
+        if model:
+            from swarmids.traffic.analyzers.trained import Trained
 
-    def _flows(self) -> Iterator[pl.DataFrame]:
-        for path in self.paths:
-            if is_pipe(path):
-                yield from parse_log(name_of(path), follow_pipe(path, self.stop))
-            elif self.follow and path == self.paths[-1]:
-                yield from parse_log(name_of(path), follow_file(path, self.stop))
-            else:
-                yield from read_flows(path)
+            self._trained = Trained(model, self.pipeline.site.names, self.allow, settings.jobs)
+            self.pipeline.include(self._trained)
+        self.coverage, self._silence, self._marks = Coverage(), Silence(), Marks()
+        self.flagged = self._numbered = 0
+        self._saved_at = self._metrics_at = time.monotonic()
+        self._saving_took, self._unsaved, self._alerted = 0.0, False, False
+        self._resumed = bool(memory)
+        if state and memory:
+            self._restore(memory, state)
 
+    def steps(self) -> Iterator[Step]:
+        nothing = pl.DataFrame()
+        try:
+            for events in self.reader:
+                yield self._step(events) if len(events) else Step([], nothing, nothing)
+                if time.monotonic() - self._metrics_at >= _METRICS_EVERY:
+                    self._tell_health()
+            self.reader.check()
+        finally:
+            self._tell_health()
+        if not self._state:
+            self.pipeline.ledger.end_all()
+            yield Step(self.pipeline.ledger.take_due(), nothing, nothing)
 
-def _batches(flows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Parts of one size, so that no thread waits long for another; an empty one for no flows."""
-    size = len(flows) // (len(flows) // BATCH + 1) + 1
-    return (flows[at : at + size] for at in range(0, len(flows) or 1, size))
+    def checkpoint(self) -> None:
+        """Save the state if it is time to."""
+        pause = _SAVE_AFTER_ALERT if self._alerted else _SAVE_EVERY
+        since = time.monotonic() - self._saved_at
+        if self._unsaved and since >= max(pause, self._saving_took / _SAVING_SHARE):
+            self.save()
 
+    def save(self) -> None:
+        if self._state:
+            began = time.monotonic()
+            own = {"numbered": self._numbered, "inputs": sorted(self.coverage.inputs)}
+            parts = {"reader": self.reader, "pipeline": self.pipeline, "silence": self._silence}
+            memory = {name: part.memory() for name, part in parts.items()}  # type: ignore[attr-defined]
+            self._state.save(memory | own | {"marks": self._marks.table.memory()})
+            self._saved_at, self._unsaved, self._alerted = time.monotonic(), False, False
+            self._saving_took = self._saved_at - began
 
-def _one_ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Prepares each batch on a thread while the one before is in use."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = thread.submit(next, batches, None)
-            yield batch
+    def summary(self) -> dict[str, Any]:
+        """What `--json` says beside the findings."""
+        site, accounts = self.pipeline.site, self.reader.accounts
+        return {
+            "rows": self.coverage.events["connections"],
+            "flagged": self.flagged,
+            "silenced": dict(self.allow.silenced) if self.allow else {},
+            "resumed": self._resumed,
+            "read": self.coverage.read(accounts, site.hosts),
+            "home": {"networks": site.home.networks, "assumed": site.home.assumed},
+            "passed_over": passed_over(accounts),
+            "not_looked_for": self.coverage.not_looked_for(self.pipeline.analyzers),
+        }
+
+    def _step(self, events: Events) -> Step:
+        self.coverage.add(events)
+        described, marked = self.pipeline.add(events)
+        flows, verdicts = described.connections, pl.DataFrame()
+        if self._trained:
+            verdicts = self._trained.verdicts
+        elif self._settings.verdicts or len(marked):
+            verdicts = self._marks.verdicts(described, marked)
+        if len(verdicts):
+            self.flagged += int((verdicts["verdict"] == ATTACK).sum())
+            row = pl.int_range(self._numbered + 1, self._numbered + len(flows) + 1).alias("row")
+            verdicts = verdicts.select(row, pl.exclude("row"))
+        self._numbered += len(flows)
+        alerts = self.pipeline.ledger.take_due()
+        self._unsaved, self._alerted = True, self._alerted or bool(alerts)
+        return Step(alerts, flows, verdicts)
+
+    def _restore(self, memory: dict[str, Any], state: "State") -> None:
+        try:
+            self.pipeline.restore(memory["pipeline"])
+            self._silence.restore(memory["silence"])
+            self._marks.table.restore(memory["marks"])
+            self._numbered, self.coverage.inputs = int(memory["numbered"]), set(memory["inputs"])
+        # Anyone can seal a file, and then any part may be missing or of the wrong shape.
+        except Exception as error:
+            raise InputError(
+                f"The state in {state.folder} cannot be used ({error!r:.80}). Move the folder away "
+                "to start afresh; the logs are then read again, and their alerts repeated."
+            ) from None
+
+    def _tell_health(self) -> None:
+        self._metrics_at, now = time.monotonic(), time.time()
+        if self.live:
+            self._silence.update(self.reader.accounts, now)
+        if self._settings.metrics:
+            ledger = self.pipeline.ledger
+            dropped = {name: table.dropped for name, table in self.pipeline.tables.items()}
+            write_metrics(
+                self._settings.metrics,
+                accounts=self.reader.accounts,
+                last_event=self.pipeline.site.clock.latest,
+                open_incidents=ledger.open_findings()[True],
+                open_leads=ledger.open_findings()[False],
+                dropped=dropped | {"findings": ledger.dropped},
+                silent=self._silence.silent,
+                now=now,
+            )

@@ -4,9 +4,11 @@ Addresses only say which flows belong together, and ports only what kind of serv
 for: a model that saw either would learn the network it was trained on.
 """
 
+import numpy as np
 import polars as pl
 
 from swarmids.traffic.events import ECHO_REQUEST, FAILED, ICMP, OPENED
+from swarmids.traffic.hashing import combined, text_hashes
 from swarmids.traffic.model.windows import COUNTS, GROUPS, RHYTHM, SPANS, Windows
 from swarmids.traffic.sensors.building import LARGEST_SYN
 
@@ -84,13 +86,13 @@ class Extractor:
     """Adds the features to successive batches of one stream of flows."""
 
     def __init__(self) -> None:
-        self._windows = Windows()
+        self.windows = Windows()
 
     def __call__(self, flows: pl.DataFrame) -> pl.DataFrame:
         flows = flows.with_columns(service=_service())
-        counts, rhythm = self._windows.add(
+        counts, rhythm = self.windows.add(
             flows["start"].to_numpy(),
-            _keys(flows).select(GROUPS).to_numpy(),
+            _keys(flows),
             flows.select(_FAILURE).to_series().to_numpy(),
             flows["bytes"].fill_null(0).clip(0).to_numpy(),
         )
@@ -104,17 +106,23 @@ class Extractor:
         return flows.with_columns(flows.with_columns(windows).lazy().select(**numbers).collect())
 
 
-def _keys(flows: pl.DataFrame) -> pl.DataFrame:
-    src, dst, port = _c("src"), _c("dst"), _c("port")
-    # ICMP has no ports, so its type stands in for one.
-    number = pl.when(_c("proto").is_in(ICMP)).then("src_port").otherwise("dst_port")
-    return flows.select(src.hash(1), dst.hash(2), port=_c("proto").hash(3) ^ number.hash(4)).select(
-        channel=((src ^ dst).hash(5) ^ port).hash(6),
-        pair=(src ^ dst).hash(5),
-        port=(src ^ port).hash(7),
-        source=src,
-        target=dst,
+def _keys(flows: pl.DataFrame) -> np.ndarray:
+    """A column of hashes for each of the windows' groups."""
+    src, dst = (
+        combined(flows[f"{end}_high"].to_numpy(), flows[f"{end}_low"].to_numpy())
+        for end in ("src", "dst")
     )
+    # ICMP has no ports, so its type stands in for one.
+    number = flows.select(pl.when(_c("proto").is_in(ICMP)).then("src_port").otherwise("dst_port"))
+    port = combined(text_hashes(flows["proto"]), number.to_series().to_numpy())
+    keys = {
+        "channel": combined(src, dst, port),
+        "pair": combined(src, dst),
+        "port": combined(port, src),
+        "source": src,
+        "target": combined(dst),
+    }
+    return np.column_stack([keys[group] for group in GROUPS])
 
 
 def _service() -> pl.Expr:

@@ -1,4 +1,4 @@
-"""Why an incident was raised, in a feature's own units and against its usual range."""
+"""Why a model flagged a flow, in a feature's own units and against its usual range."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -41,21 +41,25 @@ _OF_CLASS = {
 }
 
 
-def reason(incident: Mapping[str, Any], usual: Mapping[str, Any]) -> str:
-    """The incident's highest value of the feature that lies furthest above its usual limit."""
+def explanation(flow: Mapping[str, Any], usual: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The flagged flow's feature that lies furthest above its usual limit, in words and figures."""
     limits = {
         name: max(usual[name], 1 if WORDINGS[name][0] == _COUNT else 0.01)
         for name in WORDINGS
         if isinstance(usual.get(name), int | float)
     }
-    excess = {name: (incident[name] or 0) / limit for name, limit in limits.items()}
-    own = _OF_VICTIM if incident["is_victim"] else _OF_SOURCE
+    excess = {name: (flow[name] or 0) / limit for name, limit in limits.items()}
+    own = _OF_VICTIM if flow["victim"] else _OF_SOURCE
     counts = [name for name in own if name not in _LAST_RESORT]
     # The most telling features come first, and the others only if those show nothing.
-    for names, least in ((_OF_CLASS.get(incident["class"], ()), 1), (counts, 2), (own, 1)):
+    for names, least in ((_OF_CLASS.get(flow["kind"], ()), 1), (counts, 2), (own, 1)):
         if unusual := [name for name in names if excess.get(name, 0) > least]:
             name = max(unusual, key=excess.__getitem__)
             form, wording = WORDINGS[name]
-            value, limit = form.format(incident[name]), form.format(limits[name])
-            return f"{value} {wording}; usually at most {limit}"
-    return f"{incident['flows']:,} flows like the attacks in training, though no count is unusual"
+            value, limit = form.format(flow[name]), form.format(limits[name])
+            figures = {name: flow[name], "usual_limit": limits[name]}
+            return f"{value} {wording}; usually at most {limit}", figures
+    return (
+        f"{flow['count']:,.0f} flows like the attacks in training, though no count is unusual",
+        {},
+    )

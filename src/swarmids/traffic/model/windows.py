@@ -11,6 +11,8 @@ When a table is full, the counter that has gone unused longest gives way. Spoofe
 then displace one another, while their victim's counter, which each of them touches, stays.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -62,6 +64,27 @@ class Windows:
         _time(self._channels, self._history, self._seen, ms, keys, np.log1p(size), rhythm)
         self._seen += len(ms)
         return counts, rhythm
+
+    def memory(self) -> dict[str, Any]:
+        counters, channels = (
+            np.flatnonzero(t[:, _FLOWS]) for t in (self._counters, self._channels)
+        )
+        return {
+            "counter_rows": counters.astype(np.int32),
+            "counters": self._counters[counters],
+            "channel_rows": channels.astype(np.int32),
+            "channels": self._channels[channels],
+            "history": self._history[channels],
+            "seen": self._seen,
+            "origin": float(self._origin),
+        }
+
+    def restore(self, memory: dict[str, Any]) -> None:
+        self._counters[memory["counter_rows"]] = memory["counters"]
+        self._channels[memory["channel_rows"]] = memory["channels"]
+        self._channels[:, _FLOWS] = self._channels[:, _FLOWS].clip(0, HISTORY)  # the kernel's index
+        self._history[memory["channel_rows"]] = memory["history"]
+        self._seen, self._origin = int(memory["seen"]), float(memory["origin"])
 
 
 @njit(inline="always")

@@ -1,0 +1,84 @@
+"""How findings, and what they rest on, read on a terminal."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from swarmids.cli.terminal import say, show, show_table
+from swarmids.traffic.findings import SEVERITY_NAMES, Finding, busiest
+
+MOST_INCIDENTS, MOST_LEADS, MOST_FAULTS = 40, 15, 10
+_EVENTS = {"connections": "flows", "dns": "DNS", "tls": "TLS", "http": "HTTP"}
+
+
+def show_findings(findings: Sequence[Finding]) -> None:
+    """Ranked findings, as a table of incidents and one of leads."""
+    for word, most in (("incident", MOST_INCIDENTS), ("lead", MOST_LEADS)):
+        chosen = [each for each in findings if each.is_incident == (word == "incident")]
+        if chosen:
+            header = ["Severity", "Host", "Class", "Peer", "Port", "Flows", "When (UTC)", "Why"]
+            show_table(header, map(_row, chosen[:most]), left=len(header))
+        if len(chosen) > most:
+            show(f"... and {_counted(len(chosen) - most, f'more {word}')}, which --json lists.")
+
+
+def tell_summary(
+    summary: dict[str, Any], counts: Counter[bool], tell: Callable[[str], None]
+) -> None:
+    """`counts` has the number of incidents under True, and of leads under False."""
+    read, home = summary["read"], summary["home"]
+    if events := [f"{n:,} {_EVENTS[kind]}" for kind, n in read["events"].items() if n]:
+        first, last = (read[end][:19].replace("T", " ") for end in ("first", "last"))
+        files, hosts = _counted(read["files"], "file"), _counted(read["hosts"], "host")
+        tell(f"Read {files}: {', '.join(events)}; {hosts}; {first} to {last} UTC.")
+        if home["assumed"]:
+            networks = ", ".join(home["networks"][:8]) + ", ..." * (len(home["networks"]) > 8)
+            known = f"Assumed {networks} to be home" if networks else "No home network is evident"
+            tell(f"{known}; --home names the site's networks.")
+    passed = summary["passed_over"]
+    if unused := [each for each in passed if each["understood"]]:
+        tell("Not used: " + "; ".join(f"{e['records']:,} {e['reason']}" for e in unused[:8]) + ".")
+    faults = {each["source"] for each in passed if not each["understood"]}
+    for sentence in summary["not_looked_for"] if events else ():
+        tell(sentence)
+    if not events:
+        tell("No new events to judge." if summary["resumed"] else "No events to judge.")
+        return
+    found = _counted(counts[True], "incident") if counts[True] else "No incidents"
+    found += f" and {_counted(counts[False], 'lead')}" if counts[False] else ""
+    found += f" in what could be read ({_counted(len(faults), 'file')} not in full)" * bool(faults)
+    tell(f"{found}; {summary['flagged']:,} of {summary['rows']:,} flows flagged.")
+
+
+def say_silenced(silenced: dict[str, int]) -> None:
+    say(f"The allow file silenced {sum(silenced.values()):,} flagged flow(s).")
+    for reason, count in Counter(silenced).most_common():
+        say(f"  {count:,}: {' '.join(reason.split())}")
+
+
+def _row(finding: Finding) -> list[object]:
+    severity = SEVERITY_NAMES[finding.severity]
+    first, last = (_moment(each) for each in (finding.first_seen, finding.last_seen))
+    return [
+        severity + f" ({finding.status})" * (finding.status != "new"),
+        finding.host + " (victim)" * (finding.role == "victim"),
+        finding.kind,
+        _first_of(finding.peers),
+        _first_of(finding.ports),
+        finding.flows,
+        f"{first} to {last[11:] if last[:10] == first[:10] else last}",
+        finding.reason + "".join(f". See {each}" for each in finding.ids[:1]),
+    ]
+
+
+def _first_of(counts: Counter[str]) -> str:
+    return "".join(busiest(counts)[:1]) + ", ..." * (len(counts) > 1) or "-"
+
+
+def _moment(seconds: float) -> str:
+    return f"{datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds):%Y-%m-%d %H:%M:%S}"
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

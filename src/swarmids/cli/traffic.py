@@ -1,0 +1,134 @@
+"""What `swarmids detect` does with flow logs and captures."""
+
+import signal
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from swarmids.cli.findings import say_silenced, show_findings, tell_summary
+from swarmids.cli.terminal import say, show, show_json
+from swarmids.support.output import spreadsheet_text, written_whole
+from swarmids.traffic.findings import Finding, ranked
+from swarmids.traffic.outputs.appending import Appender
+from swarmids.traffic.outputs.eve import as_eve
+from swarmids.traffic.outputs.formats import FORMATS, alert_line
+from swarmids.traffic.watch import Settings, Watch
+
+MOST_KEPT = 100_000  # findings of a stream that wait for --json or --report
+
+
+def detect_in_traffic(
+    files: Sequence[str],
+    settings: Settings,
+    form: str,
+    *,
+    out: Path | None = None,
+    report: Path | None = None,
+    state: Path | None = None,
+    leads: bool = False,
+) -> None:
+    """`form` is `table`, `json`, `csv` or an alert format."""
+    with ExitStack() as stack:
+        if state:
+            from swarmids.traffic.state import State
+
+        watch = Watch(files, settings, stack.enter_context(State(state)) if state else None)
+        stack.enter_context(_ended_by_signals(watch))
+        header = _csv_header(settings) if form == "csv" else b""
+        file: Any = sys.stdout.buffer
+        if out and (settings.follow or state):
+            file, header = stack.enter_context(Appender(out, header)), b""
+        elif out:
+            file = stack.enter_context(written_whole(out))
+
+        kept: dict[str, Finding] = {}
+        for step in watch.steps():
+            kept.update((each.id, each) for each in step.alerts)
+            if len(kept) > MOST_KEPT:
+                kept = {each.id: each for each in ranked(kept.values())[: MOST_KEPT // 2]}
+            if len(step.verdicts) and form == "csv":
+                # The header waits for the first records, so that a refused input leaves no output.
+                file.write(header + _csv(step.verdicts))
+                header = b""
+            elif watch.live and form != "json":
+                _write(step.alerts, form, file, leads)
+            file.flush()
+            if form != "json":
+                watch.checkpoint()
+
+        findings, summary = ranked(kept.values()), watch.summary()
+        if not watch.live and form != "json":
+            _write(findings, form, file, leads)
+        file.write(header)
+        if form == "json":
+            lists = {
+                name: [as_eve(each) for each in findings if each.is_incident == wanted]
+                for name, wanted in (("incidents", True), ("leads", False))
+            }
+            show_json(summary | lists)
+        sys.stdout.flush()
+        file.flush()
+        if report:
+            from swarmids.report.traffic_page import write_traffic_report
+
+            write_traffic_report(report, findings, summary)
+        watch.save()
+
+    if form == "table" and findings:
+        show()
+    if form != "json":
+        counts = Counter(each.is_incident for each in findings)
+        tell_summary(summary, counts, show if form == "table" else say)
+    if settings.allow:
+        say_silenced(summary["silenced"])
+    if report:
+        say(f"Saved {report}")
+
+
+def _write(findings: Sequence[Finding], form: str, file: Any, leads: bool) -> None:
+    if form in FORMATS:
+        for finding in findings:
+            if leads or finding.is_incident:
+                file.write(alert_line(finding, form))
+    elif form == "table":
+        show_findings(ranked({each.id: each for each in findings}.values()))
+        sys.stdout.flush()
+
+
+def _csv_header(settings: Settings) -> bytes:
+    return b"row,verdict,class,score" + b",id" * (not hasattr(settings.model, "classes")) + b"\n"
+
+
+def _csv(verdicts: pl.DataFrame) -> bytes:
+    names = [spreadsheet_text(name) for name in verdicts["class"].dtype.categories]
+    safe = verdicts.with_columns(pl.Series("class", names).gather(verdicts["class"].to_physical()))
+    if "id" in safe:  # any text may stand in a log
+        safe = safe.with_columns(pl.col("id").str.replace(r"^(\s*[=+\-@])", "'$1"))
+    return safe.write_csv(include_header=False).encode()
+
+
+@contextmanager
+def _ended_by_signals(watch: Watch) -> Iterator[None]:
+    """On a stream, let SIGTERM or Ctrl-C end the input, so that open incidents are written."""
+    numbers = (signal.SIGTERM, signal.SIGINT) if watch.reader.is_stream else ()
+    before = {number: signal.getsignal(number) for number in numbers}
+
+    def restore() -> None:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+    def end_input(number: int, frame: object) -> None:
+        restore()  # a second signal ends the program at once
+        watch.reader.stop.set()
+
+    for number in numbers:
+        signal.signal(number, end_input)
+    try:
+        yield
+    finally:
+        restore()

@@ -1,0 +1,35 @@
+"""What `swarmids detect` does with tables: a verdict for each record, or their summary."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from swarmids.cli.terminal import show, show_json, show_table
+from swarmids.detector import verdicts
+from swarmids.detector.model import DetectorModel
+from swarmids.sources.records import stream_features
+from swarmids.support.output import written_whole
+
+
+def detect_in_tables(
+    model: DetectorModel, files: Sequence[str], form: str, out: Path | None, jobs: int
+) -> None:
+    """`form` is `table`, `json` or `csv`."""
+    batches = stream_features(files, model.columns, marked=True)
+    tables = verdicts.verdict_tables(model, batches, jobs)
+    if form == "csv":
+        with written_whole(out) if out else nullcontext(sys.stdout.buffer) as file:
+            verdicts.write_csv(model, tables, file)
+    else:
+        (show_json if form == "json" else _show_summary)(verdicts.summarise(tables))
+
+
+def _show_summary(summary: dict[str, Any]) -> None:
+    show(f"{summary['flagged']:,} of {summary['rows']:,} records flagged; see --format csv.")
+    unreadable = [("(unreadable)", summary["unreadable"])] if summary["unreadable"] else []
+    show_table(["Class", "Records"], [*summary["classes"].items(), *unreadable])
+    if summary["highest"]:
+        rows = [[each["class"], each["row"], f"{each['score']:.3f}"] for each in summary["highest"]]
+        show_table(["Highest scores", "Row", "Score"], rows)

@@ -1,0 +1,31 @@
+"""Running statistics of events by key, in bounded memory.
+
+An event is described by itself and the events before it. Nothing waits for a later one, so files
+and streams, in batches of any size, reach the same decisions at the same events.
+"""
+
+from swarmids.traffic.aggregates.statistics import (
+    Aggregate,
+    Distinct,
+    First,
+    Last,
+    Max,
+    Mean,
+    Min,
+    Previous,
+    Sum,
+)
+from swarmids.traffic.aggregates.table import Table
+
+__all__ = [
+    "Aggregate",
+    "Distinct",
+    "First",
+    "Last",
+    "Max",
+    "Mean",
+    "Min",
+    "Previous",
+    "Sum",
+    "Table",
+]

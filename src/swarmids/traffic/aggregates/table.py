@@ -1,0 +1,114 @@
+"""The state of one aggregate."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from swarmids.traffic.aggregates import kernels
+from swarmids.traffic.aggregates.statistics import Aggregate, Distinct
+from swarmids.traffic.hashing import combined
+
+
+class Table:
+    """Its size is fixed, but memory is taken only as keys come."""
+
+    def __init__(self, aggregate: Aggregate) -> None:
+        self.aggregate = aggregate
+        statistics = aggregate.how.values()
+        self._operations = np.array([each.operation for each in statistics], np.int64)
+        distinct = sum(isinstance(each, Distinct) for each in statistics)
+        window = kernels.WINDOW_HEAD + len(statistics)
+        width = kernels.HEAD + window * (2 if aggregate.span else 1) + 2 * distinct
+        self._keys = np.zeros(aggregate.room, np.uint64)
+        self._worth = np.zeros(aggregate.room, np.float32)
+        self._slots = np.zeros(aggregate.room, np.int32)
+        self._records = np.zeros((aggregate.room, width))
+        self._seen = np.zeros((aggregate.room // 2 if distinct else 1, 8), np.int64)
+        self._counters = np.zeros(2, np.int64)
+
+    @property
+    def dropped(self) -> int:
+        """How many keys gave way for lack of room while they were still in use."""
+        return int(self._counters[kernels.DROPPED])
+
+    def add(self, events: pl.DataFrame) -> pl.DataFrame:
+        """The events, each with its key's statistics up to and including itself.
+
+        They also gain `subject` (the key's hash), `total` (its events since it was last idle)
+        and `slot` (a number below `room`, which no other key has meanwhile).
+        """
+        return events.with_columns(self._accumulate(events, None))
+
+    def join(
+        self, events: pl.DataFrame, readers: pl.DataFrame
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The statistics alone: of the events, which are added, and of the readers' keys.
+
+        A reader gets them as of its own `order`, or nulls if its key is unknown.
+        """
+        found = pl.DataFrame(self._accumulate(events, readers)).select(*self.aggregate.how)
+        return found[: len(events)], found[len(events) :]
+
+    def held(self, statistic: str) -> np.ndarray:
+        """The present value of a statistic for every key."""
+        column = kernels.HEAD + kernels.WINDOW_HEAD + list(self.aggregate.how).index(statistic)
+        return self._records[: self._counters[kernels.USED], column]
+
+    def memory(self) -> dict[str, Any]:
+        places, rows = np.flatnonzero(self._keys), np.flatnonzero(self._seen[:, 1])
+        return {
+            "places": places.astype(np.int32),
+            "keys": self._keys[places],
+            "worth": self._worth[places],
+            "slots": self._slots[places],
+            "records": self._records[: len(places)],
+            "seen_rows": rows.astype(np.int32),
+            "seen": self._seen[rows],
+            "dropped": self.dropped,
+        }
+
+    def restore(self, memory: dict[str, Any]) -> None:
+        places, slots = memory["places"], memory["slots"]
+        # The kernel checks no bounds.
+        self._keys[places] = memory["keys"]
+        if np.count_nonzero(self._keys) != len(slots) or (np.bincount(slots) != 1).any():
+            raise ValueError("an aggregate's keys do not match its records")
+        self._worth[places], self._slots[places] = memory["worth"], slots
+        self._records[: len(slots)] = memory["records"]
+        self._seen[memory["seen_rows"]] = memory["seen"]
+        self._counters[:] = len(slots), memory["dropped"]
+
+    def _accumulate(self, events: pl.DataFrame, readers: pl.DataFrame | None) -> list[pl.Series]:
+        how, by, time = self.aggregate.how, self.aggregate.by, self.aggregate.time
+        parts = [events] if readers is None else [events, readers]
+        subject = np.concatenate([combined(*(part[c].to_numpy() for c in by)) for part in parts])
+        moments = np.empty((3, len(subject)))
+        for row, name in zip(moments, ("order", "clock", time), strict=True):
+            np.concatenate([part[name].to_numpy() for part in parts], out=row)
+        values = np.empty((len(how), len(events)))
+        named = {f"_{name}": each.values for name, each in how.items()}
+        given = events.lazy().with_columns(**named).select(*named).collect()
+        for row, name in zip(values, how, strict=True):
+            row[:] = given[f"_{name}"].to_numpy()
+        sequence = (
+            np.arange(len(subject)) if readers is None else np.argsort(moments[0], kind="stable")
+        )
+        out = np.empty((len(how) + 1, len(subject)))
+        out[:, len(events) :] = np.nan
+        slots = np.empty(len(subject), np.int32)
+        kernels.accumulate(
+            self._keys, self._worth, self._slots, self._records, self._seen, self._counters,
+            self._operations, float(self.aggregate.span), float(self.aggregate.idle),
+            sequence, subject, moments, values, out, slots,
+        )  # fmt: skip
+        optional = [readers is not None or each > kernels.DISTINCT for each in self._operations]
+        return [
+            *(
+                pl.Series(name, row, nan_to_null=bool(may_lack))
+                for name, row, may_lack in zip(how, out, optional, strict=False)
+            ),
+            pl.Series("total", out[-1]),
+            pl.Series("subject", subject),
+            pl.Series("slot", slots),
+        ]

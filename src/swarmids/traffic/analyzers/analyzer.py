@@ -1,0 +1,92 @@
+"""What every analyzer declares, and the little that they all do."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import polars as pl
+
+from swarmids.traffic.aggregates import Aggregate, Min, Sum, Table
+from swarmids.traffic.aggregates.statistics import DAY
+from swarmids.traffic.events import Events
+
+INCIDENT_SCORE, LEAD_SCORE, SURE_SCORE = 0.5, 0.2, 0.9
+
+Row = Mapping[str, Any]
+Explanation = tuple[str, dict[str, Any]]  # the reason, and the figures behind it
+
+# The `about` of an analyzer whose findings are told from the victim's side.
+ON_VICTIM = {
+    "host": pl.col("dst"),
+    "victim": pl.lit(True),
+    "outsider": pl.lit(False),
+    "peer": pl.col("src"),
+}
+_ALWAYS = {"count": Sum(pl.lit(1)), "first": Min("start")}
+
+
+class Analyzer:
+    """Its `aggregate` runs over the events that meet `where`, and `score` judges each in turn.
+
+    From `LEAD_SCORE` an event joins the finding of its `kind` and `group`, and from
+    `INCIDENT_SCORE` that finding is an incident. Every aggregate also has `count` and `first`.
+    """
+
+    name: ClassVar[str]  # under which states and baselines store what is its own
+    kind: ClassVar[str]  # the class of its findings; several analyzers may share one
+    sought: ClassVar[str]  # in words, such as "port scans"
+    on: ClassVar[str] = "connections"  # the kind of event, as `Events` names it
+    where: ClassVar[pl.Expr]
+    aggregate: ClassVar[Aggregate]
+    score: pl.Expr
+    size: ClassVar[pl.Expr]  # its main figure; the reason is that of the event where this peaks
+    counts: ClassVar[bool] = True  # whether that is a count, which a baseline gives a limit
+    group: ClassVar[tuple[str, ...]] = ("src_id",)  # the host, and perhaps one thing more
+    uses: ClassVar[tuple[str, ...]] = ()  # columns that only `measure` needs
+    about: ClassVar[dict[str, pl.Expr]] = {}  # to override those of `sightings.ABOUT`
+    quiet: ClassVar[float] = DAY  # seconds without an event that end a finding
+    # Whether it means that the host itself is in an attacker's hands. Such findings are the most
+    # severe, and a host's weak ones add up.
+    compromise: ClassVar[bool] = False
+    commonplace: ClassVar[bool] = False  # whether healthy hosts give weak findings of it all day
+
+    def __init__(self) -> None:
+        own = Table(replace(self.aggregate, how={**self.aggregate.how, **_ALWAYS}))
+        self.tables = {"own": own}
+
+    def events(self, events: Events) -> pl.DataFrame:
+        """The table that `where` filters."""
+        return getattr(events, self.on)
+
+    def measure(self, candidates: pl.DataFrame) -> pl.DataFrame:
+        """The candidates, or some of them, with the statistics that `score` needs."""
+        return self.tables["own"].add(candidates)
+
+    def technique(self, row: Row) -> str | None:
+        """The id in MITRE ATT&CK."""
+        raise NotImplementedError
+
+    def explain(self, row: Row) -> Explanation:
+        """The row has an event's columns and its statistics."""
+        raise NotImplementedError
+
+    def gaps(self, row: Row) -> list[float]:
+        """The seconds between the latest events, where their rhythm is the evidence."""
+        return []
+
+    def memory(self) -> dict[str, Any]:
+        return {name: table.memory() for name, table in self.tables.items()}
+
+    def restore(self, memory: dict[str, Any]) -> None:
+        for name, table in self.tables.items():
+            table.restore(memory[name])
+
+
+def reaching(figure: pl.Expr, threshold: float | pl.Expr) -> pl.Expr:
+    """The score of a count: an incident at the threshold, a lead at 0.7 of it, sure at 1.7."""
+    ratio = figure / threshold
+    return 1 - 1 / (1 + (ratio * ratio) * (ratio * ratio))
+
+
+def at_most_lead(score: pl.Expr, unless: pl.Expr | bool = False) -> pl.Expr:
+    return pl.when(unless).then(score).otherwise(score.clip(upper_bound=INCIDENT_SCORE - 0.05))

@@ -1,0 +1,113 @@
+"""A host calls a server on a timer, as an implant asks its controller for orders."""
+
+import math
+
+import polars as pl
+
+from swarmids.traffic.aggregates import Aggregate, Distinct, First, Mean, Previous
+from swarmids.traffic.aggregates.statistics import DAY
+from swarmids.traffic.analyzers.analyzer import INCIDENT_SCORE, Explanation, Row, at_most_lead
+from swarmids.traffic.analyzers.evidence import INSIDE, SERVER_SIGNS, about_server, server_of
+from swarmids.traffic.analyzers.sessions import LOGIN_PORTS, SIZE_SPREAD, SIZES
+from swarmids.traffic.analyzers.timed import TIMED, TIMER_SIGNS, Timed, about_timer
+from swarmids.traffic.context.services import WEB_PORTS
+
+_c = pl.col
+_CALL = (
+    (_c("tcp") | _c("udp") & ~_c("housekeeping"))
+    & ~_c("multicast")
+    & ~(_c("backward") & ~_c("opened"))
+    & (_c("packets") > 0).fill_null(True)
+)
+_CHANNEL = SIZES | {
+    "began_later": First("awake"),
+    "dead": Mean("failed"),
+    "last_port": Previous("src_port"),
+}
+_HEALTH_CHECK = INSIDE & (_c("log_size") < math.log(1500))
+
+
+class Beacon(Timed):
+    name = "beacon"
+    # From the Internet, calls that fail are a scan and logins are guessing.
+    where = _CALL & ~(
+        _c("outsider") & (~_c("opened") | _c("empty") | _c("dst_port").is_in(LOGIN_PORTS))
+    )
+    aggregate = Aggregate(("src_id", "server", "tcp", "dst_port"), _CHANNEL, idle=DAY, room=1 << 18)
+    uses = ("src_id", "unopened")
+    # A sensor that has timed a quiet session out logs its next keep-alive as a new flow.
+    is_call = ~(_c("unopened") & _c("src_port").eq_missing(_c("last_port")))
+    signs = (
+        TIMER_SIGNS
+        | SERVER_SIGNS
+        | {
+            "like_sizes": 1 - (SIZE_SPREAD / 0.5).clip(0, 1),
+            # Software backs off when its server is gone. An implant has nothing else to do.
+            "dead": _c("dead") * ~INSIDE,
+        }
+    )
+    # Nothing needs a new connection to the outside every few seconds for minutes on end, whoever
+    # owns the server.
+    floor = INCIDENT_SCORE * (
+        (_c("period") <= pl.when("popular").then(5).otherwise(15))
+        & (_c("calls") * _c("period") >= 120)
+        & (_c("calls") >= 24)
+        & (_c("regular") >= 0.85)
+        & (SIZE_SPREAD < 0.25)
+        & (_c("clients") <= 2)
+        & _c("tcp")
+        & ~_c("dst_home")
+    ).fill_null(False)
+    # Health checks, and calls to a service that is down, are what servers inside get all day.
+    ceiling = at_most_lead(TIMED.cast(pl.Float64), unless=~_HEALTH_CHECK.fill_null(INSIDE))
+
+    def technique(self, row: Row) -> str:
+        return "T1071.001" if row["dst_port"] in WEB_PORTS or row["http"] else "T1571"
+
+    def explain(self, row: Row) -> Explanation:
+        what = "unanswered calls" if row["dead"] > 0.5 else "calls"
+        reason, figures = about_timer(row, f"{what} to {self._target(row)}")
+        more, of_server = about_server(row)
+        size = row["log_size"] and round(math.exp(row["log_size"]))
+        return reason + more, figures | {"share_failed": row["dead"], "bytes": size} | of_server
+
+    def _target(self, row: Row) -> str:
+        return server_of(row)
+
+
+class RotatingBeacon(Beacon):
+    """Several little-known servers taken in turn, none of which is called often enough to tell."""
+
+    name = "rotating-beacon"
+    where = _CALL & ~_c("dst_home") & ~_c("popular") & (_c("clients") <= 2)
+    aggregate = Aggregate(
+        by=("src_id", "pool"),
+        how=_CHANNEL | {"servers": Distinct("server"), "last_server": Previous("server")},
+        span=DAY / 4,
+        idle=DAY / 4,
+    )
+    group = ("src_id", "pool")
+    uses = (*Beacon.uses, "bytes", "sent_bytes")
+    is_call = _c("server").ne_missing(_c("last_server"))
+    floor = pl.lit(0.0)
+    # Nearly each call goes to another server than the last, and they all come round again.
+    ceiling = (
+        TIMED
+        & (_c("servers") <= (_c("calls") / 2).clip(upper_bound=12))
+        & (_c("calls") >= 0.3 * _c("count"))
+        & (_c("regular") >= 0.8)
+    ).cast(pl.Float64)
+
+    def measure(self, candidates: pl.DataFrame) -> pl.DataFrame:
+        # Browsing also reaches little-known domains, so those are kept apart by the request's size.
+        size = pl.coalesce("sent_bytes", "bytes", 1).clip(1).log(2).floor() + 1
+        pool = pl.when(_c("name_id").is_null()).then(0).otherwise(size).cast(pl.UInt64)
+        return super().measure(candidates.with_columns(pool=pool))
+
+    def explain(self, row: Row) -> Explanation:
+        reason, figures = super().explain(row)
+        figures.pop("domain", None)  # only one of several
+        return reason, figures | {"servers": row["servers"]}
+
+    def _target(self, row: Row) -> str:
+        return f"{row['servers']:.0f} servers in turn"

@@ -1,0 +1,49 @@
+"""A host asks on a timer about a domain that it never connects to: the answers are the message."""
+
+import polars as pl
+
+from swarmids.traffic.aggregates import Aggregate, Distinct, First, Mean
+from swarmids.traffic.aggregates.statistics import DAY
+from swarmids.traffic.analyzers.analyzer import Explanation, Row
+from swarmids.traffic.analyzers.dns_tunnel import OWN_QUERY, RARE_TYPE
+from swarmids.traffic.analyzers.evidence import rising
+from swarmids.traffic.analyzers.timed import TIMED, TIMER_SIGNS, Timed, about_timer
+
+_c = pl.col
+
+
+class DnsBeacon(Timed):
+    name = "dns-beacon"
+    sought = "beacons over DNS"
+    on = "dns"
+    where = OWN_QUERY & ~_c("local") & (_c("clients") == 0)
+    aggregate = Aggregate(
+        by=("src_id", "server"),
+        how={
+            "began_later": First("awake"),
+            "names": Distinct("name_id"),
+            "rare_types": Mean(RARE_TYPE),
+        },
+        idle=DAY,
+    )
+    signs = TIMER_SIGNS | {
+        "over_dns": pl.lit(1),
+        "popular": _c("popular"),
+        "shared": rising(_c("askers"), 1, 8),
+        # A fresh name gets past every cache to the domain's own server, and text carries orders.
+        "past_caches": pl.max_horizontal(_c("names") >= _c("calls") / 2, _c("rare_types") >= 0.5),
+    }
+    ceiling = TIMED.cast(pl.Float64)
+
+    def technique(self, row: Row) -> str:
+        return "T1071.004"
+
+    def explain(self, row: Row) -> Explanation:
+        reason, figures = about_timer(row, f"queries under {row['domain']}")
+        return f"{reason}; no host connects to that domain", figures | {
+            "domain": row["domain"],
+            "popular_domain": row["popular"],
+            "names": row["names"],
+            "share_of_rare_types": row["rare_types"],
+            "clients": row["askers"],
+        }

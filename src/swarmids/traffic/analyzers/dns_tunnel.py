@@ -1,0 +1,73 @@
+"""Data carried in the names of DNS queries, under a domain whose server is the attacker's."""
+
+import polars as pl
+
+from swarmids.traffic.aggregates import Aggregate, Distinct, Sum
+from swarmids.traffic.aggregates.statistics import DAY, HOUR
+from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, at_most_lead, reaching
+from swarmids.traffic.analyzers.wording import lasting
+
+_c = pl.col
+_ORDINARY_TYPES = ("A", "AAAA", "PTR", "SRV", "HTTPS", "SVCB", "SOA", "NS")
+_REVERSED_ADDRESS = r"^(\d{1,3}\.){4}"  # as block lists are asked
+RARE_TYPE = ~_c("type").is_in(_ORDINARY_TYPES)
+OWN_QUERY = ~(_c("forwarded") & (_c("askers") > 0))  # not one whose first client is seen too
+_LENGTH = _c("characters") / _c("count")
+_ODD_SHARE = _c("odd_types") / _c("count")
+
+
+class DnsTunnel(Analyzer):
+    name = kind = "dns-tunnel"
+    sought = "DNS tunnels"
+    on = "dns"
+    where = (
+        (_c("name_id") != _c("domain_id"))
+        & ~_c("name").str.ends_with(".arpa")
+        & ~_c("name").str.starts_with("_")  # records about a service, such as DMARC's
+        & ~_c("name").str.contains(_REVERSED_ADDRESS)
+        & OWN_QUERY
+    )
+    aggregate = Aggregate(
+        by=("src_id", "server"),
+        how={
+            "names": Distinct("name_id"),
+            "characters": Sum(_c("name").str.len_bytes() - _c("domain").str.len_bytes() - 1),
+            "odd_types": Sum(RARE_TYPE),
+        },
+        span=DAY,
+        idle=6 * HOUR,
+        room=1 << 18,
+    )
+    size = _c("names")
+    score = at_most_lead(
+        pl.max_horizontal(
+            reaching(size * _LENGTH.clip(upper_bound=15), 3000),
+            reaching(size, 20) * ((_LENGTH >= 50) | (_ODD_SHARE >= 0.5) & (_LENGTH >= 10)),
+        ),
+        unless=~_c("popular"),
+    ) * (
+        # Names that are then connected to are addresses, not data. Reputation services put data
+        # in names too, but much of the site asks them.
+        (_c("siblings") < size / 5) & (_c("askers") <= 3) & (size >= _c("count") / 20)
+    )
+    group = ("src_id", "server")
+    compromise = True
+
+    def technique(self, row: Row) -> str:
+        return "T1071.004"
+
+    def explain(self, row: Row) -> Explanation:
+        seconds, length = max(row["end"] - row["first"], 0), row["characters"] / row["count"]
+        reason = (
+            f"{row['names']:,.0f} different names under {row['domain']} in {lasting(seconds)}, "
+            f"of {length:.0f} characters on average, and {row['siblings']:,.0f} then contacted"
+        )
+        return reason, {
+            "domain": row["domain"],
+            "names": row["names"],
+            "mean_length": length,
+            "contacted_names": row["siblings"],
+            "share_of_rare_types": row["odd_types"] / row["count"],
+            "clients": row["askers"],
+            "seconds": seconds,
+        }

@@ -1,0 +1,65 @@
+"""A host sends an outside server far more than it gets back."""
+
+import polars as pl
+
+from swarmids.traffic.aggregates import Aggregate, Sum
+from swarmids.traffic.aggregates.statistics import DAY
+from swarmids.traffic.analyzers.analyzer import Explanation, Row
+from swarmids.traffic.analyzers.evidence import (
+    INSIDE,
+    SERVER_SIGNS,
+    Weighing,
+    about_server,
+    rising,
+    server_of,
+)
+from swarmids.traffic.analyzers.wording import lasting, volume
+from swarmids.traffic.events import Events
+
+_c = pl.col
+_LEAST_BYTES, _LEAST_RATIO = 5e6, 4
+_LEAST_FLOW = 20_000  # bytes; smaller flows would take thousands to matter, and then are a beacon
+# A connection that is still open is counted in the sums only when it ends.
+_SENT = _c("uploaded") + _c("ongoing") * _c("sent_bytes")
+_RECEIVED = _c("downloaded") + _c("ongoing") * _c("received_bytes")
+
+
+class Exfiltration(Weighing):
+    name = kind = sought = "exfiltration"
+    where = ~INSIDE & ~_c("outsider") & ~_c("failed") & ~_c("multicast") & ~_c("backward")
+    aggregate = Aggregate(
+        by=("src_id", "server"),
+        how={
+            "uploaded": Sum("sent_bytes", where=~_c("ongoing")),
+            "downloaded": Sum("received_bytes", where=~_c("ongoing")),
+        },
+        span=DAY,
+        idle=DAY,
+        room=1 << 16,
+    )
+    size = _SENT
+    signs = SERVER_SIGNS | {
+        "exfiltration": pl.lit(1),
+        "megabytes": rising(_SENT, _LEAST_BYTES, 5e8),
+    }
+    ceiling = ((_SENT >= _LEAST_BYTES) & (_SENT >= _LEAST_RATIO * _RECEIVED)).cast(pl.Float64)
+
+    def events(self, events: Events) -> pl.DataFrame:
+        large = _c("sent_bytes") >= _LEAST_FLOW
+        return pl.concat([events.connections.filter(large), events.ongoing.filter(large)]).sort(
+            "order"
+        )
+
+    def technique(self, row: Row) -> str:
+        return "T1048"
+
+    def explain(self, row: Row) -> Explanation:
+        sent, seconds = row["size"], max(row["end"] - row["first"], 0)
+        received = row["downloaded"] + row["ongoing"] * (row["received_bytes"] or 0)
+        reason = (
+            f"{volume(sent)} sent to {server_of(row)} in {lasting(seconds)}, "
+            f"and {volume(received)} received"
+        )
+        more, of_server = about_server(row)
+        own = {"sent_bytes": sent, "received_bytes": received, "seconds": seconds}
+        return reason + more, own | of_server

@@ -1,0 +1,126 @@
+"""Many short sessions of nearly one size with a service that asks for a password."""
+
+import polars as pl
+
+from swarmids.traffic.aggregates import Aggregate, Distinct, Sum
+from swarmids.traffic.aggregates.statistics import HOUR, MINUTE
+from swarmids.traffic.analyzers.analyzer import (
+    ON_VICTIM,
+    Analyzer,
+    Explanation,
+    Row,
+    at_most_lead,
+    reaching,
+)
+from swarmids.traffic.analyzers.sessions import LOGIN_PORTS, SIZE_SPREAD, SIZES
+from swarmids.traffic.analyzers.wording import lasting
+from swarmids.traffic.context.services import WEB_PORTS
+
+# Mail, SMB, directories and databases take passwords too, but programs log in all day.
+_ACCOUNT_PORTS = (25, 110, 139, 143, 389, 445, 465, 587, 993, 995, 1433, 1521, 3306, 5432, 5985)
+
+_c = pl.col
+_LOGIN = _c("dst_port").is_in(LOGIN_PORTS)
+_SECONDS = (_c("end") - _c("first")).clip(1)
+# A check that only reads the banner is smaller than any attempt to log in.
+_SHORT_SESSION = _c("tcp") & _c("opened") & ~_c("empty") & _c("bytes").is_between(500, 20_000)
+
+
+class Guessing(Analyzer):
+    """The patient kind, on a port where any steady stream of logins is odd."""
+
+    name = kind = "password-guessing"
+    sought = "password guessing"
+    where = _SHORT_SESSION & (_LOGIN | _c("outsider") & _c("dst_port").is_in(_ACCOUNT_PORTS))
+    aggregate = Aggregate(
+        by=("src_id", "dst_id", "dst_port"), how=SIZES, span=6 * HOUR, idle=6 * HOUR, room=1 << 16
+    )
+    size = _c("count")
+    score = (SIZE_SPREAD < 0.7) * (
+        # Hundreds of outsiders make a few tries each. `DistributedGuessing` gathers those.
+        pl.when(_c("outsider") & _LOGIN)
+        .then(reaching(size, 40) * (size >= 40))
+        # Scripts and monitors log in every minute, and mail clients from anywhere.
+        .otherwise(reaching(size, 720))
+    )
+
+    def technique(self, row: Row) -> str:
+        return "T1110.001"
+
+    def explain(self, row: Row) -> Explanation:
+        seconds = max(row["end"] - row["first"], 0)
+        reason = f"{row['count']:,.0f} short sessions with one service in {lasting(seconds)}"
+        return reason, {"sessions": row["count"], "seconds": seconds, "bytes": row["bytes"]}
+
+
+class FastGuessing(Guessing):
+    """A tool at full speed, on any port but the web's, where browsers do the same."""
+
+    name = "fast-guessing"
+    where = _SHORT_SESSION & ~_c("dst_port").is_in(WEB_PORTS)
+    aggregate = Aggregate(
+        by=Guessing.aggregate.by,
+        # A server makes a wrong password wait, so tools open several sessions at once.
+        how=SIZES | {"delayed": Sum(_c("duration") >= 0.5), "busy": Sum("duration")},
+        span=5 * MINUTE,
+        idle=HOUR,
+    )
+    size = _c("count")
+    score = (SIZE_SPREAD < 0.3) * reaching(
+        size,
+        pl.when(_LOGIN)
+        .then(pl.when("dst_home").then(20).otherwise(30))
+        .when(_c("outsider") | (_c("clients") <= 2))
+        .then(
+            pl.when((_c("delayed") >= 0.7 * size) & (_c("dst_home") | (_c("busy") >= 2 * _SECONDS)))
+            .then(30)
+            .when(_c("dst_port").is_in(_ACCOUNT_PORTS) & (size >= 5 * _SECONDS))
+            .then(100)
+        ),
+    )
+
+
+class DistributedGuessing(Guessing):
+    """A botnet that shares out its tries. Every open login port on the Internet gets this."""
+
+    name = "distributed-guessing"
+    where = _SHORT_SESSION & _LOGIN & _c("outsider")
+    aggregate = Aggregate(
+        by=("dst_id", "dst_port"),
+        how={"sources": Distinct("src_id")},
+        span=6 * HOUR,
+        idle=6 * HOUR,
+        room=1 << 12,
+    )
+    score = at_most_lead(reaching(_c("count"), 200) * (_c("sources") >= 10))
+    group = ("dst_id", "dst_port")
+    about = ON_VICTIM
+
+    def explain(self, row: Row) -> Explanation:
+        reason, figures = super().explain(row)
+        return f"{reason}, from {row['sources']:,.0f} hosts", figures | {"sources": row["sources"]}
+
+
+class Spraying(Guessing):
+    """A few tries on each of many hosts."""
+
+    name = "password-spraying"
+    where = _SHORT_SESSION & _LOGIN
+    aggregate = Aggregate(
+        by=("src_id", "dst_port"),
+        how=SIZES | {"hosts": Distinct("dst_id")},
+        span=HOUR,
+        idle=HOUR,
+        room=1 << 14,
+    )
+    size = _c("hosts")
+    # Inside, configuration tools do the same.
+    score = at_most_lead(reaching(size, 20), unless=~(_c("src_home") & _c("dst_home")))
+
+    def technique(self, row: Row) -> str:
+        return "T1110.003"
+
+    def explain(self, row: Row) -> Explanation:
+        seconds = max(row["end"] - row["first"], 0)
+        reason = f"short sessions with a login service of {row['hosts']:,.0f} hosts"
+        return f"{reason} in {lasting(seconds)}", {"hosts": row["hosts"], "seconds": seconds}

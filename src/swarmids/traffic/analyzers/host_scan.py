@@ -1,0 +1,59 @@
+"""One host tries many others: on one port or, as some worms do, on any."""
+
+import polars as pl
+
+from swarmids.traffic.aggregates import Aggregate, Distinct, Sum
+from swarmids.traffic.aggregates.statistics import HOUR, MINUTE
+from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, at_most_lead, reaching
+from swarmids.traffic.analyzers.probes import ANSWERED, IN_VAIN, TRIED
+from swarmids.traffic.analyzers.wording import lasting
+
+_c = pl.col
+_FAILED = _c("failures") / _c("count")
+
+
+class HostScan(Analyzer):
+    name = kind = "host-scan"
+    sought = "host scans"
+    # Real exchanges count too: a browser that fails with twenty servers reaches hundreds.
+    where = TRIED | (_c("tcp") | _c("udp")) & _c("opened")
+    aggregate = Aggregate(
+        by=("src_id", "tcp", "dst_port"),
+        how={
+            "silent": Distinct("dst_id", where=IN_VAIN & ~_c("resolved")),
+            "probed": Distinct("dst_id", where=(IN_VAIN | _c("empty")) & ~_c("resolved")),
+            "failures": Sum(IN_VAIN | _c("empty")),
+        },
+        span=2 * HOUR,
+        idle=2 * HOUR,
+    )
+    size = _c("probed")
+    score = pl.max_horizontal(
+        # Resolvers, time clients and discovery lose many datagrams on a healthy day.
+        reaching(_c("silent"), pl.when("housekeeping").then(100).otherwise(20)),
+        reaching(_c("probed"), 150),  # a monitor also opens and closes, but with fewer hosts
+    ) * ((_FAILED >= 0.7) | (_c("silent") >= 100) & _c("dst_home") & (_FAILED >= 0.3))
+    about = {"answer": pl.when(ANSWERED).then("dst")}  # noqa: RUF012
+
+    def technique(self, row: Row) -> str:
+        return "T1595.001" if row["outsider"] else "T1046"
+
+    def explain(self, row: Row) -> Explanation:
+        seconds, failed = max(row["end"] - row["first"], 0), row["failures"] / row["count"]
+        port = f"port {row['dst_port']}" if "dst_port" in self.aggregate.by else "any port"
+        reason = f"{row['probed']:,.0f} hosts tried on {port} in {lasting(seconds)}"
+        return reason, {
+            "hosts": row["probed"],
+            "silent_hosts": row["silent"],
+            "share_without_exchange": failed,
+            "seconds": seconds,
+            "answered": [],
+        }
+
+
+class AnyPortScan(HostScan):
+    name = "any-port-scan"
+    where = HostScan.where & ~_c("housekeeping")
+    aggregate = Aggregate(by=("src_id",), how=HostScan.aggregate.how, span=5 * MINUTE, idle=HOUR)
+    # Peer-to-peer clients also try many dead peers, but reach a fair share.
+    score = at_most_lead(reaching(_c("silent"), 100), unless=_FAILED >= 0.95) * (_FAILED >= 0.85)

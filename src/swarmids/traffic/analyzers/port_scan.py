@@ -1,0 +1,45 @@
+"""One host tries many ports of another."""
+
+import polars as pl
+
+from swarmids.traffic.aggregates import Aggregate, Distinct
+from swarmids.traffic.aggregates.statistics import HOUR
+from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, reaching
+from swarmids.traffic.analyzers.probes import ANSWERED, IN_VAIN, TRIED
+from swarmids.traffic.analyzers.wording import lasting
+
+_c = pl.col
+
+
+class PortScan(Analyzer):
+    name = kind = "port-scan"
+    sought = "port scans"
+    where = TRIED & ~_c("housekeeping")
+    aggregate = Aggregate(
+        by=("src_id", "dst_id", "tcp"),
+        how={
+            "ports": Distinct("dst_port"),
+            "closed": Distinct("dst_port", where=IN_VAIN),
+            "source_ports": Distinct("src_port"),
+        },
+        span=2 * HOUR,
+        idle=2 * HOUR,
+    )
+    size = _c("ports")
+    # A UDP service's late replies come from its one port to many, which a scan seldom does.
+    score = reaching(
+        _c("closed"), pl.when("tcp").then(20).when(_c("source_ports") > 2).then(40).otherwise(100)
+    )
+    about = {"answer": pl.when(ANSWERED).then(_c("dst_port").cast(pl.String))}  # noqa: RUF012
+
+    def technique(self, row: Row) -> str:
+        return "T1595" if row["outsider"] else "T1046"
+
+    def explain(self, row: Row) -> Explanation:
+        seconds = max(row["end"] - row["first"], 0)
+        return f"{row['ports']:,.0f} distinct ports of one host in {lasting(seconds)}", {
+            "ports": row["ports"],
+            "closed_ports": row["closed"],
+            "seconds": seconds,
+            "answered": [],
+        }

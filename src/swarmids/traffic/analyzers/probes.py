@@ -1,0 +1,20 @@
+"""What the scan analyzers take for a probe, and for an answer to one."""
+
+import polars as pl
+
+_c = pl.col
+_LARGEST_BANNER = 1500  # IP bytes of a connection that only reads what a service calls itself
+
+ANSWERED = _c("opened")
+# FIN, ACK and null scans show no handshake, and draw a reset at most.
+_FLAG_PROBE = (
+    _c("unopened") & _c("empty") & (_c("packets") <= 2) & (_c("sent_packets").fill_null(1) > 0)
+)
+IN_VAIN = _c("failed") | _FLAG_PROBE
+TRIED = (
+    (_c("tcp") | _c("udp"))
+    & ~_c("multicast")
+    & (IN_VAIN | ANSWERED & (_c("bytes") < _LARGEST_BANNER))
+    # What comes from a service's port is a reply, unless it is a SYN to a port that no client has.
+    & ~(_c("backward") & (_c("udp") | _c("unopened") | (_c("dst_port") >= 32768)))
+)

@@ -1,0 +1,77 @@
+"""What all kinds of beacon share: calls that come on a timer."""
+
+from typing import Any
+
+import polars as pl
+
+from swarmids.traffic.aggregates import Aggregate, First, Table
+from swarmids.traffic.aggregates.statistics import HOUR
+from swarmids.traffic.aggregates.timers import Timers
+from swarmids.traffic.analyzers.analyzer import Explanation, Row
+from swarmids.traffic.analyzers.evidence import (
+    Weighing,
+    Weights,
+    rising,
+)
+from swarmids.traffic.analyzers.wording import lasting
+
+_c = pl.col
+_HOSTS = Aggregate(by=("src_id",), how={"woke": First("clock")}, idle=2 * HOUR, room=1 << 16)
+_FEWEST_CALLS, _LEAST_SIGNIFICANCE = 4, 4.0
+
+TIMED = (_c("calls") >= _FEWEST_CALLS) & (_c("significance") >= _LEAST_SIGNIFICANCE)
+TIMER_SIGNS = {
+    "beacon": pl.lit(1),
+    "timer": rising(_c("significance"), _LEAST_SIGNIFICANCE, 16),
+    "calls": rising(_c("calls"), _FEWEST_CALLS, 256),
+    "lasting": rising(_c("calls") * _c("period"), 60, 4 * HOUR),
+    # Software checks for updates a few times a day. An operator will not wait that long.
+    "slow": rising(_c("period"), 60, 2 * HOUR),
+    # An honest timer has no reason to hide.
+    "jittered": (_c("jitter") > 0.03) * rising(_c("significance"), _LEAST_SIGNIFICANCE, 12),
+    # A host's software starts with it, and an infection at any time.
+    "began_later": _c("began_later") > pl.max_horizontal(600, 3 * _c("period")),
+}
+
+
+class Timed(Weighing):
+    """Its aggregate must have `began_later`, as the `First` of `awake`."""
+
+    kind = "beacon"
+    sought = "beacons"
+    size = _c("calls")
+    commonplace = True
+    is_call = pl.lit(True)
+
+    def __init__(self, weights: Weights | None = None) -> None:
+        super().__init__(weights)
+        self.tables["hosts"] = Table(_HOSTS)
+        self._timers = Timers(self.aggregate.room)
+
+    def measure(self, candidates: pl.DataFrame) -> pl.DataFrame:
+        woke = self.tables["hosts"].add(candidates.select("order", "clock", "src_id"))["woke"]
+        channels = super().measure(candidates.with_columns(awake=_c("clock") - woke))
+        return self._timers.add(channels, self.is_call).filter(_c("calls") >= _FEWEST_CALLS)
+
+    def gaps(self, row: Row) -> list[float]:
+        return self._timers.gaps(row["slot"])
+
+    def memory(self) -> dict[str, Any]:
+        return super().memory() | {"timers": self._timers.memory()}
+
+    def restore(self, memory: dict[str, Any]) -> None:
+        super().restore(memory)
+        self._timers.restore(memory["timers"])
+
+
+def about_timer(row: Row, what: str) -> Explanation:
+    reason = f"{row['calls']:,.0f} {what}, one every {lasting(row['period'])}"
+    if row["jitter"] >= 0.01:
+        reason += f" give or take {row['jitter']:.0%}"
+    return reason, {
+        "calls": row["calls"],
+        "period": row["period"],
+        "jitter": row["jitter"],
+        "share_on_time": row["regular"],
+        "seconds": max(row["end"] - row["first"], 0),
+    }

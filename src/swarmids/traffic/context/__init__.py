@@ -1,0 +1,1 @@
+"""What the rows so far say about an event: the time, which end is ours, and the server's name."""

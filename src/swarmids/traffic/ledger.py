@@ -1,0 +1,229 @@
+"""The open findings: which events join them, when they become incidents, and when they end."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from functools import partial
+from heapq import merge
+from operator import attrgetter
+from typing import Any
+
+import polars as pl
+
+from swarmids.traffic.aggregates.statistics import HOUR
+from swarmids.traffic.baseline import Baseline
+from swarmids.traffic.corroboration import corroborated
+from swarmids.traffic.entries import Entry, Peak
+from swarmids.traffic.findings import Finding, Status
+from swarmids.traffic.sightings import LISTED, Sightings
+
+MOST_OPEN = 20_000
+GROWTH = 10  # an alert is written again when its flows have grown by this factor
+MOST_ALIKE = 3  # incidents of one class on one host
+
+_COLUMNS = (
+    "order",
+    "key",
+    "decides",
+    "now",
+    "start",
+    "end",
+    "score",
+    "size",
+    "flows",
+    "stands_for",
+)
+
+
+class Ledger:
+    """Takes sightings in the order of their events. `live` keeps each alert as it falls due."""
+
+    def __init__(self, baseline: Baseline | None, *, live: bool, leads: bool) -> None:
+        self._baseline, self._live, self._leads = baseline, live, leads
+        self._open: dict[int, Entry] = {}
+        self._by_host: dict[str, dict[int, Entry]] = {}  # those that add up
+        self._ids: dict[str, None] = {}  # the latest that were given
+        self._due: list[Finding] = []
+        self.dropped = 0  # findings that were ended early for lack of room
+
+    def add(self, sightings: Sequence[Sightings], now: float) -> pl.DataFrame:
+        """Gives the `order`, `score` and `kind` of each incident's events from its raising on."""
+        touched: dict[int, Entry] = {}
+        rows = (_rows(number, each) for number, each in enumerate(sightings))
+        for (
+            order,
+            number,
+            place,
+            key,
+            decides,
+            at,
+            start,
+            end,
+            score,
+            size,
+            flows,
+            *listed,
+        ) in merge(*rows):
+            seen, entry = sightings[number], self._open.get(key)
+            if entry is not None and (
+                at - entry.last_sighting > entry.quiet
+                or (entry.campaign and not self._campaign_of(entry))
+            ):
+                self._end(entry)
+                entry = None
+            if entry is None:
+                entry, decides = self._begin(seen, place), True
+            touched[id(entry)] = entry
+            entry.count(seen.analyzer.name, flows, end, at, order)
+            entry.consider(Peak(score, size, partial(seen.describe, place)), decides)
+            if campaign := self._campaign_of(entry):
+                campaign.count(seen.analyzer.name, flows, end, at, order)
+            if decides:
+                for each in seen.earlier.get(order, ()):
+                    (campaign or entry).tally(1, *each)
+                (campaign or entry).tally(int(listed[0]), start, *listed[1:])
+                self._decide(entry, score, order, max(at, end))
+        for entry in touched.values():
+            entry.settle()
+        marked = _marked(sightings, touched.values())
+        for entry in [
+            each for each in self._open.values() if now - each.last_sighting > each.quiet
+        ]:
+            self._end(entry)
+        return marked
+
+    def take_due(self) -> list[Finding]:
+        """When live, the alerts since the last call; otherwise the findings that have ended."""
+        due, self._due = self._due, []
+        return due
+
+    def end_all(self) -> None:
+        for entry in list(self._open.values()):
+            self._end(entry)
+
+    def open_findings(self) -> Counter[bool]:
+        """How many are incidents, and how many are not."""
+        return Counter(
+            each.is_incident
+            for each in self._open.values()
+            if not each.campaign and (each.is_incident or not each.finding.usual)
+        )
+
+    def memory(self) -> dict[str, Any]:
+        entries = [entry.memory() for entry in self._open.values()]
+        return {"open": entries, "ids": list(self._ids), "dropped": self.dropped}
+
+    def restore(self, memory: dict[str, Any]) -> None:
+        self._ids, self.dropped = dict.fromkeys(memory["ids"]), int(memory["dropped"])
+        for stored in memory["open"]:
+            self._keep(Entry.restored(stored))
+
+    def _begin(self, seen: Sightings, place: int) -> Entry:
+        if len(self._open) >= MOST_OPEN:
+            # Leads go first, and then the incidents that have been quiet longest.
+            entries = sorted(self._open.values(), key=lambda e: (e.is_incident, e.last_sighting))
+            for entry in entries[: MOST_OPEN // 10]:
+                self._end(entry)
+                self.dropped += 1
+        row = seen.rows.row(place, named=True)
+        identity = f"{row['key']} {row['first'] // HOUR:.0f}"
+        while (identity := hashlib.sha256(identity.encode()).hexdigest()[:16]) in self._ids:
+            pass  # it ended, and begins again on statistics that still reach as far back
+        self._ids[identity] = None
+        if len(self._ids) > MOST_OPEN:
+            del self._ids[next(iter(self._ids))]
+        entry = Entry.begun(identity, seen.analyzer, row)
+        entry.finding.usual = bool(self._baseline and self._baseline.knows(row))
+        self._keep(entry)
+        return entry
+
+    def _keep(self, entry: Entry) -> None:
+        self._open[entry.key] = entry
+        if entry.compromise and not entry.finding.outsider:
+            self._by_host.setdefault(entry.finding.host, {})[entry.key] = entry
+
+    def _decide(self, entry: Entry, score: float, order: int, time: float) -> None:
+        changed = score > entry.own_score or abs(time - entry.decided) > HOUR / 2
+        entry.own_score = max(entry.own_score, score)
+        self._grade(entry, entry.own_score, order, time)
+        if changed:
+            entry.decided = time
+            if entry.key in (others := self._by_host.get(entry.finding.host, {})):
+                for each, combined in corroborated(entry, others.values(), time):
+                    self._grade(each, combined, order, time)
+
+    def _grade(self, entry: Entry, score: float, order: int, time: float) -> None:
+        was_incident = entry.is_incident
+        entry.grade(score, order, time)
+        if entry.is_incident and not was_incident:
+            self._join_campaign(entry)
+        if entry.campaign:
+            if not (campaign := self._campaign_of(entry)):
+                return
+            entry = campaign
+        finding = entry.finding
+        worse = finding.severity < entry.written_severity
+        if self._live and (worse or finding.flows >= GROWTH * entry.written_flows):
+            self._write(entry, "updated" if finding.alerts else "new")
+
+    def _join_campaign(self, entry: Entry) -> None:
+        """A botnet's host calls hundreds of peers. Past a few, they go into its latest incident."""
+        alike = [
+            each
+            for each in self._by_host.get(entry.finding.host, {}).values()
+            if each.is_incident and each.finding.kind == entry.finding.kind and not each.campaign
+        ]
+        if entry.key in self._by_host.get(entry.finding.host, {}) and len(alike) > MOST_ALIKE:
+            if entry.finding.alerts:  # it was written as a lead
+                self._write(entry, "ended")
+            latest = max(
+                (each for each in alike if each is not entry), key=attrgetter("raised_order")
+            )
+            latest.absorb(entry)
+
+    def _campaign_of(self, entry: Entry) -> Entry | None:
+        return self._open.get(entry.campaign) if entry.campaign else None
+
+    def _end(self, entry: Entry) -> None:
+        del self._open[entry.key]
+        host = entry.finding.host
+        if self._by_host.get(host, {}).pop(entry.key, None) and not self._by_host[host]:
+            del self._by_host[host]
+        if not entry.campaign:
+            self._write(entry, "ended" if self._live else "new")
+
+    def _shown(self, entry: Entry) -> bool:
+        """A baseline drops usual leads only here, so that they still add up to incidents."""
+        return entry.is_incident or (self._leads and not entry.finding.usual)
+
+    def _write(self, entry: Entry, status: Status) -> None:
+        entry.written_severity, entry.written_flows = entry.finding.severity, entry.finding.flows
+        if self._shown(entry):
+            finding = deepcopy(entry.described()) if self._live else entry.described()
+            finding.status = status
+            self._due.append(finding)
+            entry.finding.alerts += self._live
+
+
+def _rows(number: int, seen: Sightings) -> Iterable[tuple[Any, ...]]:
+    order, *rest = _COLUMNS
+    place = pl.int_range(pl.len()).alias("place")
+    return seen.rows.select(order, pl.lit(number), place, *rest, *LISTED).iter_rows()
+
+
+def _marked(sightings: Sequence[Sightings], entries: Iterable[Entry]) -> pl.DataFrame:
+    spans = [
+        (each.key, each.finding.kind, each.raised_order, each.last_order)
+        for each in entries
+        if each.is_incident
+    ]
+    if not spans:
+        return pl.DataFrame(schema={"order": pl.Int64, "score": pl.Float64, "kind": pl.String})
+    schema = {"key": pl.UInt64, "kind": pl.String, "raised": pl.Int64, "last": pl.Int64}
+    return (
+        pl.concat(each.every for each in sightings)
+        .join(pl.DataFrame(spans, schema, orient="row"), on="key")
+        .filter(pl.col("order").is_between("raised", "last"))
+        .select("order", "score", "kind")
+    )

@@ -1,0 +1,44 @@
+"""Notices when a sensor stops writing. It goes by this machine's clock, not the log's."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from swarmids.traffic.account import Account
+from swarmids.traffic.outputs.metrics import source_of
+
+log = logging.getLogger(__name__)
+
+LEAST_SILENCE = 300.0  # seconds
+_PATIENCE = 2  # times the longest pause that ended by itself, as hourly archives have them
+_LONGEST_PAUSE = 3900.0
+
+
+class Silence:
+    def __init__(self) -> None:
+        self._heard: dict[str, list[float]] = {}  # each source's last write and longest pause
+        self._records: Counter[str] = Counter()
+        self.silent: dict[str, bool] = {}
+
+    def update(self, accounts: Iterable[Account], now: float) -> None:
+        records: Counter[str] = Counter()
+        for account in accounts:
+            records[source_of(account)] += account.used
+        for source in records - self._records:
+            last, pause = self._heard.get(source, (now, 0.0))
+            self._heard[source] = [now, min(max(pause, now - last), _LONGEST_PAUSE)]
+        self._records = records
+        for source, (last, pause) in self._heard.items():
+            silent = now - last > max(LEAST_SILENCE, _PATIENCE * pause)
+            if silent and not self.silent.get(source):
+                log.warning(f"The sensor has written nothing to {source} for {now - last:,.0f} s.")
+            elif self.silent.get(source) and not silent:
+                log.info(f"The sensor writes to {source} again.")
+            self.silent[source] = silent
+
+    def memory(self) -> dict[str, Any]:
+        return {"heard": list(self._heard.items())}
+
+    def restore(self, memory: dict[str, Any]) -> None:
+        self._heard = {name: [float(last), float(pause)] for name, (last, pause) in memory["heard"]}
