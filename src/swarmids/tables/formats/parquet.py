@@ -19,7 +19,7 @@ def read_parquet(name: str, stream: BinaryIO) -> Table:
     with _intact(name):
         file = _opened(stream)
         schema = file.schema_arrow
-        empty = pl.DataFrame(schema.empty_table())
+        empty = _as_frame(schema.empty_table())
         # A nested field gives several columns.
         fields = [
             (field, column)
@@ -33,8 +33,7 @@ def read_parquet(name: str, stream: BinaryIO) -> Table:
         needed, count = list(dict.fromkeys(fields[i][0] for i in wanted)), 0
         with _intact(name):
             for batch in file.iter_batches(rows, columns=needed):
-                batch.validate(full=True)  # Polars takes Arrow's buffers on trust
-                frame = flattened(pl.DataFrame(batch).lazy())
+                frame = flattened(_as_frame(batch).lazy())
                 count += batch.num_rows
                 yield plain_columns(frame, wanted, names).collect()
             if count != file.metadata.num_rows:
@@ -47,6 +46,12 @@ def read_parquet(name: str, stream: BinaryIO) -> Table:
     none = pl.DataFrame(schema=dict.fromkeys(map(str, as_text), pl.String))
     head = next(batches(as_text, head_rows(len(names))), none)
     return Table(name, column_names(names), head, blocks)
+
+
+def _as_frame(batch: Any) -> pl.DataFrame:
+    """Polars takes what Arrow gives on trust, so it gets checked values and no metadata."""
+    batch.validate(full=True)
+    return pl.DataFrame(batch.from_arrays(batch.columns, batch.schema.names))
 
 
 def _opened(stream: BinaryIO) -> Any:
