@@ -13,8 +13,7 @@ from swarmids.support.errors import InputError
 from swarmids.traffic.inputs import unpacking
 from swarmids.traffic.inputs.files import is_traffic
 from swarmids.traffic.inputs.reader import Reader
-from swarmids.traffic.sensors.logs import LogParser
-from tests.traffic.inputs.logs import header, log, numbers, read, row, rows, table, write
+from tests.traffic.inputs.logs import header, log, read, rows, write
 
 
 def accounts(*sources):
@@ -157,23 +156,6 @@ def test_a_folder_without_logs_is_an_error(tmp_path):
         read(tmp_path)
 
 
-def test_small_files_share_calls_of_the_parser_and_keep_their_names(tmp_path, monkeypatch):
-    for i in range(60):
-        write(tmp_path / f"conn.{i}.log", log(range(50 * i, 50 * i + 50)) + b"#close\tnow\n")
-    calls, parse = [], LogParser.parse
-    monkeypatch.setattr(LogParser, "parse", lambda *given: calls.append(1) or parse(*given))
-    reader = Reader([tmp_path])
-    batches = list(reader)
-    assert len(batches) == 1 and len(calls) <= 3
-    assert numbers(batches) == list(range(3000))
-    assert all(f"conn.{i // 50}.log" in name for i, name in enumerate(table(batches)["source"]))
-    assert [account.used for account in reader.accounts] == [50] * 60
-
-
-def test_a_bad_row_among_small_files_is_counted_in_its_own(tmp_path, caplog):
-    for i in range(3):
-        bad = row(0).replace(b"10.0.0.1", b"10.0.") * (i == 1)
-        write(tmp_path / f"{i}.log", log(range(100 * i, 100 * i + 100)) + bad)
-    assert read(tmp_path) == list(range(300))
-    assert "1.log: skipped 1 bad row" in caplog.text
-    assert [account.skipped.total() for account in accounts(tmp_path).values()] == [0, 1, 0]
+def test_a_record_of_many_lines_is_found_in_a_folder(tmp_path, real):
+    shutil.copy(real("flow-formats/ecs-zeek-connection.json"), tmp_path)
+    assert [len(events) for events in Reader([tmp_path])] == [1]

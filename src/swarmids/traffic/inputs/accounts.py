@@ -15,14 +15,11 @@ log = logging.getLogger(__name__)
 
 SMALL_PART = 0.25  # of the records. If fewer were understood, the run's silence means nothing.
 BEING_WRITTEN = 60.0  # seconds since its last change, for which a cut archive is no fault
-_NOT_A_LOG = "is not a flow log or a capture"
+_NOT_A_LOG = "is not a flow log"
 
 
 def not_a_log(name: str) -> str:
-    return (
-        f"{name} {_NOT_A_LOG}. Give a log of Zeek, Suricata, Argus or a flow "
-        "collector, from its header line on."
-    )
+    return f"{name} {_NOT_A_LOG} or a capture. Give a sensor's log, from its header line on."
 
 
 class Accounts:

@@ -2,20 +2,17 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import dataclass
 from io import BufferedReader
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from swarmids.tables.formats.files import CHUNK_BYTES
 from swarmids.traffic.account import Account
 from swarmids.traffic.events import Events
-from swarmids.traffic.inputs.accounts import not_a_log
 from swarmids.traffic.inputs.listing import File, unreadable
-from swarmids.traffic.inputs.merge import Feed, Run
+from swarmids.traffic.inputs.merge import Feed
 from swarmids.traffic.inputs.places import Place, Places, digest, head_digest
-from swarmids.traffic.inputs.unpacking import TAIL, Lines, Unpacked
-from swarmids.traffic.sensors.capture import read_capture
+from swarmids.traffic.inputs.unpacking import Lines, Unpacked
 from swarmids.traffic.sensors.joining import Joiner
 from swarmids.traffic.sensors.logs import LogParser
 
@@ -46,6 +43,20 @@ class Shared:
             joiner=joiner or self.joiner,
             memory=json.loads(header) if header else None,
         )
+
+
+def header_of(memory: dict[str, Any]) -> str:
+    """Of a parser's memory, what holds for another log of the same form."""
+    return json.dumps({key: memory[key] for key in ("sensor", "headers")})
+
+
+class Parsed(NamedTuple):
+    """What a log gave when it was parsed with others."""
+
+    events: Events
+    used: int
+    unused: Counter[str]
+    header: str
 
 
 def count_long_lines(lines: Lines, account: Account) -> None:
@@ -104,7 +115,7 @@ class LogFeed(FileFeed):
     header = ""  # for a log that was truncated, and so lacks its own
     pool: "Pool | None" = None
     block: bytes | None = None  # lines that are read, and not yet handed to the merge
-    parsed: tuple[Events, str] | None = None  # their events and header, if the pool parsed them
+    parsed: Parsed | None = None
     source: Unpacked | None = None
     _parser: LogParser | None = None
 
@@ -147,7 +158,7 @@ class LogFeed(FileFeed):
 
     def read(self, size: int) -> Events:
         try:
-            if self.pool and self.source is None:
+            if self.pool:
                 self.pool.parse_from(self)
             block = self.fetch(size) if self.block is None else self.block
         except OSError as error:
@@ -157,37 +168,34 @@ class LogFeed(FileFeed):
         account, before = self.account, self.account.understood
         count_long_lines(self._lines, account)
         if self.parsed:
-            events, header = self.parsed
-            account.used += len(events)
+            events, header = self.parsed.events, self.parsed.header
+            account.used += self.parsed.used
+            account.unused.update(self.parsed.unused)
+            progress = json.dumps(json.loads(header) | {"lines": block.count(b"\n")})
         else:
             self._parser = self._parser or self.shared.parser(account, self.header)
             events = self._parser.parse(block)
-            if self.source.ended:
-                events = followed_by(events, self._parser.finish())
-            header = json.dumps(self._parser.memory())
+            may_grow = self.shared.growing and (self.source.plain or self.source.problem)
+            if self.source.ended and not (may_grow and account.sensor):
+                self._parser.finish()
+            memory = self._parser.memory()
+            header, progress = header_of(memory), json.dumps(memory)
         self.block = self.parsed = None
-        self._move_on(header, account.understood - before)
+        self._move_on(header, progress, account.understood - before)
         hopeless = account.sensor is None and self.source.offset > PATIENCE
         if self.source.ended or hopeless:
-            if account.sensor is None and account.skipped and not account.problem:
-                account.problem = not_a_log(account.name)
             self.end(self.source.problem)
             self.source = self._parser = None
         return events
 
-    def _move_on(self, header: str, records: int) -> None:
+    def _move_on(self, header: str, progress: str, records: int) -> None:
         offset, tail = self._reached
         if self.source and offset > (self.place.offset if self.place else 0):
             records += self.place.records if self.place else 0
             head, sensor = head_digest(self.source.head, offset), self.account.sensor
-            self.move_to(Place(head, offset, digest(tail), sensor, header, records, None))
+            self.move_to(Place(head, offset, digest(tail), sensor, progress, records))
             if sensor:
                 self.shared.places.keep_header(self.file.series, header)
-
-
-def followed_by(events: Events, more: Events) -> Events:
-    """A parser's orders rise from one call to the next."""
-    return Events.concat([events, more]) if len(more) else events
 
 
 def _is_whole(line: bytes | bytearray) -> bool:
@@ -196,46 +204,3 @@ def _is_whole(line: bytes | bytearray) -> bool:
         return isinstance(json.loads(line), dict)
     except (ValueError, RecursionError):
         return False
-
-
-class CaptureFeed(FileFeed):
-    """A capture can only be read from its beginning, so its place is a count of events."""
-
-    _events: Iterator[Events] | None = None
-
-    def read(self, size: int) -> Events:
-        try:
-            self._events = self._events or self._read(self.unpacked())
-        except OSError as error:
-            self.fail(error)
-            return Events()
-        return next(self._events)
-
-    def _read(self, source: Unpacked) -> Iterator[Events]:
-        head, account = source.head, self.account
-        place = Place(head_digest(head, len(head)), len(head), digest(head[-TAIL:]), "capture")
-        self.place = self.shared.places.at(place.key)
-        given, length = json.loads(self.place.progress) if self.place else (0, 0)
-        count, used, exhausted = 0, account.used, False
-
-        def chunks() -> Iterator[bytes]:
-            nonlocal exhausted
-            yield from iter(lambda: source.read(CHUNK_BYTES), b"")
-            exhausted = True
-
-        still_open = Events()  # when the capture ends. If it grows, these come again.
-        for events in read_capture(chunks(), account):
-            if exhausted:
-                still_open = followed_by(still_open, events)
-                continue
-            known, count = min(max(given - count, 0), len(events)), count + len(events)
-            if count > given:
-                self.move_to(place._replace(progress=json.dumps([count, length])))
-            yield Run.of(events).split(known)[1].events if known else events
-        if count < given or source.offset == length:  # a copy, or a beginning, of one read before
-            account.unused[REPEATED] += account.used - used
-            account.used, still_open = used, Events()
-        else:
-            self.move_to(place._replace(progress=json.dumps([count, source.offset])))
-        self.end(source.problem)
-        yield still_open

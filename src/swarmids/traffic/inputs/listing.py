@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from io import BufferedReader
 from pathlib import Path
 
@@ -46,7 +47,7 @@ class File:
     def age(self) -> float:
         return time.time() - self.status.st_mtime if self.status else 0.0
 
-    @property
+    @cached_property
     def series(self) -> str:
         """What the names of a log and of its rotated copies have in common."""
         stem = re.split(_STAMP + r"(?=\.|$)|\.", self.path.name)[0]

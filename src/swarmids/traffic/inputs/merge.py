@@ -117,6 +117,7 @@ class Feed:
     ended: bool = False
     quiet: bool = False  # it has nothing for now, and must not hold back the others
     followers: list["Feed"] = field(default_factory=list)  # they begin when this has ended
+    mates: list["Feed"] = field(default_factory=list)  # they were parsed with it, and are read now
     rank: int = 0  # settles ties
     keyed: Run = NOTHING
     unkeyed: Run = NOTHING  # the last rows read, whose keys depend on those that follow
@@ -176,7 +177,14 @@ class Merge:
             return None
         if self._waiting and feed is self._waiting[0][1]:
             self.reading.append(heapq.heappop(self._waiting)[1])
-        return feed, self._read(feed)
+        count, mates, feed.mates = self._read(feed), feed.mates, []
+        for mate in mates:
+            self.reading.append(mate)
+            count += self._read(mate)
+        if mates:
+            self._waiting = [(reach, each) for reach, each in self._waiting if not each.ended]
+            heapq.heapify(self._waiting)
+        return feed, count
 
     def listen(self) -> None:
         """Asks the quiet feeds whether they have more."""

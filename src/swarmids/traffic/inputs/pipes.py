@@ -68,7 +68,7 @@ class PipeFeed(Feed):
             count_long_lines(lines, account)
             yield parser.parse(block)
         yield parser.finish()
-        if account.sensor is None and not account.problem and (account.skipped or size > PATIENCE):
+        if account.sensor is None and not account.problem and size > PATIENCE:
             account.problem = not_a_log(account.name)
 
     def _chunks(self) -> Iterator[bytes]:

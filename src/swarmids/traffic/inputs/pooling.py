@@ -1,61 +1,110 @@
 """Parses many small logs in one go, since a call of the parser costs as much as thousands of rows.
 
-This is done for Zeek's logs, in which each line is one event whatever the lines around it.
+An event's `order` is the offset of its record, which tells the log that it came from.
 """
 
-import json
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from swarmids.traffic.account import Account
-from swarmids.traffic.events import Events
-from swarmids.traffic.inputs.feeds import LogFeed, Shared
+from swarmids.traffic.events import CONNECTION, Events
+from swarmids.traffic.inputs.feeds import LogFeed, Parsed, Shared, header_of
 from swarmids.traffic.inputs.merge import BLOCK
 from swarmids.traffic.sensors.joining import Joiner
 
 SMALL = BLOCK // 2  # bytes of a log that is worth pooling
-_HEADER = re.compile(rb"(?:#.*\n)*")
+_HEADER = re.compile(rb"(?:#.*\n)+|[A-Za-z][^\n{]*\n|")  # Zeek's, a line of names, or none
 _OPENED = re.compile(rb"#open.*\n")
-_KEY = re.compile(rb'"(conn_state|trans_id|established|trans_depth)"')  # one of each JSON log
+_FIRST_KEY = re.compile(rb'[\s\[{]*("[^"]*"|\d )')  # of JSON, or the version of a VPC log
 
 
-def form_of(block: bytes) -> bytes | None:
+def form_of(lines: bytes, series: str) -> bytes | None:
     """What the logs that can be parsed together have in common."""
-    if not re.search(rb"id[._]orig_h", block[:2000]):
-        return None
-    if block.startswith(b"{"):
-        key = _KEY.search(block, 0, block.find(b"\n"))
-        return key and key[0]
-    return _OPENED.sub(b"", block[: _header_end(block)]) or None
+    header = _header(lines)
+    key = None if header else _FIRST_KEY.match(lines)
+    # Zeek's JSON leaves it to the file's name to say which log it is.
+    name = Path(series).name.encode(errors="replace") if key and key[1] == b'"ts"' else b""
+    return key[1] + name if key else _OPENED.sub(b"", header) or None
 
 
-def parse_together(
-    blocks: Sequence[bytes], names: Sequence[str], shared: Shared
-) -> list[tuple[Events, str]] | None:
-    """Each block's events and header; None unless every row is good and all are of one kind."""
-    bodies = [memoryview(block)[_header_end(block) : _rows_end(block)] for block in blocks]
-    counts = [int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord("\n"))) for body in bodies]
-    account = Account("\0")
-    parser = shared.parser(account, joiner=Joiner())
-    events = parser.parse(b"".join([blocks[0][: _header_end(blocks[0])], *bodies]))
-    kind, table = max(events.items(), key=lambda item: item[1].height)
-    if account.sensor != "zeek" or not account.used == table.height == sum(counts) > 0:
-        return None
-    files = pl.Series(names).gather(np.repeat(np.arange(len(names)), counts))
-    unnamed = pl.col("source") == account.name
-    table = table.with_columns(source=pl.when(unnamed).then(files).otherwise("source"))
-    header, starts = json.dumps(parser.memory()), np.cumsum([0, *counts]).tolist()
-    parts = zip(starts, counts, strict=False)
-    return [(Events(**{kind: table.slice(at, count)}), header) for at, count in parts]
+class _Pieces(Joiner):
+    """Keeps what is to be joined, so that a parse that fails leaves no trace in the run."""
+
+    def __init__(self) -> None:
+        self.tables: list[pl.DataFrame] = []
+
+    def add(self, pieces: pl.DataFrame) -> Events:
+        self.tables.append(pieces)
+        return Events()
+
+
+class Together:
+    """Blocks of one form, parsed as if they were one log."""
+
+    def __init__(self, blocks: Sequence[bytes], names: Sequence[str], shared: Shared) -> None:
+        header, self._names = _header(blocks[0]), pl.Series(names)
+        bodies = [memoryview(block)[len(_header(block)) : _rows_end(block)] for block in blocks]
+        self._bounds = np.cumsum([len(header), *map(len, bodies)])
+        self.account, pieces = Account(names[0]), _Pieces()
+        parser = shared.parser(self.account, joiner=pieces)
+        parser.unused = self._unused = []
+        self._events = parser.parse(b"".join([header, *bodies]))
+        self._pieces = pl.concat(pieces.tables) if pieces.tables else CONNECTION.to_frame()
+        parser.finish()
+        self.header = header_of(parser.memory())
+
+    def unjoined(self) -> list[Events]:
+        """Each block's events, with each piece of a connection standing for a whole one."""
+        return self._apart(self._with(Events(connections=self._pieces[CONNECTION.names()])))
+
+    def joined(self, joiner: Joiner) -> list[Parsed]:
+        """What each block would have given by itself, provided that no row was skipped."""
+        tables = [self._pieces, *(table for _, table in self._events.items())]
+        used = sum(np.diff(self._places(table)) for table in tables)
+        unused: list[Counter[str]] = [Counter() for _ in self._names]
+        for rows in self._unused:
+            kinds = pl.DataFrame({"log": self._logs(rows), "kind": rows["kind"]})
+            for log, kind, count in sorted(kinds.group_by("log", "kind").len().rows(), key=str):
+                unused[log][kind if kind in self.account.unused else "other"] += count
+        self._events = self._events.map(self._named)
+        more = joiner.add(self._named(self._pieces)) if self._pieces.height else Events()
+        parts = zip(self._apart(self._with(more)), np.asarray(used).tolist(), unused, strict=True)
+        return [Parsed(*part, self.header) for part in parts]
+
+    def _with(self, more: Events) -> Events:
+        events = Events.concat([self._events, more])
+        if self._events.connections.height and len(more):
+            return events.map(lambda table: table.sort("order", maintain_order=True))
+        return events
+
+    def _named(self, table: pl.DataFrame) -> pl.DataFrame:
+        unnamed, names = pl.col("source") == self.account.name, self._names[self._logs(table)]
+        return table.with_columns(source=pl.when(unnamed).then(names).otherwise("source"))
+
+    def _logs(self, table: pl.DataFrame) -> np.ndarray:
+        return self._bounds[1:].searchsorted(table["order"].to_numpy(), "right")
+
+    def _places(self, table: pl.DataFrame) -> np.ndarray:
+        return table["order"].to_numpy().searchsorted(self._bounds)
+
+    def _apart(self, events: Events) -> list[Events]:
+        parts: list[dict[str, pl.DataFrame]] = [{} for _ in self._names]
+        for kind, table in events.items():
+            places = self._places(table).tolist() if table.height else []
+            for part, begin, end in zip(parts, places, places[1:], strict=False):
+                if end > begin:
+                    part[kind] = table.slice(begin, end - begin)
+        return [Events(**part) for part in parts]
 
 
 class Pool:
-    """Small logs of one form, in the order in which the merge will open them."""
+    """Small logs of one form, in the order in which the merge would open them."""
 
     def __init__(self, form: bytes, shared: Shared) -> None:
         self.form, self.shared = form, shared
@@ -63,32 +112,39 @@ class Pool:
 
     def parse_from(self, first: LogFeed) -> None:
         """Reads this log and the next ones, and leaves each its events."""
+        while self.feeds and self.feeds.popleft() is not first:
+            pass
         feeds, blocks, size, feed = [], [], 0, first
-        while True:
-            if feed.source is None and not feed.ended:
-                with suppress(OSError):  # it is met again when the file's turn comes
-                    block = feed.fetch(SMALL)
-                    size += len(block)
-                    whole = feed.source and feed.source.ended and feed.place is None
-                    if whole and form_of(block) == self.form:
-                        feeds.append(feed)
-                        blocks.append(block)
-                if feed.source is None:
-                    feed.close()
-            if size >= BLOCK or not self.feeds:
+        while (block := self._whole(feed)) is not None:
+            feeds.append(feed)
+            blocks.append(block)
+            if (size := size + len(block)) >= BLOCK or not self.feeds:
                 break
             feed = self.feeds.popleft()
-        names = [feed.account.name for feed in feeds]
-        if len(feeds) > 1 and (parts := parse_together(blocks, names, self.shared)):
-            for feed, part in zip(feeds, parts, strict=True):
-                feed.block, feed.parsed = b"", part
+        if len(feeds) > 1:
+            together = Together(blocks, [feed.account.name for feed in feeds], self.shared)
+            if not together.account.skipped and not together.account.problem:
+                for feed, parsed in zip(feeds, together.joined(self.shared.joiner), strict=True):
+                    feed.parsed = parsed
+                first.mates = list(feeds[1:])
+
+    def _whole(self, feed: LogFeed) -> bytes | None:
+        """The log's lines, if it is small and new. Otherwise it is left to be read by itself."""
+        feed.pool = None
+        with suppress(OSError):
+            block = feed.fetch(SMALL)
+            whole = feed.source and feed.source.ended and feed.place is None
+            return block if whole and form_of(block, feed.file.series) == self.form else None
+        feed.close()
+        return None
 
 
-def _header_end(block: bytes) -> int:
-    header = _HEADER.match(block)
-    return header.end() if header else 0
+def _header(lines: bytes) -> bytes:
+    header = _HEADER.match(lines)
+    return header[0] if header else b""
 
 
-def _rows_end(block: bytes) -> int:
-    last = block.rfind(b"\n", 0, -1) + 1
-    return last if block.startswith(b"#close", last) else len(block)
+def _rows_end(lines: bytes) -> int:
+    """Rows without Zeek's closing line between them are parsed without being copied."""
+    last = lines.rfind(b"\n", 0, -1) + 1
+    return last if lines.startswith(b"#close", last) else len(lines)

@@ -159,6 +159,8 @@ class Reader:
             self._ready.append(Events())
 
     def _flushed(self, gathered: int) -> Events:
+        if self._finished and self._resumable and self._merge.feeds:
+            return Events()  # the rest of each connection is in what a later run will read
         if self._finished:
             return self._joiner.flush(keep_open=self._resumable)
         if gathered or self._accounts.have_grown():

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from swarmids.traffic.inputs.accounts import Accounts
-from swarmids.traffic.inputs.feeds import CaptureFeed, FileFeed, LogFeed, Shared
+from swarmids.traffic.inputs.captures import CaptureFeed
+from swarmids.traffic.inputs.feeds import FileFeed, LogFeed, Shared
 from swarmids.traffic.inputs.held import Held
 from swarmids.traffic.inputs.listing import listed
 from swarmids.traffic.inputs.merge import Feed, Merge
@@ -83,28 +84,28 @@ class Schedule:
         return False
 
     def _arrange(self, found: list[Beginning], pipes: Mapping[int, Feed]) -> None:
-        # Names and the order of the paths settle only what the logs' times leave open.
-        given = {each.feed: each.feed.file.given for each in found} | {
-            pipe: at for at, pipe in pipes.items()
-        }
-        feeds = sorted(given, key=lambda feed: (given[feed] * self._in_order, feed.clock))
+        given = {each.feed: each.feed.file.given for each in found}
+        places = given | {pipe: at for at, pipe in pipes.items()}
+        feeds = sorted(places, key=lambda feed: (places[feed] * self._in_order, feed.clock))
         beginnings: dict[Feed, Beginning] = {each.feed: each for each in found}
-        last: dict[str, Feed] = {}
-        heads: set[str] = set()
+        last: dict[str, Feed] = {}  # of each queue of feeds that follow one another
         pools: dict[bytes, Pool] = {}
-        following = []
+        heads, following = set(), []
         for feed in feeds:
             each = beginnings.get(feed)
-            head = each.head if each else feed.account.name
             # A copy waits for its original, to go on from the place where that ends.
-            line = "" if self._in_order and feed.has_connections else head
-            if line in last:
-                last[line].followers.append(feed)
+            head = each.head if each else feed.account.name
+            queue = "" if self._in_order and feed.has_connections else head
+            if before := last.get(queue):
+                before.followers.append(feed)
                 following.append(feed)
-            small = isinstance(feed, LogFeed) and feed.file.size < SMALL
-            if small and each and each.form and head not in heads and isinstance(feed, LogFeed):
-                feed.pool = pools.setdefault(each.form, Pool(each.form, self.shared))
+            form = each.form if each and head not in heads else None
+            if form and isinstance(feed, LogFeed) and feed.file.size < SMALL:
+                # A pool's logs are read at one go, so no other may have to come between them.
+                if form not in pools or (before and pools[form].feeds[-1] is not before):
+                    pools[form] = Pool(form, self.shared)
+                feed.pool = pools[form]
                 feed.pool.feeds.append(feed)
-            last[line] = feed
+            last[queue] = feed
             heads.add(head)
         self._merge.add(feeds, following)

@@ -1,9 +1,9 @@
 """Looks into the beginning of each file: whether it is to be read, and when its time comes."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,13 +14,14 @@ from swarmids.tables.formats.files import contents, has_members
 from swarmids.traffic.account import Account
 from swarmids.traffic.events import Events
 from swarmids.traffic.inputs.accounts import not_a_log
-from swarmids.traffic.inputs.feeds import CaptureFeed, FileFeed, LogFeed, Shared
+from swarmids.traffic.inputs.captures import CaptureFeed
+from swarmids.traffic.inputs.feeds import FileFeed, LogFeed, Shared, header_of
 from swarmids.traffic.inputs.files import begins_as_traffic
 from swarmids.traffic.inputs.listing import File
 from swarmids.traffic.inputs.merge import FIRST_ROWS, opening
 from swarmids.traffic.inputs.places import digest
-from swarmids.traffic.inputs.pooling import form_of, parse_together
-from swarmids.traffic.inputs.unpacking import first_lines
+from swarmids.traffic.inputs.pooling import Together, form_of
+from swarmids.traffic.inputs.unpacking import HEAD, first_lines
 from swarmids.traffic.sensors.capture import is_capture, read_capture
 from swarmids.traffic.sensors.joining import Joiner
 
@@ -94,7 +95,8 @@ class Survey:
             lines = first_lines(source, FIRST_LINES)
             if not lines and source.ended and (self.shared.growing or not feed.place):
                 feed.end(source.problem)
-            yield Beginning(feed, digest(head), lines, None if feed.place else form_of(lines))
+            form = None if feed.place else form_of(lines, file.series)
+            yield Beginning(feed, digest(head), lines, form)
         except OSError as error:
             feed.account = self._account_of(file.name)
             feed.fail(error)
@@ -136,13 +138,21 @@ class Survey:
             if isinstance(each.feed, LogFeed) and not each.feed.ended:
                 by_form[each.form].append(each)
         for form, group in by_form.items():
-            blocks, names = [each.lines for each in group], [""] * len(group)
-            parts = parse_together(blocks, names, self.shared) if form else None
-            if parts is None:
+            if form is None or len(group) == 1:
                 yield from group
                 continue
-            for each, (events, header) in zip(group, parts, strict=True):
-                self._accept(each, events, "zeek", header)
+            names = [each.feed.file.name for each in group]
+            together = Together([each.lines for each in group], names, self.shared)
+            for each, events in zip(group, together.unjoined(), strict=True):
+                if len(events):
+                    self._accept(each, events, together.account.sensor, together.header)
+                elif _is_other_log(each.feed.file, together.account):
+                    each.feed.account.sensor = together.account.sensor
+                    rows = each.lines.count(b"\n") - (b"\n" + each.lines).count(b"\n#")
+                    each.feed.account.unused[next(iter(together.account.unused))] += rows
+                    each.feed.end()
+                else:
+                    yield each
 
     def _recognised(self, each: Beginning) -> bool:
         feed = each.feed
@@ -151,8 +161,7 @@ class Survey:
         if feed.place is None and (trial.sensor is None or not trial.understood):
             return False
         self._accept(each, events, trial.sensor, header)
-        other = _OTHER_LOGS.fullmatch(Path(feed.file.series).name)
-        if other and trial.sensor == "zeek" and not trial.used and trial.unused:
+        if _is_other_log(feed.file, trial):
             feed.account.unused.update(trial.unused)
             feed.end()
         return True
@@ -166,6 +175,9 @@ class Survey:
                 feed.header = header
                 self._accept(each, events, trial.sensor, header)
                 return
+        if each.lines.count(b"\n") == FIRST_LINES:  # a long title, or a record on many lines
+            with suppress(OSError), closing(feed):
+                each.lines = first_lines(feed.unpacked(), HEAD)
         events, trial, header = self._trial(each, "")
         # So far a log may hold only the beginning of its header.
         empty = all(line.startswith(b"#") for line in each.lines.split(b"\n") if line.strip())
@@ -173,12 +185,13 @@ class Survey:
             self._accept(each, events, trial.sensor, header)
         else:
             feed.end("" if empty else not_a_log(trial.name))
+        each.lines = b""
 
     def _trial(self, each: Beginning, header: str) -> tuple[Events, Account, str]:
         account, joiner = Account(each.feed.file.name), Joiner()
         parser = self.shared.parser(account, header, joiner)
         events = Events.concat([parser.parse(each.lines), parser.finish(), joiner.flush()])
-        return events, account, json.dumps(parser.memory())
+        return events, account, header_of(parser.memory())
 
     def _accept(self, each: Beginning, first: Events, sensor: str | None, header: str) -> None:
         feed = each.feed
@@ -192,6 +205,11 @@ class Survey:
         feed.clock = opening(first) if midway is None else midway
         if sensor and feed.place is None:
             self.shared.places.keep_header(feed.file.series, header)
+
+
+def _is_other_log(file: File, trial: Account) -> bool:
+    unused = trial.sensor == "zeek" and not trial.used and len(trial.unused) == 1
+    return unused and bool(_OTHER_LOGS.fullmatch(Path(file.series).name))
 
 
 def _is_our_own(head: bytes) -> bool:

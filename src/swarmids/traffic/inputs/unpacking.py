@@ -75,8 +75,9 @@ class Unpacked:
         if self._size is not None:
             file.seek(0)
         for _ in range(MAX_NESTING):
-            if decompress := decompressor(self._stream.peek(16)):
-                self._stream = decompress(self._stream)
+            if not (decompress := decompressor(self._stream.peek(16))):
+                break
+            self._stream = decompress(self._stream)
         self.plain = self._size is not None and self._stream is file
         if self.plain and file.peek(1).startswith(b"\0"):
             # A log that is truncated under a sensor which writes on at its old place, as Zeek

@@ -60,6 +60,7 @@ class LogParser:
         self._notes: dict[str, Any] = dict(memory.get("notes", {}))
         self._headers: list[Header] = []
         self._tables: dict[str, list[pl.DataFrame]] = {}
+        self.unused: list[pl.DataFrame] | None = None  # if set, gets each one's `order` and `kind`
         account.sensor = account.sensor or memory.get("sensor")
         for line, path in memory.get("headers", ()):
             if header := header_of(line, path):
@@ -221,6 +222,8 @@ class LogParser:
             settled.append(raw["order"])
             if kind == "unused":
                 self._tally.pass_over(raw["kind"])
+                if self.unused is not None:
+                    self.unused.append(raw)
                 continue
             shape, extra = ("connections", PIECE) if kind == "pieces" else (kind, None)
             table = build(shape, raw, extra, source=self.account.name)
