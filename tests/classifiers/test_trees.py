@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -7,10 +8,11 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
 from swarmids.classifiers.contract import Sample
-from swarmids.classifiers.trees import forest, growing, single
+from swarmids.classifiers.trees import forest, single
 from swarmids.classifiers.trees.binning import learn_bins
 from swarmids.detector.training import encode_records
 from swarmids.sources.records import read_dataset
+from swarmids.support.threads import map_threads
 from swarmids.tables.records import ReadOptions
 from swarmids.tables.splits import holdout, identical_groups
 from tests.classifiers import naive_tree
@@ -37,14 +39,17 @@ def messy_sample(seed, rows=300, n_classes=3):
     rows=st.sampled_from([1, 2, 30, 450]),
     n_classes=st.sampled_from([2, 3, 7]),
     columns=st.sets(st.integers(0, 4), min_size=1),
+    earlier=st.sets(st.integers(0, 4), min_size=1),
 )
-def test_the_wrapper_equals_a_naive_tree(seed, rows, n_classes, columns):
+def test_the_wrapper_equals_a_naive_tree(seed, rows, n_classes, columns, earlier):
     train, valid = messy_sample(seed, rows, n_classes), messy_sample(seed + 1, 60).X
     columns = np.array(sorted(columns))
     bins, binned = learn_bins(train)
     twin = naive_tree.grow(binned[columns].T, train.y, n_classes)
     expected = [naive_tree.shares(twin, row).argmax() for row in bins.apply(valid)[columns].T]
-    assert single.Wrapper(train, valid).predict(columns).tolist() == expected
+    wrapper = single.Wrapper(train, valid)
+    wrapper.predict(np.array(sorted(earlier)))
+    assert wrapper.predict(columns).tolist() == expected
 
 
 def test_the_saved_tree_equals_a_naive_tree():
@@ -61,13 +66,48 @@ def test_the_saved_tree_equals_a_naive_tree():
 def test_counting_each_node_afresh_grows_the_same_tree(monkeypatch):
     train, valid, columns = messy_sample(0, 2000), messy_sample(1).X, np.arange(5)
     inherited = single.Wrapper(train, valid).predict(columns)
-    monkeypatch.setattr(growing, "INHERITED_CELLS", 0)
-    afresh = single.Wrapper(train, valid)
-    assert afresh.histograms is None
-    np.testing.assert_array_equal(afresh.predict(columns), inherited)
+    monkeypatch.setattr(single, "INHERITED_CELLS", 0)
+    np.testing.assert_array_equal(single.Wrapper(train, valid).predict(columns), inherited)
 
 
-def test_wide_subsets_merge_only_equal_rows():
+@pytest.mark.parametrize("jobs", [1, 4])
+@pytest.mark.parametrize("entries", [4, 256, 2**20])
+@pytest.mark.parametrize("cells", [0, 10**9])
+def test_remembered_cuts_change_no_prediction(monkeypatch, jobs, entries, cells):
+    """A small memo is overwritten all the time, also by other threads."""
+    train, valid = messy_sample(0, 3000), messy_sample(1, 700).X
+    subsets = [np.flatnonzero(mask) for mask in product([0, 1], repeat=5)][1:]
+    monkeypatch.setattr(single, "MEMO_ENTRIES", 0)
+    expected = list(map(single.Wrapper(train, valid).predict, subsets))
+    monkeypatch.setattr(single, "MEMO_ENTRIES", entries)
+    monkeypatch.setattr(single, "INHERITED_CELLS", cells)
+    wrapper = single.Wrapper(train, valid)
+    np.testing.assert_array_equal(map_threads(wrapper.predict, subsets * 3, jobs), expected * 3)
+    assert 0 < len(wrapper.memo) <= entries
+
+
+def test_a_second_tree_takes_its_cuts_from_the_memo():
+    """With another table's memo, the tree is cut where that table's was."""
+    X = np.arange(100.0)[:, None]
+    low, high = (
+        single.Wrapper(Sample(X, (X[:, 0] >= border) * 1, 2, np.zeros(1, np.int64)), X)
+        for border in (3, 5)
+    )
+    assert high.predict(np.arange(1)).argmax() == 5
+    nodes = np.empty((200, 3), np.int32)
+    low.grow(np.arange(1), high.memo, nodes, np.empty((100, 2)))
+    assert nodes[0, 1] == 4
+
+
+def test_a_torn_memo_entry_is_not_believed():
+    train, valid, columns = messy_sample(0, 2000), messy_sample(1).X, np.arange(5)
+    wrapper = single.Wrapper(train, valid)
+    expected = wrapper.predict(columns)
+    wrapper.memo[:, 1] = np.random.default_rng(0).permutation(wrapper.memo[:, 1])
+    np.testing.assert_array_equal(wrapper.predict(columns), expected)
+
+
+def test_a_wide_and_sparse_subset_equals_a_naive_tree():
     rng = np.random.default_rng(0)
     X = (rng.random((600, 40)) < 0.03).astype(float)
     train = Sample(X, rng.integers(2, size=600), 2, np.zeros(40, np.int64))

@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmids.classifiers.contract import HeldOut, Sample
 from swarmids.classifiers.trees.binning import learn_bins
-from swarmids.classifiers.trees.growing import Nursery, Tree
+from swarmids.classifiers.trees.growing import Tree, TreeGrower
 from swarmids.classifiers.trees.model import TreeModel
 from swarmids.support.progress import track
 from swarmids.support.settings import defaults_of
@@ -35,32 +35,27 @@ def fit_out_of_bag(
     # Copies of a record become one row with a weight.
     merged = first_seen_order(groups * sample.n_classes + sample.y)
     _, firsts, copies = np.unique(merged, return_index=True, return_counts=True)
-    nursery = Nursery(binned.take(firsts, axis=1), bins.sizes, sample.y[firsts], sample.n_classes)
+    grower = TreeGrower(binned.take(firsts, axis=1), bins.sizes, sample.y[firsts], sample.n_classes)
     group_of, n_groups = groups[firsts], groups.max() + 1
-    columns = np.arange(len(sample.levels))
-    per_split = min(tried, len(columns)) or isqrt(len(columns))
+    per_split = min(tried, len(sample.levels)) or isqrt(len(sample.levels))
 
-    def grow(number: int) -> tuple[Tree, np.ndarray]:
+    def grow(number: int) -> tuple[Tree, np.ndarray, np.ndarray]:
         rng = np.random.default_rng([seed, number])
         drawn = np.bincount(
             group_of[rng.integers(len(firsts), size=len(firsts))], minlength=n_groups
         )
         weights = (drawn[group_of] * copies).astype(np.int32)
         unseen = np.flatnonzero(weights == 0)
-        totals = np.bincount(nursery.y, weights, sample.n_classes)
-        tree = nursery.grow(
-            weights, np.flatnonzero(weights), unseen, columns, totals,
-            per_split=per_split, seed=int(rng.integers(2**62)),
-        )  # fmt: skip
-        return tree._replace(reached=tree.reached[unseen]), unseen
+        tree, reached = grower.grow(weights, unseen, per_split, int(rng.integers(2**62)))
+        return tree, unseen, reached
 
     grown = []
     votes = np.zeros((len(firsts), sample.n_classes), np.float32)
     with track("Growing trees", count) as advance:
         for block in row_blocks(count, 10 * jobs):
-            for tree, unseen in map_threads(grow, range(count)[block], jobs):
-                votes[unseen] += tree.shares[tree.reached]
-                grown.append(tree._replace(reached=np.empty(0)))
+            for tree, unseen, reached in map_threads(grow, range(count)[block], jobs):
+                votes[unseen] += tree.shares[reached]
+                grown.append(tree)
                 advance(1)
     voters = votes.sum(axis=1, dtype=np.float64).round()
     scored = np.flatnonzero(voters[merged])

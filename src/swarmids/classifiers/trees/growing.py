@@ -1,4 +1,4 @@
-"""Binned records, set up once for growing many trees."""
+"""Binned records, set up once for growing a forest's trees."""
 
 from typing import NamedTuple
 
@@ -6,18 +6,14 @@ import numpy as np
 
 from swarmids.classifiers.trees import kernels
 
-# Histograms are handed down from node to node only if all their slots fit in this many cells.
-INHERITED_CELLS = 50_000_000
-
 
 class Tree(NamedTuple):
     nodes: np.ndarray
     shares: np.ndarray
-    reached: np.ndarray  # for each carried row, at its position, its leaf's row of `shares`
 
 
-class Nursery:
-    """Grows trees on any rows and columns of one binned table. Threads may share it."""
+class TreeGrower:
+    """Grows trees on weighted rows of one binned table. Threads may share it."""
 
     def __init__(self, by_column: np.ndarray, sizes: np.ndarray, y: np.ndarray, n_classes: int):
         self.by_column = np.ascontiguousarray(by_column)
@@ -27,51 +23,25 @@ class Nursery:
         self.n_classes = n_classes
 
     def grow(
-        self,
-        weights: np.ndarray,
-        rows: np.ndarray,
-        carried: np.ndarray,
-        columns: np.ndarray,
-        totals: np.ndarray,
-        *,
-        histograms: list[np.ndarray] | None = None,
-        per_split: int | None = None,
-        seed: int = 0,
-        whole: bool = True,
-        smoothing: float = 0.0,
-    ) -> Tree:
-        """One tree on `rows`, whose int32 `weights` sum to `totals` by class."""
-        sizes = self.sizes[columns]
-        marks_at = kernels.WORDS * np.arange(len(columns))
+        self, weights: np.ndarray, carried: np.ndarray, per_split: int, seed: int
+    ) -> tuple[Tree, np.ndarray]:
+        """The tree of these int32 `weights`, and the row of its shares for each `carried` row."""
+        sizes, columns = self.sizes, np.arange(len(self.sizes))
         features = np.array(
-            [columns, np.cumsum(sizes) - sizes, sizes, marks_at], np.uint32
+            [columns, np.cumsum(sizes) - sizes, sizes, kernels.WORDS * columns], np.uint32
         ).T.copy()
-        slots = _depth(len(rows)) if histograms else 1
-        counts = np.zeros((slots, self.n_classes, sizes.sum()), np.int32)
-        if histograms:
-            np.concatenate([histograms[column] for column in columns], axis=1, out=counts[0])
-        marks = np.zeros((slots, kernels.WORDS * len(columns)), np.int64)
-        by_level = np.zeros((_depth(len(rows)), self.n_classes))
-        by_level[0] = totals
-        table = kernels.Table(self.by_row, self.by_column, self.y, weights, rows.astype(np.uint32))
-        room = kernels.Histograms(
-            counts, marks, features, by_level, np.empty(self.n_classes, np.uint32)
+        rows = np.flatnonzero(weights).astype(np.uint32)
+        totals = np.zeros((len(rows).bit_length() + 1, self.n_classes))
+        totals[0] = np.bincount(self.y, weights, self.n_classes)
+        histograms = kernels.Histograms(
+            np.zeros((1, self.n_classes, sizes.sum()), np.int32),
+            np.zeros((1, kernels.WORDS * len(columns)), np.int64),
+            features,
+            totals,
+            np.empty(self.n_classes, np.uint32),
         )
-        settings = per_split or len(columns), seed, whole, smoothing
-        return Tree(*kernels.grow(table, carried.astype(np.uint32), room, *settings))
-
-
-def root_histograms(
-    by_column: np.ndarray, sizes: np.ndarray, y: np.ndarray, n_classes: int
-) -> list[np.ndarray] | None:
-    """Each column's count by class and bin, or None if trees cannot afford to hand it down."""
-    if sizes.sum() * n_classes * _depth(len(y)) > INHERITED_CELLS:
-        return None
-    return [
-        np.bincount(y * size + bins, minlength=n_classes * size).astype(np.int32).reshape(-1, size)
-        for bins, size in zip(by_column, sizes, strict=True)
-    ]
-
-
-def _depth(rows: int) -> int:
-    return rows.bit_length() + 1
+        table = kernels.Table(self.by_row, self.by_column, self.y, weights, rows)
+        nodes, shares, reached = kernels.grow_random(
+            table, carried.astype(np.uint32), histograms, per_split, seed
+        )
+        return Tree(nodes, shares), reached[carried]

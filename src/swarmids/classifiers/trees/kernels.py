@@ -6,11 +6,15 @@ of class shares; the first rows stand for the pure leaves, one for each class.
 
 A histogram holds a node's weight for each class, feature and bin. Beside it a bit marks each bin
 that may be occupied, so that work follows the node's size and not the number of bins.
+
+`grow_random` grows a forest's tree from a list of weighted rows. `grow_best` grows the tree that
+tries every feature, from a bitset of rows. They share a file because they share the scan for a cut.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
 
@@ -21,6 +25,9 @@ COLUMN, START, SIZE, MARK = range(4)
 WORDS = 4  # 64-bit words of marks for a feature's 256 bins
 MARK_ROWS = 200  # past this it is cheaper to mark every bin than the bin of each row
 BLOCK = 32  # features counted together, whose cells stay in the fastest cache
+DENSE = 6  # rows in a word, from which it pays to compare all 64 at once
+MEMO_ROWS = 8  # a smaller node is scanned sooner than its scans are fetched
+CUT_BITS = np.uint64(511)  # of a memo entry's first word
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 index: Any = np.uintp  # unsigned, which spares the hot loops a test for negative indices
@@ -44,6 +51,17 @@ class Histograms(NamedTuple):
     classes: np.ndarray  # those present in the current node come first
 
 
+class Bitsets(NamedTuple):
+    """Sets of rows, each a list of the 64-row words that hold any. A word has rows of one class.
+
+    Validation rows come last, as a class of their own.
+    """
+
+    firsts: np.ndarray  # set, entry: the word's first row
+    masks: np.ndarray  # set, entry: a bit for each row in the set
+    starts: np.ndarray  # set, class: where its entries start, and the last end
+
+
 def _count_trailing_zeros(context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
@@ -51,7 +69,31 @@ def _count_trailing_zeros(context: Any, word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+def _count_ones(context: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+def _comparison(operator: str) -> Any:
+    """`(bins, first, value)` gives a bit for each of 64 bins, by what vectors the CPU has."""
+
+    def compare(context: Any, bins: Any, first: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            lanes, places = (ir.VectorType(ir.IntType(bits), 64) for bits in (8, 32))
+            data = context.make_array(bins)(context, builder, arguments[0]).data
+            address = builder.bitcast(builder.gep(data, [arguments[1]]), lanes.as_pointer())
+            one = builder.insert_element(lanes(None), arguments[2], ir.IntType(32)(0))
+            each = builder.shuffle_vector(one, one, places(None))
+            found = builder.icmp_unsigned(operator, builder.load(address, align=1), each)
+            return builder.bitcast(found, ir.IntType(64))
+
+        return types.int64(bins, types.uintp, types.uint8), generate
+
+    return intrinsic(compare)
+
+
 _lowest_bit: Any = intrinsic(_count_trailing_zeros)
+_ones: Any = intrinsic(_count_ones)
+_at_most, _equal = _comparison("<="), _comparison("==")
 
 
 @kernel
@@ -73,48 +115,47 @@ def _partition(
 
 
 @kernel
-def _fill(h: Histograms, slot: int, among: Span, table: Table, span: Span, sign: int) -> None:
-    """Add a span of rows to a histogram, or with a negative sign take them out."""
+def _fill(h: Histograms, among: Span, table: Table, span: Span) -> None:
+    """Count a span of rows into the first histogram."""
     counts, marks, features = h.counts, h.marks, h.features
     by_row, y, weights, rows = table.by_row, table.y, table.weights, table.rows
-    mark_each = sign > 0 and span[1] - span[0] <= MARK_ROWS
+    mark_each = span[1] - span[0] <= MARK_ROWS
     for first in range(among[0], among[1], BLOCK):
         block = range(index(first), index(min(first + BLOCK, among[1])))
         for i in range(index(span[0]), index(span[1])):
             row = rows[i]
-            label, weight = y[row], sign * weights[row]
+            label, weight = y[row], weights[row]
             for j in block:
                 found = index(by_row[row, features[j, COLUMN]])
-                counts[index(slot), label, features[j, START] + found] += weight
+                counts[0, label, features[j, START] + found] += weight
                 if mark_each:
                     word = features[j, MARK] + (found >> index(6))
-                    marks[index(slot), word] |= 1 << signed(found & index(63))
-    if sign > 0 and not mark_each:
-        _mark_all(marks, slot, features, among)
+                    marks[0, word] |= 1 << signed(found & index(63))
+    if not mark_each:
+        for j in range(among[0], among[1]):
+            _mark_all(marks, signed(0), features, j)
 
 
 @kernel
-def _mark_all(marks: np.ndarray, slot: int, features: np.ndarray, among: Span) -> None:
-    for j in range(among[0], among[1]):
-        for word in range(WORDS):
-            bins = signed(features[j, SIZE]) - 64 * word
-            marks[slot, features[j, MARK] + word] = -1 if bins >= 64 else (1 << max(bins, 0)) - 1
+def _mark_all(marks: np.ndarray, slot: int, features: np.ndarray, j: int) -> None:
+    for word in range(WORDS):
+        bins = signed(features[j, SIZE]) - 64 * word
+        marks[slot, features[j, MARK] + word] = -1 if bins >= 64 else (1 << max(bins, 0)) - 1
 
 
 @kernel
-def _drain(h: Histograms, slot: int, among: Span, present: int, parent: int) -> None:
-    """Take a histogram out of the one in slot `parent`. Out of itself, that leaves it blank."""
+def _drain(h: Histograms, slot: int, j: int, present: int, parent: int) -> None:
+    """Take a feature's histogram out of the one in slot `parent`. Out of itself, it is blank."""
     counts, marks, features, classes = h.counts, h.marks, h.features, h.classes
-    for j in range(among[0], among[1]):
-        for word in range(WORDS):
-            left = marks[slot, features[j, MARK] + word]
-            if parent == slot:
-                marks[slot, features[j, MARK] + word] = 0
-            while left:
-                cell = index(features[j, START] + 64 * word + _lowest_bit(left))
-                left &= left - 1
-                for k in range(present):
-                    counts[index(parent), classes[k], cell] -= counts[index(slot), classes[k], cell]
+    for word in range(WORDS):
+        left = marks[slot, features[j, MARK] + word]
+        if parent == slot:
+            marks[slot, features[j, MARK] + word] = 0
+        while left:
+            cell = index(features[j, START] + 64 * word + _lowest_bit(left))
+            left &= left - 1
+            for k in range(present):
+                counts[index(parent), classes[k], cell] -= counts[index(slot), classes[k], cell]
 
 
 @kernel
@@ -194,72 +235,56 @@ def _draw(features: np.ndarray, among: Span, state: int) -> int:
 
 
 @kernel
-def _is_mixed(totals: np.ndarray, level: int) -> bool:
-    present = 0
-    for k in range(totals.shape[1]):
-        present += totals[level, k] > 0
-    return present > 1
+def _list_classes(h: Histograms, level: int) -> tuple[int, float]:
+    """Put a node's classes first in `h.classes`. Gives their number and the node's weight."""
+    present, size = 0, 0.0
+    for k in range(len(h.classes)):
+        h.classes[present] = k
+        present += h.totals[level, k] > 0
+        size += h.totals[level, k]
+    return present, size
 
 
 @kernel
-def grow(
-    table: Table,
-    carried: np.ndarray,
-    h: Histograms,
-    per_split: int,
-    seed: int,
-    whole: bool,
-    smoothing: float,
+def grow_random(
+    table: Table, carried: np.ndarray, h: Histograms, per_split: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Grow a tree to full depth, and carry other rows down it on the way.
 
-    Given several histogram slots, the first holds the root's, and the larger child gets its own
-    by subtraction. Given one, each node counts just the `per_split` features that it draws.
-    Unless `whole`, a branch that no carried row reaches is not grown. `smoothing` is added to
-    each class's weight in a leaf.
+    Each node counts just the `per_split` features that it draws.
     Gives the nodes, the leaves' class shares, and each carried row's row of those shares.
     """
     rows, features, totals, classes = table.rows, h.features, h.totals, h.classes
-    n_classes, n_features = len(classes), len(features)
-    inherit, zero = len(h.counts) > 1, signed(0)
+    n_classes, n_features, zero = len(classes), len(features), signed(0)
     nodes = np.empty((2 * len(rows), 3), np.int32)
     shares = np.empty((n_classes + len(rows), n_classes), np.float32)
     reached = np.empty(len(table.by_row), np.int32)
     spare = np.empty(max(len(rows), len(carried)) + 1, np.uint32)
     below, left_totals = np.empty(n_classes), np.empty(n_classes)
     # The smaller child is grown first, so the stack is at most log2(rows) deep. A node's level
-    # in it is also its row of `totals` and its slot.
+    # in it is also its row of `totals`.
     stack = [(zero, zero, len(rows), zero, len(carried), zero)]
     n_nodes, n_shares = 1, n_classes
-    if inherit:
-        _mark_all(h.marks, zero, features, (zero, n_features))
 
     while stack:
         # The first `constant` features cannot split this node, nor any node below it.
         node, low, high, carried_low, carried_high, constant = stack.pop()
         level = len(stack)
-        slot, present, size = level * inherit, zero, smoothing * n_classes
-        for k in range(n_classes):
-            classes[present] = k
-            present += totals[level, k] > 0
-            size += totals[level, k]
-        is_open = present > 1 and (whole or carried_high > carried_low)
+        present, size = _list_classes(h, level)
 
         # Find the best split. A constant feature does not count towards `per_split`.
         best, column, cut, tried = -1.0, LEAF, zero, constant
-        while is_open and tried < min(constant + per_split, n_features):
+        while present > 1 and tried < min(constant + per_split, n_features):
             among = tried, min(constant + per_split, n_features)
-            if not inherit:
-                seed = _draw(features, among, seed)
-                _fill(h, slot, among, table, (low, high), signed(1))
+            seed = _draw(features, among, seed)
+            _fill(h, among, table, (low, high))
             for j in range(among[0], among[1]):
-                score, found = _best_cut(h, slot, j, level, present, below)
+                score, found = _best_cut(h, zero, j, level, present, below)
                 earlier = per_split == n_features and features[j, COLUMN] < column
                 if score > best or (score == best and earlier):
                     best, column, cut = score, signed(features[j, COLUMN]), found
-                    _sum_left(h, slot, j, cut, present, left_totals)
-                if found < 0 or not inherit:
-                    _drain(h, slot, (j, j + 1), present, slot)
+                    _sum_left(h, zero, j, cut, present, left_totals)
+                _drain(h, zero, j, present, zero)
                 if found < 0:
                     _swap(features, j, constant)
                     constant += 1
@@ -267,10 +292,10 @@ def grow(
 
         if column == LEAF:
             share = signed(classes[0])
-            if is_open or smoothing:
+            if present > 1:
                 share, n_shares = n_shares, n_shares + 1
                 for k in range(n_classes):
-                    shares[share, k] = (totals[level, k] + smoothing) / size
+                    shares[share, k] = totals[level, k] / size
             nodes[node, FEATURE], nodes[node, CUT], nodes[node, CHILD] = LEAF, 0, share
             for i in range(index(carried_low), index(carried_high)):
                 reached[carried[i]] = share
@@ -293,24 +318,270 @@ def grow(
         stack.append(large)
         stack.append(small)
 
-        # Hand the histogram down to those children that will be split.
-        if inherit:
-            among, span = (constant, n_features), (small[1], small[2])
-            small_open = (whole or small[4] > small[3]) and _is_mixed(totals, level + 1)
-            large_open = (whole or large[4] > large[3]) and _is_mixed(totals, level)
-            if small_open:
-                _fill(h, slot + 1, among, table, span, signed(1))
-            elif large_open:
-                _fill(h, slot, among, table, span, signed(-1))
-            if not large_open:
-                _drain(h, slot, among, present, slot)
-            elif small_open:
-                _drain(h, slot + 1, among, present, slot)
-
     for k in range(n_classes):
         for other in range(n_classes):
             shares[k, other] = k == other
     return nodes[:n_nodes].copy(), shares[:n_shares].copy(), reached
+
+
+@kernel
+def _split(
+    sets: Bitsets, left: int, right: int, bins: np.ndarray, offset: int, cut: int, sizes: np.ndarray
+) -> None:
+    """Move the rows whose bin is above `cut` from set `left` to set `right`. Counts those moved."""
+    firsts, masks, starts = sets
+    one, other = index(left), index(right)
+    low, n_left, n_right = index(0), index(0), index(0)
+    for k in range(len(sizes)):
+        high, moved = index(starts[one, k + 1]), 0
+        for i in range(low, high):
+            first, mask = firsts[one, i], masks[one, i]
+            kept = mask & _at_most(bins, index(offset) + first, cut)
+            firsts[one, n_left], masks[one, n_left] = first, kept
+            firsts[other, n_right], masks[other, n_right] = first, mask ^ kept
+            n_left += index(kept != 0)
+            n_right += index(kept != mask)
+            moved += _ones(mask ^ kept)
+        low, starts[one, k + 1], starts[other, k + 1], sizes[k] = high, n_left, n_right, moved
+
+
+@kernel
+def _count(
+    h: Histograms,
+    slot: int,
+    chosen: np.ndarray,
+    among: Span,
+    bins: np.ndarray,
+    sets: Bitsets,
+    rows: int,
+    size: float,
+) -> None:
+    """Add the set `rows` to the histograms of a span of `chosen`; if `size` < 0, take it out."""
+    counts, marks, features = h.counts, h.marks, h.features
+    firsts, masks, starts = sets
+    sign, mark_each = 1 if size > 0 else -1, 0 < size <= MARK_ROWS
+    at, span, height = index(slot), range(index(among[0]), index(among[1])), index(bins.shape[1])
+    for k in range(index(len(h.classes))):
+        for i in range(index(starts[rows, k]), index(starts[rows, k + index(1)])):
+            first, mask = index(firsts[index(rows), i]), masks[index(rows), i]
+            if mark_each or _ones(mask) < DENSE:
+                while mask:
+                    row = first + index(_lowest_bit(mask))
+                    mask &= mask - 1
+                    for place in span:
+                        j = chosen[place]
+                        found = index(bins[features[j, COLUMN], row])
+                        counts[at, k, features[j, START] + found] += sign
+                        if mark_each:
+                            word = features[j, MARK] + (found >> index(6))
+                            marks[at, word] |= 1 << signed(found & index(63))
+                continue
+            # Neighbours are alike, so most of them share the first one's bin.
+            lowest = first + index(_lowest_bit(mask))
+            for place in span:
+                column, start = features[chosen[place], COLUMN], features[chosen[place], START]
+                found = index(bins[column, lowest])
+                same = mask & _equal(bins, column * height + first, found)
+                counts[at, k, start + found] += sign * _ones(same)
+                rest = mask ^ same
+                while rest:
+                    counts[at, k, start + bins[column, first + index(_lowest_bit(rest))]] += sign
+                    rest &= rest - 1
+    if size > MARK_ROWS:
+        for place in span:
+            _mark_all(marks, slot, features, signed(chosen[place]))
+
+
+@kernel
+def _extend(key: np.uint64, step: int) -> np.uint64:
+    """The hash of a path with one more step: SplitMix64 (Steele, Lea and Flood 2014)."""
+    key += np.uint64(step + 1) * np.uint64(0x9E3779B97F4A7C15)
+    key = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    key = (key ^ (key >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return key ^ (key >> np.uint64(31))
+
+
+@kernel
+def _remember(memo: np.ndarray, path: np.uint64, column: int, score: float, cut: int) -> None:
+    """Overwrite an entry with a seal of the path, column and score, the cut, and the score.
+
+    Threads take no lock. An entry that two of them wrote at once fails its seal, like another's.
+    """
+    entry, bits = (path + index(column)) & index(len(memo) - 1), np.float64(score).view(np.uint64)
+    memo[entry, 0] = _extend(path ^ bits, column) & ~CUT_BITS | np.uint64(cut + 1)
+    memo[entry, 1] = bits
+
+
+@kernel
+def _recall(memo: np.ndarray, path: np.uint64, column: int) -> tuple[bool, float, int]:
+    """Whether this column's scan at this node is remembered, and if so its score and cut."""
+    entry = (path + index(column)) & index(len(memo) - 1)
+    seal, bits = memo[entry, 0], memo[entry, 1]
+    known = (seal ^ _extend(path ^ bits, column)) <= CUT_BITS
+    return known, np.uint64(bits).view(np.float64), signed(seal & CUT_BITS) - 1
+
+
+@kernel
+def _is_open(totals: np.ndarray, level: int, whole: bool) -> bool:
+    """Whether a node is worth splitting: it mixes classes, and a validation row reaches it."""
+    present = 0
+    for k in range(totals.shape[1] - 1):
+        present += totals[level, k] > 0
+    return present > 1 and (whole or totals[level, -1] > 0)
+
+
+@kernel
+def grow_best(
+    bins: np.ndarray,
+    sizes: np.ndarray,
+    masks: np.ndarray,
+    starts: np.ndarray,
+    memo: np.ndarray,
+    columns: np.ndarray,
+    most_cells: int,
+    origins: np.ndarray,
+    predicted: np.ndarray,
+    nodes: np.ndarray,
+    leaves: np.ndarray,
+) -> int:
+    """Grow the Gini tree of these columns, and write each validation row's class to `predicted`.
+
+    `masks` and `starts` are the root's bitset, and `origins` the validation rows' own positions.
+    Given room in `nodes`, it grows the whole tree, writes each leaf's class counts to `leaves` and
+    gives the number of nodes. Otherwise it grows only the branches that validation rows reach.
+
+    A node's path decides its rows, so a column's best cut there is the same in every tree, and
+    `memo` keeps it. From the node where a column is first missed, its histogram is handed down:
+    the smaller child is counted, and the larger gets its own by subtraction.
+    """
+    n_classes, n_features, whole, zero = len(starts) - 2, len(columns), len(nodes) > 0, signed(0)
+    features, cells = np.empty((n_features, 4), np.uint32), 0
+    for j, column in enumerate(columns):
+        features[j, COLUMN], features[j, START] = column, cells
+        features[j, SIZE], features[j, MARK] = sizes[column], WORDS * j
+        cells += sizes[column]
+    # The smaller child is grown first, which bounds the stack. A node's level in the stack is its
+    # row of `totals` and of `chosen`, and its histogram's slot.
+    depth = int(np.log2(bins.shape[1])) + 2
+    inherit = depth * n_classes * cells <= most_cells
+    slots = depth if inherit else 1
+    totals = np.zeros((depth, n_classes + 1))
+    h = Histograms(
+        np.zeros((slots, n_classes, cells), np.int32),
+        np.zeros((slots, WORDS * n_features), np.int64),
+        features,
+        totals,
+        np.empty(n_classes, np.uint32),
+    )
+    sets = Bitsets(
+        np.empty((depth, len(masks) + 1), np.uint32),
+        np.empty((depth, len(masks) + 1), np.int64),
+        np.zeros((depth, n_classes + 2), np.int64),
+    )
+    for k in range(n_classes + 1):
+        sets.starts[0, k + 1], count = starts[k + 1], 0
+        for i in range(starts[k], starts[k + 1]):
+            sets.firsts[0, i], sets.masks[0, i] = 64 * i, masks[i]
+            count += _ones(masks[i])
+        totals[0, k] = count
+    set_of, first_valid = np.arange(depth), 64 * starts[n_classes]
+    # A node's first `live` features may still split it, and the first `held` have histograms.
+    by_level = np.empty((depth, n_features), np.uint32)
+    for j in range(n_features):
+        by_level[0, j] = j
+    below, moved = np.empty(n_classes), np.empty(n_classes + 1)
+    stack = [(zero, _extend(np.uint64(0), zero), zero, n_features)]
+    n_nodes, n_leaves = 1, 0
+
+    while stack:
+        node, path, held, live = stack.pop()
+        level = len(stack)
+        slot, rows, chosen = level * inherit, set_of[level], by_level[level]
+        present, size = _list_classes(h, level)
+        best, column, cut = -1.0, LEAF, zero
+
+        if _is_open(totals, level, whole):
+            remembers, inherited, place = size >= MEMO_ROWS and len(memo) > 0, held, held
+            while remembers and place < live:
+                j = chosen[place]
+                known, score, found = _recall(memo, path, columns[j])
+                if not known:
+                    chosen[place], chosen[held] = chosen[held], j
+                    held += 1
+                elif found < 0:
+                    live -= 1
+                    chosen[place] = chosen[live]
+                    continue
+                elif score > best or (score == best and columns[j] < column):
+                    best, column, cut = score, columns[j], found
+                place += 1
+            held = held if remembers else live
+            if held > inherited:
+                _count(h, slot, chosen, (inherited, held), bins, sets, rows, size)
+            for place in range(held - 1, -1, -1):
+                j = chosen[place]
+                score, found = _best_cut(h, slot, signed(j), level, present, below)
+                if remembers:
+                    _remember(memo, path, columns[j], score, found)
+                if score > best or (score == best and columns[j] < column):
+                    best, column, cut = score, columns[j], found
+                if found < 0 or not inherit:
+                    _drain(h, slot, signed(j), present, slot)
+                    held -= 1
+                    chosen[place], chosen[held] = chosen[held], j
+                if found < 0:
+                    live -= 1
+                    chosen[held] = chosen[live]
+
+        if column == LEAF:
+            label = 0
+            for k in range(n_classes):
+                label = k if totals[level, k] > totals[level, label] else label
+            for i in range(sets.starts[rows, n_classes], sets.starts[rows, n_classes + 1]):
+                first, mask = sets.firsts[rows, i] - first_valid, sets.masks[rows, i]
+                while mask:
+                    predicted[origins[index(first + _lowest_bit(mask))]] = label
+                    mask &= mask - 1
+            if whole:
+                nodes[node, FEATURE], nodes[node, CUT] = LEAF, 0
+                nodes[node, CHILD] = n_classes + n_leaves
+                for k in range(n_classes):
+                    leaves[n_leaves, k] = totals[level, k]
+                n_leaves += 1
+            continue
+
+        # Part the rows. The smaller child goes one level up the stack, and the larger stays.
+        if whole:
+            nodes[node, FEATURE], nodes[node, CUT], nodes[node, CHILD] = column, cut, n_nodes
+        _split(sets, rows, set_of[level + 1], bins, column * bins.shape[1], cut, moved)
+        right_size = 0.0
+        for k in range(n_classes):
+            right_size += moved[k]
+        small = signed(2 * right_size < size)  # 1 if it is the right child
+        if not small:
+            set_of[level], set_of[level + 1] = set_of[level + 1], rows
+        for k in range(n_classes + 1):
+            totals[level + 1, k] = moved[k] if small else totals[level, k] - moved[k]
+            totals[level, k] -= totals[level + 1, k]
+        for place in range(live):
+            by_level[level + 1, place] = chosen[place]
+        for side in (1 - small, small):
+            stack.append((n_nodes + side, _extend(path, 2 * column + side), held, live))
+        n_nodes += 2
+
+        # Hand the histograms down to those children that will be split.
+        if held:
+            small_open = _is_open(totals, level + 1, whole)
+            large_open = _is_open(totals, level, whole)
+            rows, size = set_of[level + 1], min(right_size, size - right_size)
+            if small_open:
+                _count(h, slot + 1, chosen, (zero, held), bins, sets, rows, size)
+            elif large_open:
+                _count(h, slot, chosen, (zero, held), bins, sets, rows, -size)
+            if small_open or not large_open:
+                for place in range(held):
+                    _drain(h, slot + large_open, signed(chosen[place]), present, slot)
+    return n_nodes
 
 
 @kernel

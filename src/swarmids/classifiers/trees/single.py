@@ -4,51 +4,69 @@ import numpy as np
 
 from swarmids.classifiers.contract import Sample
 from swarmids.classifiers.trees.binning import learn_bins
-from swarmids.classifiers.trees.growing import Nursery, Tree, root_histograms
-from swarmids.classifiers.trees.merging import merge
+from swarmids.classifiers.trees.growing import Tree
+from swarmids.classifiers.trees.kernels import grow_best
 from swarmids.classifiers.trees.model import TreeModel
+
+# Histograms are handed down from node to node only if all their slots fit in this many cells.
+INHERITED_CELLS = 50_000_000
+MEMO_ENTRIES = 2**20  # of 16 bytes, at most; a power of two
+SORT_COLUMNS = 6
+PURITY_ROWS = 4_000
 
 
 def fit(sample: Sample, seed: int, jobs: int) -> TreeModel:
-    wrapper = Wrapper(sample, sample.X[:0])
+    wrapper, n_classes = Wrapper(sample, sample.X[:0]), sample.n_classes
+    nodes = np.empty((2 * len(sample.y), 3), np.int32)
+    leaves = np.empty((len(sample.y), n_classes))
+    count, _ = wrapper.grow(np.arange(len(sample.levels)), wrapper.memo[:0], nodes, leaves)
     # Laplace's correction ranks pure leaves by size, which gives a threshold something to part.
-    tree = wrapper.grow(np.arange(len(sample.levels)), whole=True, smoothing=1.0)
-    return TreeModel.of(wrapper.bins, [tree])
+    smoothed = leaves[: (count + 1) // 2] + 1
+    shares = np.vstack([np.eye(n_classes), smoothed / smoothed.sum(axis=1, keepdims=True)])
+    return TreeModel.of(wrapper.bins, [Tree(nodes[:count], shares.astype(np.float32))])
 
 
 class Wrapper:
-    """Bins a split once. A tree then grows only the branches that validation rows reach."""
+    """Bins a split once, and remembers the cuts that its trees have found. Threads may share it."""
 
     def __init__(self, train: Sample, valid: np.ndarray) -> None:
         self.bins, binned = learn_bins(train)
-        self.histograms = root_histograms(binned, self.bins.sizes, train.y, train.n_classes)
-        self.totals = np.bincount(train.y, minlength=train.n_classes)
-        self.n_train = len(train.y)
+        self.sizes = self.bins.sizes
         both = np.hstack([binned, self.bins.apply(valid)])
-        # Validation rows are a kind of their own, so they merge only with each other.
-        kinds = np.append(train.y, np.full(len(valid), train.n_classes)).astype(np.uint32)
-        # Order changes no tree. With like rows side by side, more merge and fewer miss the cache.
-        order = np.lexsort([*both[_most_telling(self.histograms or [])], kinds])
-        self.kinds, self.valid_at = kinds[order], order.argsort()[self.n_train :]
-        self.nursery = Nursery(
-            both.take(order, axis=1), self.bins.sizes, self.kinds, train.n_classes
-        )
+        kinds = np.append(train.y, np.full(len(valid), train.n_classes))
+        # Order changes no tree. With like rows side by side, a node's rows fill few words.
+        keys = [*both[_most_telling(binned, train)], kinds.astype(np.min_scalar_type(kinds.max()))]
+        order = np.lexsort(keys)
+        self.origins = (order[len(train.y) :] - len(train.y)).astype(np.uint32)
+        # Each class, and then the validation rows, are padded to whole words of 64 rows.
+        counts = np.bincount(kinds, minlength=train.n_classes + 1)
+        self.starts = np.append(0, np.cumsum(-(-counts // 64)))
+        is_row = np.concatenate([np.arange(count + -count % 64) < count for count in counts])
+        self.masks = np.packbits(is_row, bitorder="little").view(np.int64)
+        self.by_column = both.take(order[np.cumsum(is_row) - 1], axis=1)
+        self.memo = np.zeros((min(MEMO_ENTRIES, 64 << len(train.y).bit_length()), 2), np.uint64)
 
     def predict(self, columns: np.ndarray) -> np.ndarray:
-        tree = self.grow(columns, whole=False)
-        return tree.shares.argmax(axis=1).take(tree.reached)
+        return self.grow(columns, self.memo, np.empty((0, 3), np.int32), np.empty((0, 0)))[1]
 
-    def grow(self, columns: np.ndarray, whole: bool, smoothing: float = 0.0) -> Tree:
-        kept, weights, stand_in = merge(self.nursery.by_column, columns, self.kinds)
-        border = kept.searchsorted(np.uint32(self.n_train))
-        tree = self.nursery.grow(
-            weights, kept[:border], kept[border:], columns, self.totals,
-            histograms=self.histograms, whole=whole, smoothing=smoothing,
+    def grow(
+        self, columns: np.ndarray, memo: np.ndarray, nodes: np.ndarray, leaves: np.ndarray
+    ) -> tuple[int, np.ndarray]:
+        """The number of nodes, and each validation row's class. `grow_best` tells the rest."""
+        predicted = np.empty(len(self.origins), np.int64)
+        count = grow_best(
+            self.by_column, self.sizes, self.masks, self.starts, memo, columns,
+            INHERITED_CELLS, self.origins, predicted, nodes, leaves,
         )  # fmt: skip
-        return tree._replace(reached=tree.reached.take(stand_in.take(self.valid_at)))
+        return count, predicted
 
 
-def _most_telling(histograms: list[np.ndarray]) -> np.ndarray:
-    """The three columns whose bins are purest, the best last."""
-    purity = [(counts / np.maximum(counts.sum(axis=0), 1) * counts).sum() for counts in histograms]
-    return np.argsort(purity)[-3:]
+def _most_telling(binned: np.ndarray, train: Sample) -> np.ndarray:
+    """The few columns whose bins are purest, the best last."""
+    spaced = slice(None, None, len(train.y) // PURITY_ROWS + 1)
+    purity = []
+    for bins in binned[:, spaced]:
+        counts = np.bincount(train.y[spaced] * 256 + bins, minlength=train.n_classes * 256)
+        counts = counts.reshape(-1, 256)
+        purity.append(((counts**2).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)).sum())
+    return np.argsort(purity)[-SORT_COLUMNS:]
