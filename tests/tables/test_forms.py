@@ -347,6 +347,13 @@ def test_a_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch, pack):
         load_dataset(saved(tmp_path, pack(b"\n" * 3_000_000)))
 
 
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_TEXT_BYTES"])
+def test_a_huge_workbook_is_refused(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(f"swarmids.tables.formats.workbook.{limit}", 100)
+    with pytest.raises(InputError, match=r"the limit\. Save it as CSV"):
+        load_dataset(saved(tmp_path, FORMS["workbook"]))
+
+
 def test_no_folder_is_passed_over_for_its_name(tmp_path):
     data = ["in/license-server/a.csv", "in/license_log.csv", "in/readme/b.csv", "out/c.csv"]
     for name in [*data, "in/LICENSE", "in/readme/README.txt", "in/.git/config"]:

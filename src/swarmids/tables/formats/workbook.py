@@ -19,7 +19,8 @@ from swarmids.tables.formats.table import Table
 
 log = logging.getLogger(__name__)
 
-MAX_TEXT_BYTES = 256 << 20  # of the parts other than sheets, which are held whole
+MAX_BYTES = 1 << 30  # unpacked: some 25 million cells, which take minutes
+MAX_TEXT_BYTES = 128 << 20  # of the table of texts and the styles, which are held whole
 _LAST_ROW = 1 << 20  # Excel's
 _FIRST_ROWS = 2000  # these tell which columns are the table's
 _BLOCK_CHARACTERS = 1 << 20
@@ -51,11 +52,14 @@ def _sheets(name: str, file: BinaryIO) -> dict[Any, int]:
     reader = ExcelReader(file, read_only=True, data_only=True, keep_links=False)
     sizes = {part.filename: part.file_size for part in reader.archive.infolist()}
     held = sum(size for part, size in sizes.items() if part.endswith(("Strings.xml", "styles.xml")))
-    if held > MAX_TEXT_BYTES:
-        raise InputError(
-            f"{name} has more than {MAX_TEXT_BYTES >> 20} MB of text and styles, the limit. "
-            "Save it as CSV."
-        )
+    for part, used, limit in (
+        ("cells", sum(sizes.values()), MAX_BYTES),
+        ("texts and styles", held, MAX_TEXT_BYTES),
+    ):
+        if used > limit:
+            raise InputError(
+                f"{name} has more than {limit >> 20:,} MB of {part}, the limit. Save it as CSV."
+            )
     with warnings.catch_warnings(action="ignore"):  # of styles and extensions
         reader.read()
     size = {sheet.name: sizes.get(part.target, 0) for sheet, part in reader.parser.find_sheets()}
