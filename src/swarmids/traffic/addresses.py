@@ -18,9 +18,9 @@ _HEX = np.array([int(chr(c), 16) if c in b"0123456789abcdefABCDEF" else -1 for c
 def parse_addresses(text: pl.Series) -> pl.DataFrame:
     """The columns `text`, `high` and `low`. Where a cell is no address, they are null, 0 and 0."""
     text = text.cast(pl.String)
-    lengths = text.str.len_bytes().fill_null(0).to_numpy()
+    lengths = (text.fill_null("") if text.null_count() else text).str.len_bytes().to_numpy()
     joined = text.str.join("").cast(pl.Binary).item() if len(text) else b""
-    high, low, forms = _parse(np.frombuffer(joined, np.uint8), lengths)
+    high, low, forms = _parse(np.frombuffer(joined, np.uint8), lengths.astype(np.int64))
     odd = np.flatnonzero(forms != _PLAIN)
     if len(odd):
         spelt = spell_addresses(high[odd], low[odd]).set(pl.Series(forms[odd] == _BAD), None)
@@ -42,10 +42,10 @@ def spell_addresses(high: np.ndarray, low: np.ndarray) -> pl.Series:
 def _parse(data: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     high, low = np.zeros(len(lengths), np.uint64), np.zeros(len(lengths), np.uint64)
     forms = np.zeros(len(lengths), np.uint8)
-    groups = np.zeros(8, np.int64)
+    groups, spelt = np.zeros(8, np.int64), np.empty(_LONGEST + 1, np.uint8)
     after = 0
     for row in range(len(lengths)):
-        begin, end = after, after + np.int64(lengths[row])
+        begin, end = after, after + lengths[row]
         after = end
         while begin < end and data[begin] == _SPACE:
             begin += 1
@@ -59,7 +59,11 @@ def _parse(data: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarra
             for place in range(4):
                 high[row] = high[row] << np.uint64(16) | np.uint64(groups[place])
                 low[row] = low[row] << np.uint64(16) | np.uint64(groups[place + 4])
-            forms[row] = _RESPELL
+            length = _write(spelt, 0, high[row], low[row], groups)
+            same = length == lengths[row]
+            for at in range(length if same else 0):
+                same &= spelt[at] == data[after - length + at]
+            forms[row] = _PLAIN if same else _RESPELL
     return high, low, forms
 
 
@@ -128,38 +132,41 @@ def _spell(high: np.ndarray, low: np.ndarray) -> np.ndarray:
     groups = np.empty(8, np.int64)
     at = 0
     for row in range(len(high)):
-        if high[row] == 0 and np.int64(low[row]) >> 32 == 0xFFFF:
-            for shift in (24, 16, 8, 0):
-                octet = np.int64(low[row]) >> shift & 0xFF
-                for unit in (100, 10, 1):
-                    if octet >= unit or unit == 1:
-                        text[at] = _ZERO + octet // unit % 10
-                        at += 1
-                text[at] = _DOT
-                at += 1
-            text[at - 1] = _NEWLINE
-            continue
-        # The first of the longest runs of two or more zero groups is left out (RFC 5952).
-        gap, longest, run = 8, 1, 0
-        for place in range(8):
-            half = np.int64(high[row] if place < 4 else low[row])
-            groups[place] = half >> (48 - 16 * (place % 4)) & 0xFFFF
-            run = run + 1 if groups[place] == 0 else 0
-            if run > longest:
-                gap, longest = place - run + 1, run
-        for place in range(8):
-            if place == gap:
-                text[at : at + 2] = _COLON
-                at += 2
-            if gap <= place < gap + longest:
-                continue
-            if place and place != gap + longest:
-                text[at] = _COLON
-                at += 1
-            for shift in (12, 8, 4, 0):
-                if groups[place] >> shift or not shift:
-                    text[at] = _DIGITS[groups[place] >> shift & 0xF]
-                    at += 1
+        at = _write(text, at, high[row], low[row], groups)
         text[at] = _NEWLINE
         at += 1
     return text[: at - 1]
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _write(text: np.ndarray, at: int, high: int, low: int, groups: np.ndarray) -> int:
+    """Writes an address from `at` on, and returns where it ends. `groups` is for scratch."""
+    if high == 0 and np.int64(low) >> 32 == 0xFFFF:
+        for place in range(4):
+            octet = np.int64(low) >> (24 - 8 * place) & 0xFF
+            if octet >= 100:
+                text[at], at = _ZERO + octet // 100, at + 1
+            if octet >= 10:
+                text[at], at = _ZERO + octet // 10 % 10, at + 1
+            text[at], text[at + 1] = _ZERO + octet % 10, _DOT
+            at += 2
+        return at - 1
+    # The first of the longest runs of two or more zero groups is left out (RFC 5952).
+    gap, longest, run = 8, 1, 0
+    for place in range(8):
+        groups[place] = np.int64(high if place < 4 else low) >> (48 - 16 * (place % 4)) & 0xFFFF
+        run = run + 1 if groups[place] == 0 else 0
+        if run > longest:
+            gap, longest = place - run + 1, run
+    for place in range(8):
+        if place == gap:
+            text[at] = text[at + 1] = _COLON
+            at += 2
+        if gap <= place < gap + longest:
+            continue
+        if place and place != gap + longest:
+            text[at], at = _COLON, at + 1
+        for shift in range(12, -1, -4):
+            if groups[place] >> shift or not shift:
+                text[at], at = _DIGITS[groups[place] >> shift & 0xF], at + 1
+    return at

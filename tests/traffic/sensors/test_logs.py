@@ -1,198 +1,217 @@
+"""The forms in which logs come, and what is said of those that cannot be read."""
+
 import gzip
 import json
+from datetime import timedelta, timezone
+from zoneinfo import ZoneInfo
 
-import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from swarmids.support.errors import InputError
-from swarmids.traffic.inputs.files import flow_files, is_flow_log, read_flows
-from tests.flow_logs import FIELDS, HEADER, PROBE, flows_of, port_scan, row
+from tests.flow_logs import FIELDS, HEADER, PROBE, flows_of, parse, row
+from tests.traffic.sensors import samples
+from tests.traffic.sensors.samples import START, ecs_document, lines, log, nested
 
-ARGUS = """\
-StartTime,Dur,Proto,SrcAddr,Sport,Dir,DstAddr,Dport,State,TotPkts,TotBytes,SrcBytes,Label
-2023/11/14 22:13:00.000000,0.5,man,0,0,,0,0,STA,0,0,0,
-2023/11/14 22:13:20.000000,1.500000,tcp,10.0.0.1,50000,   ->,192.0.2.1,443,FSPA_FSPA,10,3840,784,
-2023/11/14 22:13:21.250000,0.000000,6,10.0.0.1,50000,   ->,192.0.2.1,0x0016,S_RA,2,128,74,
-2023/11/14 22:13:22.000000,0.100000,icmp,10.0.0.1,0x0008,  <->,192.0.2.1,0x2d34,ECO,2,196,98,
-2023/11/14 22:13:23.000000,0.000000,udp,fe80::1,5353,   ->,ff02::fb,5353,INT,1,114,114,
-2023/11/14 22:13:24.000000,0.000000,tcp,10.0.0.1,50000,   ->,192.0.2.1,23,REQ,1,74,74,
-"""
-EVE = {
-    "timestamp": "2023-11-15T09:00:00.000000+0100",
-    "event_type": "flow",
-    "flow_id": 77,
-    **{"src_ip": "10.0.0.1", "src_port": 50000, "dest_ip": "192.0.2.1", "dest_port": 443},
-    "proto": "TCP",
-    "flow": {
-        **{"pkts_toserver": 6, "pkts_toclient": 4, "bytes_toserver": 784, "bytes_toclient": 3056},
-        **{"start": "2023-11-14T23:13:20.000000+0100", "end": "2023-11-14T23:13:21.500000+0100"},
-        "age": 1,
-    },
-    "tcp": {"tcp_flags_ts": "1b", "tcp_flags_tc": "1b"},
-}
-COMMON = ("start", "duration", "src", "src_port", "dst", "dst_port", "proto", "packets", "bytes")
+ARGUS = log(samples.argus, 3)
+DOCUMENTS = [nested(ecs_document(at)) for at in (0, 9)]
+HITS = {"took": 1, "hits": {"total": {"value": 2}, "hits": [{"_source": d} for d in DOCUMENTS]}}
 
 
-def read(path):
-    return pl.concat(read_flows(path))
+def same(one, other):
+    assert_frame_equal(one.drop("order"), other.drop("order"))
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        HEADER + row(),
-        (HEADER + row()).replace("\n", "\r\n"),
         HEADER.replace("#fields", "#fields\t_node") + "worker\t" + row().rstrip(),
-        "\ufeff" + ",".join(FIELDS) + "\n" + row().replace("\t", ","),
-        json.dumps(FIELDS),
+        HEADER.replace("id.", "id_") + row(),
+        (HEADER + row()).replace("\t", ","),
+        "\t".join(FIELDS) + "\n" + row(),
+        "\ufeff" + "|".join(FIELDS).upper() + "\n" + row().replace("\t", "|"),
+        ",".join(["service", *FIELDS]) + '\n"ssl,http",' + row().replace("\t", ","),
+        json.dumps({name.replace(".", "_"): value for name, value in FIELDS.items()}),
+        json.dumps(nested(FIELDS)),
+        json.dumps({name: str(value) for name, value in FIELDS.items()}),
         json.dumps(FIELDS | {"ts": "2023-11-14T22:13:20.000000Z"}),
+        json.dumps(FIELDS | {"ts": "2023-11-14 23:13:20+01:00"}),
         json.dumps(FIELDS | {"ts": 1_700_000_000_000}),
-        json.dumps(EVE | {"event_type": "dns"}) + "\n" + json.dumps(EVE),
-        ARGUS,
+        json.dumps(FIELDS | {"other": 10**40, "hits": [{"a": '}"{'}]}),
+        "<134>Nov 14 22:13:22 sensor zeek[71]: " + json.dumps(FIELDS),
     ],
 )
-def test_every_sensor_gives_the_same_record(text):
-    flow = flows_of(text).select(*COMMON, "state").row(0)
-    assert flow == (1.7e9, 1.5, "10.0.0.1", 50000, "192.0.2.1", 443, "tcp", 10, 3700, "closed")
-
-
-def test_argus_states_and_ports():
-    assert flows_of(ARGUS).select("proto", "src_port", "dst_port", "state").rows()[1:] == [
-        ("tcp", 50000, 22, "rejected"),
-        ("icmp", 8, 0, "established"),
-        ("udp", 5353, 5353, "unanswered"),
-        ("tcp", 50000, 23, "unanswered"),
-    ]
+def test_zeek_as_it_is_written_and_exported(text):
+    same(flows_of(text), flows_of(HEADER + row()))
 
 
 @pytest.mark.parametrize(
     "saved",
     [
-        gzip.compress(ARGUS.encode()),
-        ARGUS.encode("utf-16"),
-        ARGUS.replace("\n", "\r").encode(),
-        ("Flows of Tuesday\n\n" + ARGUS + ",,,,\n").encode(),
-        ARGUS.replace(",", ";").replace("1.500000", "1,500000").encode(),
-        ARGUS.replace("/", "-").replace("SrcAddr", " SRCADDR").encode(),
-        ('"' + ARGUS.replace(",", '","').replace("\n", '"\n"')[:-1]).encode(),
+        ARGUS.replace(",", ";").replace("2.0;", "2,0;"),
+        ARGUS.replace("/", "-").replace("SrcAddr", " SRCADDR"),
+        ARGUS.replace("\n", ",,\n"),
+        '"' + ARGUS.replace(",", '","').replace("\n", '"\n"')[:-1],
+        ARGUS.replace("SrcPkts", "SrcPkts,srcUdata").replace(",6\n", ',6,s[4]="a,b\n'),
     ],
 )
-def test_argus_as_people_save_it(tmp_path, saved):
-    (tmp_path / "flows").write_bytes(saved)
-    assert is_flow_log(tmp_path / "flows")
-    assert_frame_equal(read(tmp_path / "flows"), flows_of(ARGUS))
+def test_argus_as_people_save_it(saved):
+    same(flows_of(saved), flows_of(ARGUS))
 
 
-def test_a_row_with_a_cell_too_many_is_not_misread(caplog):
-    assert len(flows_of(ARGUS.replace("10,3840,784,", '10,"3,840",784,Normal'))) == 4
-    assert "skipped 1 bad row" in caplog.text
+@pytest.mark.parametrize("size", [None, 3])
+@pytest.mark.parametrize(
+    "text",
+    [
+        lines(*DOCUMENTS),
+        json.dumps(DOCUMENTS),
+        json.dumps(DOCUMENTS, indent=2),
+        "".join(json.dumps(document, indent=4) + "\n" for document in DOCUMENTS),
+        json.dumps(HITS),
+        json.dumps(HITS, indent=2, separators=(",", " : ")),
+        lines(*HITS["hits"]["hits"]),
+    ],
+)
+def test_json_records_however_they_are_laid_out(text, size):
+    events, account = parse(text, size)
+    same(events.connections, flows_of(lines(ecs_document(0), ecs_document(9))))
+    assert not account.skipped
 
 
-def test_unset_counts_are_missing_and_not_zero():
-    flow = flows_of(HEADER + row(orig_pkts="-", orig_ip_bytes="-")).row(0, named=True)
-    assert flow["packets"] is None
-    assert flow["bytes"] is None
+def test_a_cut_record_that_is_spread_over_lines_costs_only_itself():
+    whole = json.dumps(DOCUMENTS[0], indent=2) + "\n"
+    half = whole[: whole.index('"destination"')].rstrip() + "\n"
+    events, account = parse(half + whole + half)
+    assert (events.connections.height, account.skipped) == (1, {"broken JSON": 2})
+
+
+def test_labels_behind_spaces_or_under_another_name():
+    text = HEADER[:-1] + "   label   detailed-label\n" + row()[:-1] + "   Malicious   C&C\n"
+    assert flows_of(text).select("label", "detail").row(0) == ("Malicious", "C&C")
+    assert flows_of(lines(FIELDS | {"Is.Bad": True}), label="Is.Bad")["label"][0] == "true"
 
 
 def test_a_later_header_may_change_the_columns():
     second = HEADER.replace("#fields", "#fields\textra") + "x\t" + row(5)
-    text = HEADER + row() + "#close\t2023\n" + second
-    for size in (None, 97):
-        assert flows_of(text, size)["start"].to_list() == [1.7e9, 1.7e9 + 5]
+    for size in (None, 1):
+        flows = flows_of(HEADER + row() + "#close\t2023\n" + second, size)
+        assert flows["start"].to_list() == [START, START + 5]
 
 
 @pytest.mark.parametrize(
-    "bad",
+    ("bad", "cause"),
     [
-        b"nonsense\n",
-        b"\x00\xff\xfe\n",
-        row()[:40].encode() + b"\n",
-        (row()[:40] + row()).encode(),
-        row(ts="soon").encode(),
-        row(ts="nan").encode(),
-        row(orig_pkts="many").encode(),
-        row(port=70000).encode(),
+        (row()[:40] + "\n", "wrong number of cells"),
+        (row()[:40] + row(), "bad address"),
+        (row()[:-1] + "\t" + row(), "bad value"),
+        (row(ts="soon"), "bad time"),
+        (row(ts="nan"), "bad time"),
+        (row(orig_pkts="many"), "bad value"),
+        (row(orig_pkts="inf"), "bad value"),
+        (row(conn_state="S"), "bad value"),
+        (row(port=70000), "bad value"),
+        (row(port=10**12), "bad value"),
     ],
 )
-def test_a_bad_row_costs_only_itself(caplog, bad):
-    flows = flows_of((HEADER + row() + row(1)).encode() + bad + row(2).encode())
-    assert len(flows) == 3
-    assert "skipped 1 bad row" in caplog.text
-    assert "line 5" in caplog.text
+def test_a_bad_row_is_counted_with_its_cause_and_place(bad, cause):
+    events, account = parse(HEADER + row() + row(1) + bad + row(2))
+    assert (events.connections.height, account.used, account.skipped) == (3, 3, {cause: 1})
+    assert account.first_skipped.startswith("line 5 (")
+    assert not account.problem
 
 
-@pytest.mark.parametrize("event", [FIELDS, EVE])
-@pytest.mark.parametrize("bad", [b'{"ts": 17', b"[1]", b"12", b'{"a": "\xff"}', b"{}", b"\x00"])
-def test_a_bad_json_line_costs_only_itself(caplog, event, bad):
-    line = json.dumps(event).encode()
-    assert len(flows_of(b"\n".join([line, bad, b"", line]))) == 2
-    assert "skipped 1 bad row" in caplog.text
-
-
-def test_a_huge_number_in_an_unread_field_costs_nothing():
-    text = f"{json.dumps(EVE | {'other': 10**40, 'flow_id': 2**63 + 1})}\n"
-    assert flows_of(text).select("flow_id", "bytes").rows() == [(str(2**63 + 1), 3700)]
-
-
-def test_pieces_of_any_size_give_the_same_flows():
-    text = HEADER + port_scan(ports=5)
-    assert_frame_equal(flows_of(text, 7), flows_of(text))
+@pytest.mark.parametrize("row_end", [',"3,840",784,6', ",3,840,784,6", ",38"])
+def test_a_row_with_other_cells_is_not_misread(row_end):
+    events, account = parse(ARGUS.replace(",3840,784,6", row_end, 1))
+    assert (events.connections.height, account.skipped.total()) == (2, 1)
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "sensor", "problem"),
     [
-        (HEADER.replace("conn_state", "query") + row(), "lacks fields .* conn_state"),
-        (ARGUS.replace("TotPkts", "Other"), "lacks fields .* TotPkts"),
-        (ARGUS.replace("2023/11/14", "11/12/2023"), "line 3 .* year first"),
-        (row(**PROBE), "is not a flow log"),
+        (HEADER.replace("id.resp_h", "x") + row(), "zeek", "needed: id_resp_h"),
+        (lines({k: v for k, v in FIELDS.items() if k != "proto"}), "zeek", "needed: proto"),
+        (ARGUS.replace("State", "Other"), "argus", "needed: state"),
+        (ARGUS.replace("2023/11/14", "11/12/2023"), "argus", "year first"),
+        (row(**PROBE), None, "not a flow log"),
+        ("duration,proto,service,bytes,label\n1,tcp,http,2,normal\n", None, "not a flow log"),
+        ("ts,id.orig_h,rate,size,label\n1.5,10.0.0.1,2,3,normal\n", None, "not a flow log"),
+        ("timestamp,src_ip,dest_ip,proto,event_type\n1,a,b,c,d\n", None, "not a flow log"),
+        (lines({"level": "info", "ts": 1.7e9, "msg": "started"}), None, "not a flow log"),
+        ("", None, ""),
+        (HEADER, "zeek", ""),
     ],
 )
-def test_refusals_name_the_cause(text, message):
-    with pytest.raises(InputError, match=message):
-        flows_of(text)
+def test_what_gives_no_events_says_why(text, sensor, problem):
+    events, account = parse(text)
+    assert (len(events), account.sensor, account.understood) == (0, sensor, 0)
+    assert problem in account.problem
+    assert bool(problem) == bool(account.problem)
 
 
-def test_only_a_folders_flow_logs_are_read(tmp_path):
-    (tmp_path / "conn.log").write_text(HEADER + row())
-    (tmp_path / "dns.log").write_text("#fields\tts\tuid\tid.orig_h\tquery\n")
-    (tmp_path / "table.csv").write_text("a,b\n1,2\n")
-    assert flow_files([tmp_path]) == [tmp_path / "conn.log"]
-    assert not is_flow_log(tmp_path / "table.csv")
+def test_every_line_of_junk_is_counted():
+    assert parse("x\n" * 300_000)[1].skipped == {"not a record": 300_000}
+
+
+@pytest.mark.parametrize("write", [samples.argus, samples.nfdump, samples.nfdump_json])
+def test_a_time_without_a_zone_is_local(write):
+    winter, summer = log(write), log(write).replace("2023/11", "2023/07").replace("-11-", "-07-")
+    for text, zone, hours in [
+        (winter, ZoneInfo("Europe/Prague"), 1),
+        (summer, ZoneInfo("Europe/Prague"), 2),
+        (winter, timezone(timedelta(hours=-3.5)), -3.5),
+    ]:
+        assert (
+            flows_of(text, timezone=zone)["start"][0] == flows_of(text)["start"][0] - hours * 3600
+        )
+
+
+@pytest.mark.parametrize("write", [samples.zeek, samples.suricata, samples.ecs_netflow])
+def test_a_time_with_a_zone_stays(write):
+    assert flows_of(log(write), timezone=ZoneInfo("Asia/Tokyo"))["start"][0] == START
+
+
+def read(path):
+    data = path.read_bytes()
+    return parse(gzip.decompress(data) if path.suffix == ".gz" else data)
 
 
 @pytest.mark.parametrize(
-    ("name", "rows"),
+    ("name", "sensor", "used"),
     [
-        ("zeek/iot23-34-1.conn.log.labeled", 23145),
-        ("zeek/rotated.conn.log.gz", 1765),
-        ("zeek/vertical-scan.json.conn.log", 50),
-        ("suricata/mixed-events.eve.json", 3512),
-        ("argus/netflowlabeler-tabs.binetflow", 6724),
-        ("argus/normal-2013-10-21.binetflow", 2398),
-        ("argus/slips-test3.binetflow", 89),
+        ("flows/zeek/iot23-34-1.conn.log.labeled", "zeek", 23145),
+        ("flows/zeek/rotated.conn.log.gz", "zeek", 1765),
+        ("flows/zeek/vertical-scan.json.conn.log", "zeek", 50),
+        ("flows/suricata/mixed-events.eve.json", "suricata", 4249),
+        ("flows/argus/netflowlabeler-tabs.binetflow", "argus", 6721),
+        ("flows/argus/normal-2013-10-21.binetflow", "argus", 2380),
+        ("flow-formats/aws-vpc-default.log", "aws", 198),
+        ("flow-formats/aws-vpc-tcp-flag-sequence.log", "aws", 3),
+        ("flow-formats/corelight-conn.ndjson", "zeek", 1),
+        ("flow-formats/corelight-dns.ndjson", "zeek", 1),
+        ("flow-formats/corelight-ssl.ndjson", "zeek", 1),
+        ("flow-formats/ecs-aws-vpc-event.json", "ecs", 1),
+        ("flow-formats/ecs-zeek-connection.json", "ecs", 5),
+        ("flow-formats/ecs-zeek-dns.json", "ecs", 3),
+        ("flow-formats/ecs-zeek-ssl.json", "ecs", 2),
+        ("flow-formats/goflow2.ndjson", "goflow2", 198),
+        ("flow-formats/nfdump-1.7.1.csv", "nfdump", 400),
+        ("flow-formats/nfdump-1.7.1.json", "nfdump", 250),
+        ("flow-formats/suricata-dns-v2-tls.eve.json", "suricata", 76),
+        ("flow-formats/suricata-dns-v3.eve.json", "suricata", 346),
     ],
 )
-def test_real_logs_are_read_whole(real, caplog, name, rows):
-    assert len(read(real(f"flows/{name}"))) == rows
-    assert not caplog.text
+def test_real_logs_are_read_whole(real, name, sensor, used):
+    _, account = read(real(name))
+    assert (account.sensor, account.used, account.skipped) == (sensor, used, {})
 
 
 def test_sensors_agree_on_one_capture(real):
     seen = []
-    for name in ("zeek.conn.log", "suricata.eve.json", "argus.csv", "capture.pcap"):
-        flows = read(real(f"flows/one-capture/{name}"))
+    for name in ("zeek.conn.log", "suricata.eve.json", "argus.csv"):
+        flows = read(real(f"flows/one-capture/{name}"))[0].connections
         telnet = flows.filter(dst_port=23)
         seen.append(set(telnet["dst"]))
         # Suricata counts two more packets than the others.
         assert telnet["bytes"].sum() == (15476 if "suricata" in name else 15300)
         assert len(flows.filter(proto="icmp", src_port=8)) == 1
     assert seen[1:] == seen[:-1]
-
-
-@pytest.mark.parametrize("name", ["ssh-bruteforce.pcap", "browsing-espn.pcapng"])
-def test_a_truncated_capture_is_reported(real, tmp_path, caplog, name):
-    (tmp_path / name).write_bytes(real(f"flows/pcap/{name}").read_bytes()[:100_001])
-    assert len(read(tmp_path / name))
-    assert "truncated" in caplog.text

@@ -30,15 +30,8 @@ _TCP_WORDS = {
     "RST": "reset",
 }
 _NOT_IP = {"man": "Argus status", **dict.fromkeys(("arp", "rarp", "2054", "32821"), "ARP")}
-_UNUSED = (
-    col("proto")
-    .replace_strict(_NOT_IP, default=None)
-    .fill_null(
-        when(col("srcaddr").str.contains("^(?:[[:xdigit:]]{1,2}:){5}[[:xdigit:]]{1,2}$")).then(
-            lit("not IP")
-        )
-    )
-)
+_FROM_MAC = col("srcaddr").str.contains("^(?:[[:xdigit:]]{1,2}:){5}[[:xdigit:]]{1,2}$")
+_UNUSED = col("proto").replace_strict(_NOT_IP, default=when(_FROM_MAC).then(lit("not IP")))
 _TOTALS = {
     "packets": pl.coalesce("totpkts", col("srcpkts") + col("dstpkts")),
     "totbytes": pl.coalesce("totbytes", col("srcbytes") + col("dstbytes")),

@@ -98,8 +98,10 @@ def _within(numbers: pl.Series, least: float, most: float) -> bool:
     """Whether all that are not null are."""
     if numbers.null_count() == len(numbers):
         return True
-    total: Any = numbers.sum() if numbers.dtype.is_float() else 0  # NaN hides from min and max
-    return not math.isnan(total) and least <= numbers.min() and numbers.max() <= most  # type: ignore[operator]
+    lowest: Any = numbers.min()
+    highest: Any = numbers.max()
+    total = numbers.sum() if numbers.dtype.is_float() else 0  # NaN hides from min and max
+    return not math.isnan(total) and least <= lowest and highest <= most
 
 
 @cache
@@ -169,3 +171,21 @@ def flags_by_letters(letters: pl.Expr) -> pl.Expr:
         letters.str.contains(letter, literal=True).cast(pl.Int32) * flag
         for letter, flag in (("F", FIN), ("S", SYN), ("R", RST), ("A", ACK))
     )
+
+
+def looks_refused(
+    sent_packets: pl.Expr, sent_bytes: pl.Expr, replies: pl.Expr, reply_bytes: pl.Expr
+) -> pl.Expr:
+    """Without flags, a reset is known by its size: at most a bare header for each SYN."""
+    header = pl.when(pl.col("src").str.contains(":", literal=True)).then(60).otherwise(40)
+    small = (sent_bytes <= LARGEST_SYN * sent_packets) & (reply_bytes <= header * replies)
+    return small & (replies > 0) & (replies <= sent_packets) & (sent_packets <= 3)
+
+
+def turned(where: pl.Expr | pl.Series) -> dict[str, pl.Expr]:
+    """The ends and their ports, swapped in these rows."""
+    return {
+        one: pl.when(where).then(other).otherwise(one)
+        for ends in (("src", "dst"), ("src_port", "dst_port"))
+        for one, other in (ends, ends[::-1])
+    }

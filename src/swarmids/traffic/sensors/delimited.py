@@ -15,7 +15,8 @@ from swarmids.traffic.sensors.lines import Spans
 from swarmids.traffic.sensors.registry import SENSORS, recognise
 from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Log, Sensor, field_name
 
-MARK = re.compile("|".join(["#fields|#path", *(s.mark for s in SENSORS)]).encode(), re.IGNORECASE)
+_MARKS = ("#fields", "#path", *(sensor.mark for sensor in SENSORS if sensor.mark))
+MARK = re.compile("|".join(_MARKS).encode(), re.IGNORECASE)
 _SPACES = "   "  # IoT-23 has these for tabs before its labels
 _HIDDEN = "\x1f"  # stands for a separator within quotes
 
@@ -41,10 +42,11 @@ class Header:
     @cached_property
     def least_width(self) -> int:
         """Spreadsheets leave out empty cells at the end, but a row without its numbers was cut."""
-        places = self.places(self.log.fields)
         kinds = {name.partition("|")[0]: dtype for name, dtype in self.log.fields.items()}
         vital = [
-            at for name, at in places.items() if kinds[name] != TEXT or name in self.log.needed
+            at
+            for name, at in self.places(self.log.fields).items()
+            if kinds[name] != TEXT or name in self.log.needed
         ]
         return self.width if self.exact or not vital else max(vital) + 1
 
@@ -67,38 +69,36 @@ class Header:
         text = rows.joined_lines()
         if self.spaced:
             text = text.replace(_SPACES.encode(), b"\t")
+        padded = not self.exact and _is_padded(text, self.separator)
         cells = None
-        if self.exact and even:
+        if even and not padded:
             types = dict.fromkeys(places.values(), TEXT)
             types |= {at: NUMBER for name, at in places.items() if kinds[name] in (NUMBER, TIME)}
-            with suppress(pl.exceptions.ComputeError):
+            # Polars takes some first bytes for those of a compressed file, and raises OSError.
+            with suppress(pl.exceptions.PolarsError, OSError):
                 read = self._read(text, types or {0: TEXT}, len(self.names))
                 cells = pl.DataFrame({name: read[str(at)] for name, at in places.items()})
         if cells is None:
-            cells = self._text_cells(text, places, kinds)
+            cells = self._text_cells(text, places, kinds, padded)
         lists = [pl.col(name).str.split(",") for name in places if kinds[name] == pl.List]
         return cells.with_columns(lists) if lists else cells
 
     def _text_cells(
-        self, text: bytes, places: dict[str, int], kinds: dict[str, pl.DataType]
+        self, text: bytes, places: dict[str, int], kinds: dict[str, pl.DataType], padded: bool
     ) -> pl.DataFrame:
         # A spare column catches rows that are too long, as when two half lines are joined.
-        spare, separator = len(self.names), self.separator
-        quoted = b'"' in text and self.log.free_text not in self.names
-        if quoted and not self.exact:
+        spare, separator, cell = len(self.names), self.separator, pl.all()
+        if padded and b'"' in text and self.log.free_text not in self.names:
             text = _hide_quoted_separators(text, separator.encode())
+            cell = cell.str.replace_many([_HIDDEN, '""'], [separator, '"'])
         rows = self._read(text, dict.fromkeys([*places.values(), spare], TEXT), spare + 1)
-        cell = pl.all()
-        if quoted and not self.exact:
-            cell = cell.str.replace_all(_HIDDEN, separator, literal=True)
-            cell = cell.str.replace_all('""', '"', literal=True)
-        if quoted or not text.isascii() or b"\r" in text or (separator != " " and b" " in text):
-            cell = cell.str.strip_chars(' "\xa0\r')
-            rows = rows.select(cell).select(pl.when(~pl.all().is_in([*UNSET, ""])).then(pl.all()))
+        if padded:
+            rows = rows.select(cell.str.strip_chars(' "\xa0\r'))
+            rows = rows.select(pl.when(~pl.all().is_in([*UNSET, ""])).then(pl.all()))
         cells = {name: rows[str(at)] for name, at in places.items()}
         if separator != "," and b"," in text:  # saved by a spreadsheet with decimal commas
             for name in cells:
-                if kinds[name] == TIME or name.startswith("dur") or name == "td":
+                if kinds[name] == TIME or name in ("dur", "duration"):
                     cells[name] = cells[name].str.replace(",", ".", literal=True)
         sound = rows[str(spare)].is_null() | (self.log.free_text in self.names)
         return pl.DataFrame(cells | {"sound": sound})
@@ -123,18 +123,21 @@ class Header:
 def header_of(line: str, path: str | None = None) -> Header | None:
     """The header that this line is, if it is a sensor's."""
     text = line.lstrip("\ufeff").rstrip()
-    exact = text.lstrip('"').lower().startswith("#fields")
-    spaced = exact and _SPACES in text and "\t" in text
+    of_zeek = text.lstrip('"').lower().startswith("#fields")  # no other program writes this
+    exact = text.startswith("#fields\t")
+    spaced = exact and _SPACES in text
     text = text.replace(_SPACES, "\t") if spaced else text
     separator = max("\t,;|", key=text.count)
     separator = separator if separator in text else " "
-    names = tuple(map(field_name, text.rstrip(separator).split(separator)))[exact:]
+    names = tuple(map(field_name, text.rstrip(separator).split(separator)))[of_zeek:]
     found = recognise(frozenset(names))
-    if exact and not found:  # no other program writes such a line
-        found = zeek.SENSOR, zeek.OTHER
-    if not found or not (exact or found[1].used):  # a table may have some of a log's columns
+    if of_zeek:
+        sensor, log = found if found and found[0] is zeek.SENSOR else (zeek.SENSOR, zeek.OTHER)
+    elif found and found[0].mark and found[1].used:  # a table may have some of a log's columns
+        sensor, log, path = *found, None
+    else:
         return None
-    return Header(line.rstrip(), path if exact else None, *found, names, separator, exact, spaced)
+    return Header(line.rstrip(), path, sensor, log, names, separator, exact, spaced)
 
 
 def assign(lines: Spans, headers: list[Header]) -> list[tuple[Header, np.ndarray, bool]]:
@@ -153,6 +156,11 @@ def assign(lines: Spans, headers: list[Header]) -> list[tuple[Header, np.ndarray
         uneven = free & (widths[header.separator] >= header.least_width)
         shares[0] = header, rows | uneven, not uneven.any()
     return [share for share in shares if share[1].any()]
+
+
+def _is_padded(text: bytes, separator: str) -> bool:
+    """Whether any cell may have quotes or spaces around it."""
+    return b'"' in text or not text.isascii() or (separator != " " and b" " in text)
 
 
 def _hide_quoted_separators(text: bytes, separator: bytes) -> bytes:

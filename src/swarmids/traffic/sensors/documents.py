@@ -39,10 +39,13 @@ class Documents:
         self, records: Spans, fields: Mapping[str, pl.DataType]
     ) -> tuple[pl.DataFrame, np.ndarray]:
         """The fields that the records have, and which records were JSON, each giving a row."""
+        by_name: dict[str, list[Keys]] = {}
+        for keys, (name, _) in sorted(self.values.items()):
+            by_name.setdefault(name, []).append(keys)
         wanted = {
-            name: [(keys, dtype) for keys in self._keys(spellings)]
+            names[0]: [(keys, dtype) for name in names for keys in by_name.get(name, ())]
             for spellings, dtype in fields.items()
-            for name in [spellings.partition("|")[0]]
+            for names in [spellings.split("|")]
         }
         leaves = [leaf for several in wanted.values() for leaf in several]
         exact = {
@@ -65,11 +68,6 @@ class Documents:
             for column in columns:
                 cells[name] = cells[name].fill_null(column) if name in cells else column
         return pl.DataFrame(cells), valid
-
-    def _keys(self, spellings: str) -> list[Keys]:
-        names = spellings.split("|")
-        found = [keys for keys, (name, _) in self.values.items() if name in names]
-        return sorted(found, key=lambda keys: (names.index(self.values[keys][0]), keys))
 
 
 _SHAPES: dict[int, _Shape | None] = {}  # by hash; a log has few, so each is parsed in Python once
@@ -143,9 +141,10 @@ def _column(rows: pl.DataFrame, keys: Keys) -> pl.Series | None:
 
 def _read_each(text: bytes, schema: dict[str, pl.DataType]) -> tuple[pl.DataFrame, np.ndarray]:
     """Takes values of the wrong type, and leaves out the lines that are not JSON."""
-    lines = pl.Series(text.decode(errors="replace").split("\n")[:-1])
     with suppress(pl.exceptions.PolarsError):
-        return pl.read_ndjson(text, schema=schema, ignore_errors=True), np.ones(len(lines), bool)
+        rows = pl.read_ndjson(text, schema=schema, ignore_errors=True)
+        return rows, np.ones(rows.height, bool)
+    lines = pl.Series(text.decode(errors="replace").split("\n")[:-1])
     # Written anew, since this parser takes numbers that the reader below does not.
     lines = lines.str.json_path_match("$")
     valid = lines.is_not_null().to_numpy()

@@ -10,8 +10,10 @@ from swarmids.traffic.sensors.building import (
     http_host,
     ip_bytes,
     is_icmp,
+    looks_refused,
     protocols,
     state_by_flags,
+    turned,
 )
 from swarmids.traffic.sensors.netflow import as_pieces
 from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Context, Log, Sensor, Tables, unused
@@ -64,14 +66,14 @@ def _any(*names: str) -> pl.Expr:
 
 _DATASET = col("dataset").fill_null("")
 _FROM_AWS = _any("aws_vpcflow_log_status") | (_DATASET == "aws.vpcflow")
+_OF_NO_USE = pl.any_horizontal(
+    col("event_kind").fill_null("event") != "event",  # such as an alert
+    ~_any("src", "dst"),
+    ~col("eve_type").fill_null("flow").is_in(["flow", "dns", "tls", "http"]),
+    _DATASET.str.starts_with("zeek.") & ~_DATASET.str.contains(r"\.(connection|dns|ssl|http)$"),
+)
 _KIND = (
-    when((col("event_kind").fill_null("event") != "event") | ~_any("src", "dst"))
-    .then(None)
-    .when(~col("eve_type").fill_null("flow").is_in(["flow", "dns", "tls", "http"]))
-    .then(None)
-    .when(
-        _DATASET.str.contains(r"^zeek\.") & ~_DATASET.str.contains(r"\.(connection|dns|ssl|http)$")
-    )
+    when(_OF_NO_USE)
     .then(None)
     .when(_any("conn_state", "flow_final") | (col("eve_type") == "flow"))
     .then(lit("connections"))
@@ -106,6 +108,7 @@ _SENT, _REPLY = (
 # Packetbeat leaves out the counts of a silent end.
 _SILENT = when(_any("flow_final")).then(0.0)
 _REPLIES = pl.coalesce("reply_packets", _SILENT)
+_REFUSED = looks_refused(col("packets"), _SENT, _REPLIES, _REPLY)
 _CONNECTION = {
     "proto": when((col("proto") == "icmp") & col("src").str.contains(":", literal=True))
     .then(lit("ipv6-icmp"))
@@ -119,6 +122,8 @@ _CONNECTION = {
     "sent_bytes": _SENT,
     "state": when((col("proto") == "tcp") & _any("flags_to_server"))
     .then(state_by_flags(*map(suricata.hexadecimal, ("flags_to_server", "flags_to_client"))))
+    .when((col("proto") == "tcp") & ~_any("conn_state") & _REFUSED)
+    .then(lit("rejected"))
     .otherwise(zeek.connection_state(col("proto"), col("conn_state"), _REPLIES)),
 }
 _FROM_SERVER = (col("src_port") == 53) & (col("dst_port") != 53) & (col("dns_type") == "answer")
@@ -130,11 +135,7 @@ _COLUMNS = {
     "connections": _CONNECTION,
     "pieces": {"disorder": when(_FROM_AWS).then(aws.DISORDER)},
     "dns": {
-        **{
-            one: when(_FROM_SERVER).then(other).otherwise(one)
-            for ends in (("src", "dst"), ("src_port", "dst_port"))
-            for one, other in (ends, ends[::-1])
-        },
+        **turned(_FROM_SERVER),
         "proto": col("proto").fill_null("udp"),
         "name": col("dns_question_name"),
         "type": col("dns_question_type"),
@@ -180,12 +181,12 @@ DOCUMENTS = Log(_FIELDS, _read)
 def recognise(names: Set[str]) -> Log | None:
     if names.isdisjoint(("@timestamp", "event_start")):
         return None
-    ends = {"source_ip", "destination_ip"} <= names or {"client_ip", "server_ip"} <= names
-    networked = any(
-        name.startswith(("zeek_", "suricata_", "netflow_", "aws_vpc")) for name in names
-    )
-    # Logstash adds a `@timestamp` to a record of Suricata's that it leaves as it is.
-    return DOCUMENTS if ends or (networked and "src_ip" not in names) else None
+    if {"source_ip", "destination_ip"} <= names or {"client_ip", "server_ip"} <= names:
+        return DOCUMENTS
+    # Logstash adds a `@timestamp` to a record of Suricata's that it otherwise leaves as it is.
+    modules = ("zeek_", "suricata_", "netflow_", "aws_vpcflow_")
+    of_module = "src_ip" not in names and any(name.startswith(modules) for name in names)
+    return DOCUMENTS if of_module else None
 
 
-SENSOR = Sensor("ecs", recognise, mark=r"source[._]ip")
+SENSOR = Sensor("ecs", recognise)

@@ -43,4 +43,4 @@ def recognise(names: Set[str]) -> Log | None:
     return None if names.isdisjoint(_MARKS) else FLOWS
 
 
-SENSOR = Sensor("goflow2", recognise, mark="time_?flow_?start")
+SENSOR = Sensor("goflow2", recognise)

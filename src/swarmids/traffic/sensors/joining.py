@@ -7,7 +7,7 @@ from polars import col, lit, when
 from swarmids.traffic.addresses import spell_addresses
 from swarmids.traffic.events import CONNECTION, ICMP, IDENTIFIERS, STATES, Events
 from swarmids.traffic.hashing import combined, text_hashes
-from swarmids.traffic.sensors.building import ACK, LARGEST_SYN, SYN, state_by_flags
+from swarmids.traffic.sensors.building import ACK, SYN, looks_refused, state_by_flags
 from swarmids.traffic.sensors.pieces import ENTRY, index, join, still_open
 
 # What a piece has besides the columns of a connection. Each may be null.
@@ -17,11 +17,11 @@ PIECE = pl.Schema(
         "sent_flags": pl.Int32,
         "received_flags": pl.Int32,
         "observer": pl.String,  # the exporter or interface
-        "disorder": pl.Float64,  # seconds by which its other half may be logged later
+        "disorder": pl.Float64,  # for a log in no order, the seconds over which it is shuffled
     }
 )
 MOST_PENDING = 200_000
-_DISORDER = 120.0
+_DISORDER = 120.0  # seconds by which an exporter may write one direction after the other
 _AT_ONCE = 1 << 16
 _TEXTS = ("proto", *IDENTIFIERS, "source", "label", "detail")
 _STORED = tuple(name for name in ENTRY.names or () if name not in ("next", "pending"))
@@ -58,10 +58,10 @@ class Joiner:
             return Events()
         entries["order"] = self._order + 1
         stays = still_open(entries, self._starts.min()) & keep_open
-        self._keep(entries[stays], texts.filter(stays), 0)
+        self._keep(entries.compress(stays), texts.filter(stays), 0)
         return Events(
-            connections=_connections(entries[~stays], texts.filter(~stays)),
-            ongoing=_connections(entries[stays], texts.filter(stays)),
+            connections=_connections(entries.compress(~stays), texts.filter(~stays)),
+            ongoing=_connections(entries.compress(stays), texts.filter(stays)),
         )
 
     def memory(self) -> pl.DataFrame:
@@ -84,13 +84,13 @@ class Joiner:
         self._order = pieces["order"][-1]
         ended, reported, reports = join(entries, begin, self._buckets, self._starts, MOST_PENDING)
         return Events(
-            connections=_connections(entries[ended], texts[ended]),
+            connections=_connections(entries.take(ended), texts[ended]),
             ongoing=_connections(reports, texts[reported]),
         )
 
     def _pending(self) -> tuple[np.ndarray, pl.DataFrame | None]:
         places = np.flatnonzero(self._entries["pending"][: self._count])
-        return self._entries[places], None if self._texts is None else self._texts[places]
+        return self._entries.take(places), None if self._texts is None else self._texts[places]
 
     def _keep(self, entries: np.ndarray, texts: pl.DataFrame | None, room: int) -> None:
         """Starts afresh with these entries, and with room for more."""
@@ -137,6 +137,7 @@ def _fill(entries: np.ndarray, pieces: pl.DataFrame) -> None:
     entries["reach"] = np.where(steady, start + duration + np.minimum(duration / 2, 60), -np.inf)
     entries["longest"], entries["reported"], entries["pieces"] = duration, start, 1
     entries["disorder"] = values("disorder", _DISORDER) * one_way
+    entries["shuffled"] = pieces["disorder"].is_not_null().to_numpy()
     entries["state"] = pieces["state"].cast(pl.Enum(STATES)).to_physical().to_numpy()
     request = ports[0].copy()
     for reply, asked in _REQUESTS.items():
@@ -153,7 +154,7 @@ def _originators(entries: np.ndarray) -> np.ndarray:
     port, first, flags = entries["port"], entries["first"], entries["flags"]
     icmp, opened = entries["icmp"][:, None], ((flags & SYN) != 0).all(axis=1)[:, None]
     clues = (  # the lower value is the originator's
-        (flags & (SYN | ACK)) != SYN,
+        (flags & (SYN | ACK)) != SYN,  # AWS shows ACK only in a SYN-ACK
         icmp & np.isin(port, list(_REQUESTS)),
         np.where(opened, first, 0),
         ~icmp & (port < 1024),
@@ -167,16 +168,11 @@ def _originators(entries: np.ndarray) -> np.ndarray:
     return ends * (entries["one_way"] & np.isfinite(first[:, 1]))
 
 
-# Without flags, a reset is known by its size: a bare header for each small packet.
-_REFUSED = (
-    (col("sent_packets") <= 3)
-    & (col("sent_bytes") <= LARGEST_SYN * col("sent_packets"))
-    & (col("packets") <= 2 * col("sent_packets"))
-    & (
-        col("bytes") - col("sent_bytes")
-        <= (col("packets") - col("sent_packets"))
-        * when(col("src_high") == 0).then(40).otherwise(60)
-    )
+_REFUSED = looks_refused(
+    col("sent_packets"),
+    col("sent_bytes"),
+    col("packets") - col("sent_packets"),
+    col("bytes") - col("sent_bytes"),
 )
 _STATE = (
     when(col("flagged"))

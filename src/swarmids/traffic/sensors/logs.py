@@ -75,7 +75,10 @@ class LogParser:
     def finish(self) -> Events:
         self._tally.finish(self._rest)
         self._rest = b""
-        return self._joiner.flush() if self._owns_joiner else Events()
+        if not self._owns_joiner:
+            return Events()
+        last = pl.lit(self._offset, pl.Int64)
+        return self._joiner.flush().map(lambda table: table.with_columns(order=last))
 
     def memory(self) -> dict[str, Any]:
         """What it takes to read on from here, as JSON. The joiner has a memory of its own."""
@@ -231,7 +234,7 @@ class LogParser:
             if table.height:
                 self._tables.setdefault(kind, []).append(table)
             if table.height < raw.height:
-                for cause, orders in causes(raw.join(table, on="order", how="anti")):
+                for cause, orders in causes(raw.filter(~np.isin(raw["order"], table["order"]))):
                     self._tally.skip(cause, orders - self._offset)
         if sum(map(len, settled)) < len(begins):
             orders = pl.concat(settled).to_numpy() if settled else np.zeros(0, np.int64)

@@ -61,5 +61,5 @@ SENSOR = Sensor(
     "nfdump",
     recognise,
     mark=r"\bsa\b|firstseen|src[46]_addr",
-    summary=re.compile(rb"(?m)^(?:Summary|flows,bytes,.*|\d+(?:,\d+){5}|No match\w+ flows)\s*$"),
+    summary=re.compile(rb"(?m)^(?:Summary.*|flows,bytes,.*|\d+(?:,\d+){5}|No match\w+ flows)\s*$"),
 )

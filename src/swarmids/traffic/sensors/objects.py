@@ -41,7 +41,7 @@ def _find(
     shapes, broken = np.empty(most, np.uint64), np.empty(most, np.int64)
     plain = np.ones(len(begins), np.bool_)
     found = lost = depth = lists = first = first_line = indent = key = key_end = 0
-    spread, shape = False, np.uint64(0)
+    spread, in_hits, shape = False, False, np.uint64(0)
     for row in range(len(begins)):
         at, end = begins[row], ends[row]
         while at < end and _SPACE[data[at]]:
@@ -75,9 +75,12 @@ def _find(
                     for place in range(key, key_end):
                         shape = (shape << np.uint64(5)) + shape + data[np.uint64(place)]
                     shape = (shape ^ shape >> np.uint64(29)) * _PRIME + np.uint64(depth)
-            elif byte == _OPEN_LIST and key_end - key == 4 and (data[key:key_end] == _HITS).all():
-                depth = 0  # Elasticsearch's answer: the records are the items of this list
             elif byte in (_OPEN, _OPEN_LIST):
+                hits = key_end - key == len(_HITS) and (data[key:key_end] == _HITS).all()
+                in_hits = hits if depth == 1 else in_hits
+                if hits and in_hits and depth == 2 and byte == _OPEN_LIST:
+                    depth = 0  # Elasticsearch's answer: the records are the items of hits.hits
+                    continue
                 depth, lists = depth + 1, lists + (byte == _OPEN_LIST)
                 if depth > _DEEPEST:
                     spread = False

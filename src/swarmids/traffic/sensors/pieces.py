@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 # Numba's cache does not notice a change in another file, so these are not imported.
-_FIN, _SYN, _RST = 0x01, 0x02, 0x04
+_FIN, _SYN, _RST, _ACK = 0x01, 0x02, 0x04, 0x10
 _UNANSWERED, _REJECTED, _ESTABLISHED, _CLOSED, _RESET, _OTHER = range(6)
 
 TCP_IDLE = 300.0  # seconds of silence that end an open connection, as in Zeek
@@ -32,7 +32,8 @@ ENTRY = np.dtype(
         ("pieces", np.int32),
         ("next", np.int32),  # the entry before it in its bucket
         ("state", np.uint8),
-        *((name, np.bool_) for name in ("tcp", "icmp", "one_way", "flagged", "pending")),
+        *((name, np.bool_) for name in ("tcp", "icmp", "one_way", "flagged", "shuffled")),
+        ("pending", np.bool_),
     ],
     align=True,
 )
@@ -184,7 +185,10 @@ def _continues(entry: np.record, piece: np.record, side: int, gap: float) -> boo
     if not entry.one_way:  # Argus's words for states
         return gap <= TCP_IDLE and piece.state != _UNANSWERED
     # Without flags, four packets from one end may be a whole connection of their own.
-    return _is_answered(entry) and (steady or (gap <= TCP_IDLE and piece.packets < 4))
+    bare = 40 if entry.high[0] == 0 else 60  # bytes in a reset
+    refused = entry.packets <= 6 and (entry.sent_bytes <= bare * entry.sent_packets).any()
+    trickle = gap <= TCP_IDLE and piece.packets < 4 and not refused
+    return _is_answered(entry) and (steady or trickle)
 
 
 @njit(cache=True, nogil=True)
@@ -193,7 +197,8 @@ def _repeats(entry: np.record, piece: np.record, side: int) -> bool:
     if np.isinf(entry.first[side]):
         return False
     same = entry.last[side] == piece.start and entry.last_packets[side] == piece.last_packets[0]
-    return same or entry.observer[side] != piece.observer[0]
+    covered = not entry.shuffled and entry.first[side] <= piece.start < entry.last[side]
+    return same or covered or entry.observer[side] != piece.observer[0]
 
 
 @njit(cache=True, nogil=True)
@@ -245,18 +250,15 @@ def _is_open(entry: np.record) -> bool:
         return entry.reach >= entry.start + entry.duration
     if _is_closed(entry, 0) and (_is_closed(entry, 1) or not _is_answered(entry)):
         return False
-    return _is_answered(entry) or (
-        entry.flagged and entry.flags[0] & _SYN == 0 and entry.pieces > 1
-    )
+    # Where only one direction is seen, more than a few packets with ACK show a live connection.
+    return _is_answered(entry) or (entry.flags[0] & _ACK != 0 and entry.packets > 6)
 
 
 @njit(cache=True, nogil=True)
 def _wait(entry: np.record) -> float:
     """How long after its end more of it may be logged. Its next piece comes only when cut."""
     wait = entry.disorder
-    if _is_open(entry) or (
-        entry.tcp and entry.one_way and entry.packets > 3 and not _is_closed(entry, 0)
-    ):
+    if _is_open(entry):
         wait += (TCP_IDLE if entry.tcp else 60.0) + 1.2 * min(entry.longest, 3600.0)
     elif entry.tcp and entry.state > _REJECTED:
         wait += _REPLY_WITHIN

@@ -23,6 +23,9 @@ class Context:
     notes: dict[str, Any] = field(default_factory=dict)  # JSON, kept from block to block
 
 
+Reader = Callable[[pl.DataFrame, Context], Tables]
+
+
 @dataclass(frozen=True, eq=False)
 class Log:
     """One kind of record. Its fields are named as `field_name` spells them.
@@ -32,7 +35,7 @@ class Log:
     """
 
     fields: Mapping[str, pl.DataType]
-    read: Callable[[pl.DataFrame, Context], Tables]
+    read: Reader
     needed: tuple[str, ...] = ()
     free_text: str = ""  # a field that may hold the separator, unquoted
     used: bool = True  # whether it gives events
@@ -50,7 +53,7 @@ class Sensor:
     name: str
     # The log that has these fields, be they a header's or the keys of a JSON record.
     recognise: Callable[[Set[str]], Log | None]
-    mark: str  # a pattern for a name that each of its header lines has
+    mark: str | None = None  # a pattern for a name in each header line; None if it writes only JSON
     # The names of the columns, if the text has a row that needs no header.
     implied_header: Callable[[bytes], str | None] | None = None
     summary: re.Pattern[bytes] | None = None  # lines that it prints under its rows

@@ -11,6 +11,7 @@ from swarmids.traffic.sensors.building import (
     protocols,
     state_by_flags,
     state_by_reply,
+    turned,
 )
 from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Context, Log, Sensor, Tables, unused
 
@@ -75,11 +76,7 @@ _ANSWERS = (
 )
 _DNS = {
     "start": col("timestamp"),
-    **{
-        one: when(_FROM_SERVER).then(other).otherwise(one)
-        for ends in (("src", "dst"), ("src_port", "dst_port"))
-        for one, other in (ends, ends[::-1])
-    },
+    **turned(_FROM_SERVER),
     "name": pl.coalesce(_QUERY.field("rrname"), "dns_rrname"),
     "type": pl.coalesce(_QUERY.field("rrtype"), "dns_rrtype"),
     "rcode": when(_ANSWER).then("dns_rcode"),  # version 3 gives a request one too
@@ -138,8 +135,9 @@ EVE = Log(_FIELDS, _read)
 
 def recognise(names: Set[str]) -> Log | None:
     # Other programs' logs have an `event_type` too.
-    own = ("flow_", "netflow_", "stats_", "alert_signature", "engine_", "dns_", "tls_", "http_http")
-    return EVE if "event_type" in names and any(name.startswith(own) for name in names) else None
+    own = ("flow_id", "flow_start", "netflow_start", "stats_uptime", "engine_message")
+    marked = not names.isdisjoint(own) or {"timestamp", "src_ip", "dest_ip", "proto"} <= names
+    return EVE if marked and "event_type" in names else None
 
 
-SENSOR = Sensor("suricata", recognise, mark="event_type")
+SENSOR = Sensor("suricata", recognise)

@@ -6,8 +6,18 @@ from collections.abc import Set
 import polars as pl
 from polars import col, lit, when
 
-from swarmids.traffic.sensors.building import http_host, protocols, state_by_reply
-from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Context, Log, Sensor, Tables, unused
+from swarmids.traffic.sensors.building import http_host, protocols, state_by_reply, turned
+from swarmids.traffic.sensors.sensor import (
+    NUMBER,
+    TEXT,
+    TIME,
+    Context,
+    Log,
+    Reader,
+    Sensor,
+    Tables,
+    unused,
+)
 
 TCP_STATES = {
     "S0": "unanswered",
@@ -33,7 +43,11 @@ _COMMON = {
 # `orig_bytes` and `resp_bytes` come from sequence numbers and can be absurd, so they go unread.
 _COUNTS = ("orig_pkts", "resp_pkts", "orig_ip_bytes", "resp_ip_bytes")
 _STILL_OPEN = ("conn_long", "open_conn")  # as Corelight and zeek-open-connections name them
-_PLAIN_CONN = {*_ENDS, "id_orig_p", "id_resp_p", "uid", "proto", "service", "duration", "label"}
+# What `zeek-cut` may leave of a conn.log.
+_PLAIN_CONN = {
+    *(*_ENDS, "id_orig_p", "id_resp_p", "uid", "proto", "service", "duration", "history"),
+    *("orig_bytes", "resp_bytes", "resp_pkts", "resp_ip_bytes", "community_id", "label", "_path"),
+}
 # Fields that tell Zeek's other logs, in JSON that does not name them.
 _OTHER_LOGS = {
     "weird": ("name", "notice"),
@@ -71,24 +85,19 @@ def connection_state(proto: pl.Expr, conn_state: pl.Expr, replies: pl.Expr) -> p
 def restore_direction(rows: pl.DataFrame) -> pl.DataFrame:
     """Zeek flips what comes unasked from a server's port, so a reflected flood looks outbound."""
     flipped = (rows["proto"] == "udp") & (rows["sent_packets"] == 0) & (rows["packets"] > 0)
-    if (marked := rows["history"].str.starts_with("^")).any():
-        unasked = rows["history"].filter(marked).str.contains(r"^\^(?:d+|h+R*)$")
-        flipped = flipped.fill_null(False) | marked.fill_null(False).scatter(
-            marked.arg_true(), unasked
-        )
+    flipped = flipped.fill_null(False)
+    if len(marked := rows["history"].str.starts_with("^").arg_true()):
+        unasked = rows["history"][marked].str.contains(r"^\^(?:d+|h+R*)$")  # data, or SYN-ACKs
+        flipped = flipped.scatter(marked, unasked | flipped[marked])
     if not flipped.any():
         return rows
     swapped = {
-        **{"src": col("dst"), "dst": col("src")},
-        **{"src_port": col("dst_port"), "dst_port": col("src_port")},
         "sent_packets": col("packets") - col("sent_packets"),
         "sent_bytes": col("bytes") - col("sent_bytes"),
         "state": when(col("proto") == "udp").then(lit("unanswered")).otherwise(lit("other")),
     }
-    return rows.with_columns(
-        when(flipped & (col("proto") != "icmp")).then(new).otherwise(col(name)).alias(name)
-        for name, new in swapped.items()
-    )
+    changes = {name: when(flipped).then(new).otherwise(name) for name, new in swapped.items()}
+    return rows.with_columns(**turned(flipped), **changes)
 
 
 def self_signed(status: pl.Expr, subject: pl.Expr, issuer: pl.Expr) -> pl.Expr:
@@ -144,38 +153,49 @@ def _http(rows: pl.DataFrame, context: Context) -> Tables:
     yield "http", rows.rename(_COMMON).with_columns(proto=lit("tcp"), name=name)
 
 
+def _log(
+    family: str, fields: dict[str, pl.DataType], read: Reader, needed: tuple[str, ...] = ()
+) -> Log:
+    """Where its records name their path, it holds `family`, as `conn_red` holds `conn`."""
+
+    def read_own(rows: pl.DataFrame, context: Context) -> Tables:
+        if rows["_path"].null_count() < rows.height:
+            # zeek-open-connections repeats the ssl and http rows of open connections.
+            own = col("_path").str.contains(family) & ~col("_path").str.contains("^open_[sh]")
+            yield unused(rows.filter(~own), col("_path"))
+            rows = rows.filter(own.fill_null(True))
+        yield from read(rows, context)
+
+    return Log(_EVERY_LOG | fields, read_own, (*_ENDS, *needed))
+
+
 def _other(name: str) -> Log:
     def read(rows: pl.DataFrame, context: Context) -> Tables:
-        yield unused(rows, col("_path").fill_null(context.path or name))
+        rows = rows.with_columns(col("_path").fill_null(context.path or name))
+        yield unused(rows.filter(col("_path") != "conn"), col("_path"))  # else it lacks fields
 
     return Log(_PATH, read, used=False)
 
 
-CONN = Log(
-    _EVERY_LOG
-    | dict.fromkeys(("proto", "conn_state", "history", "detailedlabel|detailed_label"), TEXT)
+CONN = _log(
+    "conn",
+    dict.fromkeys(("proto", "conn_state", "history", "detailedlabel|detailed_label"), TEXT)
     | dict.fromkeys(("duration", *_COUNTS), NUMBER),
     _conn,
-    needed=(*_ENDS, "id_resp_p", "proto"),
+    needed=("id_resp_p", "proto"),
 )
-DNS = Log(
-    _EVERY_LOG
-    | dict.fromkeys(("proto", "query", "qtype_name", "rcode_name"), TEXT)
+DNS = _log(
+    "dns",
+    dict.fromkeys(("proto", "query", "qtype_name", "rcode_name"), TEXT)
     | {"rcode": NUMBER, "answers": pl.List(TEXT)},
     _dns,
-    needed=_ENDS,
 )
-SSL = Log(
-    _EVERY_LOG
-    | dict.fromkeys(("version", "server_name", "validation_status", "subject", "issuer"), TEXT),
+SSL = _log(
+    "ssl",
+    dict.fromkeys(("version", "server_name", "validation_status", "subject", "issuer"), TEXT),
     _ssl,
-    needed=_ENDS,
 )
-HTTP = Log(
-    _EVERY_LOG | dict.fromkeys(("host", "method", "uri", "user_agent", "referrer"), TEXT),
-    _http,
-    needed=_ENDS,
-)
+HTTP = _log("http", dict.fromkeys(("host", "method", "uri", "user_agent", "referrer"), TEXT), _http)
 OTHER = _other("other Zeek log")
 _NAMED = {name: _other(name) for name in (*_OTHER_LOGS, "known_hosts")}
 
@@ -187,18 +207,17 @@ def recognise(names: Set[str]) -> Log | None:
     if "ts" not in names:
         return None
     if "id_orig_h" in names:
-        if has("conn_state", "orig_pkts", "orig_bytes", "orig_ip_bytes"):
+        if has("conn_state", "orig_pkts", "orig_ip_bytes"):
             return CONN
         if has("query", "qtype_name", "rcode_name") or {"trans_id", "rejected"} <= names:
             return DNS
-        # QUIC and RDP have a server name too, and SIP a method.
-        if has("established", "resumed", "server_name") and not has(
-            "client_initial_dcid", "cookie"
-        ):
+        # QUIC, RDP, SIP and WebSocket have some of the same fields.
+        lookalike = has("client_initial_dcid", "cookie", "call_id", "subprotocol")
+        if has("established", "resumed", "server_name") and not lookalike:
             return SSL
-        if has("method", "request_body_len", "host") and not has("call_id", "seq", "subprotocol"):
+        if has("method", "request_body_len", "host") and not lookalike:
             return HTTP
-        if "proto" in names and names - {"history", "_path"} <= _PLAIN_CONN:
+        if "proto" in names and names <= _PLAIN_CONN:
             return CONN
     for name, fields in _OTHER_LOGS.items():
         if names >= set(fields):
