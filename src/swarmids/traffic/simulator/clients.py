@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from swarmids.traffic.simulator.recorder import dotted
-from swarmids.traffic.simulator.site import CONTROLLERS, DOMAIN, FORWARDERS, PROXY, Site
+from swarmids.traffic.simulator.site import DOMAIN, FORWARDERS, PROXY, Site, controller_of
 
 BROWSER = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/143.0 Safari/537.36"
 PROXY_PORT = 3128
@@ -30,7 +30,7 @@ def query(
     """
     asked = _table(start, src=src, name=name, answer=answer).cast({"answer": pl.String})
     asked = _uncached(asked, ttl)
-    servers = CONTROLLERS[asked["src"].to_numpy() % 2] if resolver is None else resolver
+    servers = controller_of(asked["src"].to_numpy()) if resolver is None else resolver
     _exchange(site, asked, servers, type)
     if resolver is None:
         local = pl.col("name").str.ends_with(DOMAIN) | pl.col("name").str.ends_with(
@@ -130,7 +130,7 @@ def call_rpc(
 
 def ask_ticket(site: Site, start: np.ndarray, src: Any) -> None:
     """Kerberos, which Windows speaks over a new TCP connection for each request."""
-    site.connect(start, src, CONTROLLERS[src % 2], 88, 1750, 1720, 0.005, spread=0.05)
+    site.connect(start, src, controller_of(src), 88, 1750, 1720, 0.005, spread=0.05)
 
 
 def _table(start: np.ndarray, **columns: Any) -> pl.DataFrame:

@@ -35,6 +35,11 @@ _NAMED, _UNNAMED = address("198.18.0.0"), address("198.19.0.0")
 FORWARDERS = _UNNAMED + np.array([53, 54])
 
 
+def controller_of(hosts: Any) -> Any:
+    """The domain controller, and so the resolver, that each host uses."""
+    return CONTROLLERS[hosts % len(CONTROLLERS)]
+
+
 class Site(Recorder):
     """Times are seconds from midnight, and addresses are numbers.
 

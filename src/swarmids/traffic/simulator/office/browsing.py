@@ -58,14 +58,18 @@ def browse(site: Site) -> None:
 
 
 def leave_tabs_open(site: Site) -> None:
-    """Dashboards, scores and web mail refresh on a timer until the tab is closed."""
-    names, first = "www." + domains(site.fixed, 300), site.named(300)
+    """Dashboards, scores and web mail load a page, then refresh on a timer until the tab is closed."""
+    registered, first, static = domains(site.fixed, 300), site.named(300), site.named(300)
+    names = "www." + registered
     period = site.fixed.choice([20, 30, 60, 60, 120, 300, 300, 600], len(names))
     size = site.fixed.lognormal(8.8, 0.8, len(names))
     opened, src = site.now_and_then(site.workstations, 0.6)
     tab = _popular(site, len(names), len(opened))
     closed = np.minimum(opened + site.vary(1.2 * HOUR, 1.1, len(opened)), site.awake(src)[1])
-    start, index = site.ticks(opened, closed, period[tab], 0.02)
+    fetch(site, opened, src, names.gather(tab), first[tab], 2500, 90_000, 10, spread=1)
+    assets = "static." + registered.gather(tab)
+    fetch(site, opened + 0.5, src, assets, static[tab], 4000, 400_000, 10, spread=1)
+    start, index = site.ticks(opened + period[tab], closed, period[tab], 0.02)
     tab = tab[index]
     fetch(site, start, src[index], names.gather(tab), first[tab], 1800, size[tab], spread=0.04)
 

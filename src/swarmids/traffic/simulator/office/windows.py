@@ -17,6 +17,7 @@ from swarmids.traffic.simulator.site import (
     WINDOWS_SERVERS,
     Site,
     address,
+    controller_of,
 )
 
 
@@ -29,7 +30,7 @@ def apply_policy(site: Site) -> None:
     src = np.concatenate([src, site.workstations[departure > arrival]])
     query(site, start, src, f"_ldap._tcp.dc._msdcs.{DOMAIN}", f"dc0.{DOMAIN}", type="SRV", ttl=600)
     names = "dc" + pl.Series(src % 2).cast(pl.String) + f".{DOMAIN}"
-    dc = resolve(site, start + 0.1, src, names, CONTROLLERS[src % 2], ttl=HOUR)
+    dc = resolve(site, start + 0.1, src, names, controller_of(src), ttl=HOUR)
     site.connect(start + 0.1, src, dc, 389, 180, 170, 0.002, proto="udp")
     for delay in (0.3, 0.6):
         ask_ticket(site, start + delay, src)
@@ -91,7 +92,7 @@ def use_applications(site: Site) -> None:
 
 def keep_time(site: Site) -> None:
     start, src = site.timer(np.concatenate([site.workstations, site.printers]), 1024)
-    site.connect(start, src, CONTROLLERS[src % 2], 123, 68, 68, 0.001, proto="udp", src_port=123)
+    site.connect(start, src, controller_of(src), 123, 68, 68, 0.001, proto="udp", src_port=123)
     for server in site.unnamed(3):
         start, src = site.timer(CONTROLLERS[0], 256)
         site.connect(start, src, server, 123, 48, 48, 0.02, proto="udp", src_port=123)

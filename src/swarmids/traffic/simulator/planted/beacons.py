@@ -6,7 +6,7 @@ import numpy as np
 
 from swarmids.traffic.simulator.clients import BROWSER, PROXY_PORT, fetch, query, request, resolve
 from swarmids.traffic.simulator.planted.case import Case, case, hostile_domain, hostile_servers
-from swarmids.traffic.simulator.site import HOUR, PROXY, Site
+from swarmids.traffic.simulator.site import HOUR, PROXY, Site, controller_of
 
 _PORTS = {"tls": 443, "http": 80, "tcp": 4444, "udp": 4444, "dns": 53}
 
@@ -41,7 +41,7 @@ def beacon(
     name = f"cdn.{hostile_domain(site)}"
     if over == "dns":  # it polls one name, whose record no cache may keep
         query(site, start, host, name, "0.0.0.0")
-        return case("c2", host)
+        return case("c2", host, controller_of(host))
     tasked = site.rng.random(len(start)) < 0.03
     handshake = np.array([600, 1800]) * (over == "tls")
     sent, received = (

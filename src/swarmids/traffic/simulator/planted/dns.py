@@ -6,7 +6,7 @@ import polars as pl
 from swarmids.traffic.simulator.clients import query
 from swarmids.traffic.simulator.names import BASE32, domains, labels
 from swarmids.traffic.simulator.planted.case import Case, case, hostile_domain, hostile_servers
-from swarmids.traffic.simulator.site import HOUR, Site
+from swarmids.traffic.simulator.site import HOUR, Site, controller_of
 
 _LONGEST_LABEL = 63
 
@@ -52,4 +52,4 @@ def dga(
         lengths = pl.Series(site.rng.integers(9, 19, names))
         generated = labels(site.rng, names, 18).str.head(lengths) + ".example"
     query(site, start, np.full(names, host), generated)
-    return case("c2", host)
+    return case("c2", host, controller_of(host))
