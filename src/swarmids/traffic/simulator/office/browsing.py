@@ -58,7 +58,7 @@ def browse(site: Site) -> None:
 
 
 def leave_tabs_open(site: Site) -> None:
-    """Dashboards, scores and web mail load a page, then refresh on a timer until the tab is closed."""
+    """Dashboards and web mail load a page, then refresh on a timer until the tab is closed."""
     registered, first, static = domains(site.fixed, 300), site.named(300), site.named(300)
     names = "www." + registered
     period = site.fixed.choice([20, 30, 60, 60, 120, 300, 300, 600], len(names))
