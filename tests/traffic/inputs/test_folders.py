@@ -157,5 +157,5 @@ def test_a_folder_without_logs_is_an_error(tmp_path):
 
 
 def test_a_record_of_many_lines_is_found_in_a_folder(tmp_path, real):
-    shutil.copy(real("flow-formats/ecs-zeek-connection.json"), tmp_path)
-    assert [len(events) for events in Reader([tmp_path])] == [1]
+    copy = shutil.copy(real("flow-formats/ecs-zeek-connection.json"), tmp_path)
+    assert sum(map(len, Reader([tmp_path]))) == sum(map(len, Reader([copy]))) > 0

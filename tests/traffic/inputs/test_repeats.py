@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swarmids.traffic.inputs import repeats
-from swarmids.traffic.inputs.feeds import REPEATED
 from swarmids.traffic.inputs.reader import Reader
+from swarmids.traffic.inputs.repeats import REPEATED
 from tests.traffic.inputs.logs import Runs, header, log, numbers, read, row, rows, write
 
 WHOLE = log(range(1000))
@@ -33,6 +33,19 @@ def test_what_is_there_twice_counts_once(tmp_path, files, repeated, in_order):
     assert sorted(numbers(reader)) == list(range(1000))
     assert sum(account.used for account in reader.accounts) == 1000
     assert sum(account.unused[REPEATED] for account in reader.accounts) == repeated
+
+
+@pytest.mark.parametrize("parts", [[range(9), range(9)], [range(6), range(3, 9)]])
+@pytest.mark.parametrize("in_one_file", [False, True])
+def test_status_rows_that_are_there_twice_are_summed_once(tmp_path, parts, in_one_file):
+    names = "StartTime,Dur,Proto,SrcAddr,Sport,DstAddr,Dport,State,TotPkts,TotBytes,SrcBytes\n"
+    status = "2027/01/03 09:00:{:02}.5,4.9,tcp,10.0.0.1,40000,10.0.0.2,22,PA_PA,10,2000,900\n"
+    logs = [names + "".join(status.format(5 * i) for i in part) for part in parts]
+    for i, text in enumerate(["".join(logs)] if in_one_file else logs):
+        (tmp_path / f"{i}.csv").write_text(text)
+    reader = Reader([tmp_path])
+    assert [packets for each in reader for packets in each.connections["packets"]] == [90]
+    assert sum(account.used for account in reader.accounts) == 9
 
 
 def test_a_copy_is_known_however_long_it_is(tmp_path, monkeypatch):

@@ -195,6 +195,17 @@ def test_a_log_that_is_replaced_while_it_is_read_is_not_mixed_with_the_next(live
     assert found == list(range(10_000))
 
 
+@pytest.mark.parametrize("rotate", [renamed, compressed, truncated])
+def test_a_log_may_be_rotated_while_it_waits_for_its_turn(live, in_blocks, rotate):
+    in_blocks(3000, 50)
+    write(live.with_name("earlier.log"), b"#note\n" + log(range(500)))
+    news = Follower(write(live, log(range(500, 600))).parent)
+    found = numbers([next(news.batches)])
+    rotate(live, 1)
+    append(live, rows(range(600, 800)))
+    assert found + news() + news() == list(range(800))
+
+
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_killed_runs_go_on_in_the_order_of_one_run(tmp_path, live, in_blocks, jobs):
     write(live.with_name("conn.log.1.gz"), log(range(0, 300, 2)))
@@ -235,3 +246,16 @@ def test_each_run_says_that_it_did_not_understand(tmp_path, live):
     for _ in range(2):
         with pytest.raises(InputError, match="not a flow log"):
             run()
+
+
+def test_a_run_from_cron_says_when_there_is_nothing_to_read(tmp_path, live, caplog):
+    live.parent.mkdir()
+    assert Runs(tmp_path / "state", live.parent)() == []
+    assert "There is no log" in caplog.text
+    run = Runs(tmp_path / "state", write(live, log([0])))
+    assert run() == [0]
+    append(live.rename(archive := live.with_name("conn.log.1")), row(1))
+    assert run() == [1]
+    archive.unlink()
+    with pytest.raises(InputError, match="There is no file"):
+        run()

@@ -25,6 +25,7 @@ def not_a_log(name: str) -> str:
 class Accounts:
     def __init__(self, paths: Sequence[Path], follow: bool, growing: bool) -> None:
         self._paths, self._follow, self._growing = paths, follow, growing
+        self._where = ", ".join(map(name_of, paths))
         self._accounts: dict[str, Account] = {}
         self._skips_told: dict[str, int] = {}
         self._told: set[str] = set()
@@ -88,7 +89,11 @@ class Accounts:
             self.tell_skipped(account, factor=1)
             self._tell_problem(account)
         empty = [a for a in self.all() if not (a.understood or a.skipped or a.problem)]
-        if empty and not self._growing:
+        if self._growing and (self._any_known or len(empty) < len(self._accounts)):
+            return  # a live log often has nothing new
+        if self._growing and not empty:
+            log.warning(f"There is no log in {self._where} so far.")
+        if empty:
             alone = len(empty) == len(self._accounts) or any(a.name in self._named for a in empty)
             level = logging.WARNING if alone else logging.INFO
             log.log(level, f"{_some(empty)} {'is' if len(empty) == 1 else 'are'} empty: no flows.")
@@ -119,8 +124,9 @@ class Accounts:
         if any(account.sensor for account in accounts):
             return
         if failed or not (accounts or self._growing):
-            where = ", ".join(map(name_of, self._paths))
-            raise NotAFlowLog(f"The folder {where} holds no flow logs. Name another, or a file.")
+            raise NotAFlowLog(
+                f"The folder {self._where} holds no flow logs. Name another, or a file."
+            )
 
     def _tell_problem(self, account: Account) -> None:
         if account.problem:

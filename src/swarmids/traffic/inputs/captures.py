@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from swarmids.tables.formats.files import CHUNK_BYTES
 from swarmids.traffic.events import Events
-from swarmids.traffic.inputs.feeds import REPEATED, FileFeed
+from swarmids.traffic.inputs.feeds import FileFeed
 from swarmids.traffic.inputs.merge import Run
 from swarmids.traffic.inputs.places import Place, digest, head_digest
+from swarmids.traffic.inputs.repeats import count_repeats
 from swarmids.traffic.inputs.unpacking import TAIL, Unpacked
 from swarmids.traffic.sensors.capture import read_capture
 
@@ -47,8 +48,8 @@ class CaptureFeed(FileFeed):
                 self.move_to(place._replace(progress=json.dumps([count, length])))
             yield Run.of(events).split(known)[1].events if known else events
         if count < given or source.offset == length:  # a copy, or a beginning, of one read before
-            account.unused[REPEATED] += account.used - used
-            account.used, still_open = used, Events()
+            count_repeats(account, account.used - used)
+            still_open = Events()
         else:
             self.move_to(place._replace(progress=json.dumps([count, source.offset])))
         self.end(source.problem)

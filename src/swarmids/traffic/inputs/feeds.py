@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from io import BufferedReader
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import polars as pl
+
 from swarmids.traffic.account import Account
 from swarmids.traffic.events import Events
 from swarmids.traffic.inputs.listing import File, unreadable
 from swarmids.traffic.inputs.merge import Feed
 from swarmids.traffic.inputs.places import Place, Places, digest, head_digest
+from swarmids.traffic.inputs.repeats import REPEATED, Repeats, count_repeats
 from swarmids.traffic.inputs.unpacking import Lines, Unpacked
 from swarmids.traffic.sensors.joining import Joiner
 from swarmids.traffic.sensors.logs import LogParser
@@ -19,7 +22,6 @@ from swarmids.traffic.sensors.logs import LogParser
 if TYPE_CHECKING:
     from swarmids.traffic.inputs.pooling import Pool
 
-REPEATED = "repeats of earlier records"
 TOO_LONG = "a line of over 16 MB"
 PATIENCE = 32 << 20  # bytes within which a log must show its form
 
@@ -30,6 +32,7 @@ class Shared:
 
     places: Places
     joiner: Joiner
+    repeats: Repeats
     timezone: Any = None
     label: str | None = None
     growing: bool = False  # the files may still be written to, and will be looked at again
@@ -40,9 +43,21 @@ class Shared:
             account,
             timezone=self.timezone,
             label=self.label,
-            joiner=joiner or self.joiner,
+            joiner=joiner or _Distinct(self, account),
             memory=json.loads(header) if header else None,
         )
+
+
+class _Distinct(Joiner):
+    """Hands the run's joiner those of a log's pieces that are no repeats."""
+
+    def __init__(self, shared: Shared, account: Account) -> None:
+        self._shared, self._account = shared, account
+
+    def add(self, pieces: pl.DataFrame) -> Events:
+        seen = self._shared.repeats.seen_pieces(pieces)
+        count_repeats(self._account, int(seen.sum()))
+        return self._shared.joiner.add(pieces.filter(~seen) if seen.any() else pieces)
 
 
 def header_of(memory: dict[str, Any]) -> str:
@@ -72,15 +87,18 @@ class FileFeed(Feed):
         self.file, self.shared = file, shared
         self.place: Place | None = None
         self._stream: BufferedReader | None = None
+        self.head = ""  # a digest of its first bytes, which a log shares with its copies
 
     def unpacked(self) -> Unpacked:
-        """From the beginning. Raises OSError, also if the path leads to another file by now."""
-        if self._stream is None:
-            self._stream = self.file.open()
-            status = self.file.status
-            if status and not os.path.samestat(status, os.fstat(self._stream.fileno())):
-                raise FileNotFoundError(0, "it was replaced meanwhile")
-        return Unpacked(self._stream, self.file.name, self.file.size)
+        """From the beginning. Raises OSError, also if it has become another log by now."""
+        self._stream = self._stream or self.file.open()
+        source, status = Unpacked(self._stream, self.file.name, self.file.size), self.file.status
+        head = digest(source.head)
+        moved = status and not os.path.samestat(status, os.fstat(self._stream.fileno()))
+        if moved or self.head not in ("", head):
+            raise FileNotFoundError(0, "it was rotated meanwhile")
+        self.head = head
+        return source
 
     def close(self) -> None:
         if self._stream is not None:

@@ -19,15 +19,17 @@ from swarmids.traffic.sensors.logs import LogParser, NotAFlowLog
 _TELLING_LINES = 100
 
 
-def checked_paths(sources: Sequence[str | Path], waiting: bool = False) -> list[Path]:
-    """Each path once. With `waiting`, a file may be missing, since it is yet to be written."""
+def checked_paths(
+    sources: Sequence[str | Path], waiting: bool = False, rotated: bool = False
+) -> list[Path]:
+    """Each path once. A file may be missing if one is `waiting` for it, or if it was `rotated`."""
     paths = list(dict.fromkeys(Path(source).expanduser() for source in sources))
     for path in paths:
         if path == STDIN or path.exists():
             continue
         if str(path).lower() in SETS:
             raise NotAFlowLog(f"The data set {path} is a table. Give a flow log or a capture.")
-        if not waiting:
+        if not (waiting or (rotated and listed([path], rotated))):
             raise InputError(f"There is no file or folder {str(path)!r}. Check the path.")
     return paths
 

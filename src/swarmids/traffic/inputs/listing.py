@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from io import BufferedReader
+from io import BufferedReader, FileIO
 from pathlib import Path
 
 from swarmids.traffic.inputs.unpacking import HEAD
@@ -55,7 +55,7 @@ class File:
 
     def open(self) -> BufferedReader:
         place = self.path if self.descriptor is None else os.dup(self.descriptor)
-        return open(place, "rb", buffering=HEAD)  # noqa: PTH123
+        return BufferedReader(FileIO(place), HEAD)
 
 
 def listed(sources: Sequence[Path], rotated: bool = False) -> list[File]:
@@ -91,7 +91,7 @@ def _at(path: Path, given: int, visited: set[object], named: bool = False) -> It
 
 
 def unreadable(name: str, error: OSError) -> str:
-    return f"{name} cannot be read: {error.strerror}. Check that it is open to you."
+    return f"{name} cannot be read: {error.strerror}. Check that it is there and open to you."
 
 
 def _rotated(log: Path, given: int) -> Iterator[File]:

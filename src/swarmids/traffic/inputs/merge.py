@@ -193,7 +193,9 @@ class Merge:
 
     def _read(self, feed: Feed) -> int:
         events = feed.read(min(max(ALL_BLOCKS // len(self.reading), SMALLEST_BLOCK), BLOCK))
-        feed.add(events, last=feed.ended or feed.quiet)
+        # Keys decide nothing where there is no other feed, so then no row need wait for its key.
+        alone = len(self.reading) == 1 and not (self._waiting or self._holding or feed.followers)
+        feed.add(events, last=feed.ended or feed.quiet or alone)
         if feed.ended:
             self.reading.remove(feed)
             self._holding.append(feed)

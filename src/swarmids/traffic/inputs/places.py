@@ -72,8 +72,8 @@ class Places:
         return self._places.get(key)
 
     def move(self, old: Place | None, new: Place | None) -> None:
-        if old is not None and self._places.pop(old.key, None):
-            del self._by_head[old.head][old.key]
+        if old is not None and old.key in self._places:
+            del self._places[old.key], self._by_head[old.head][old.key]
             if not self._by_head[old.head]:
                 del self._by_head[old.head]
         if new is not None:

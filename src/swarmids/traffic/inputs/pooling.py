@@ -16,6 +16,7 @@ from swarmids.traffic.account import Account
 from swarmids.traffic.events import CONNECTION, Events
 from swarmids.traffic.inputs.feeds import LogFeed, Parsed, Shared, header_of
 from swarmids.traffic.inputs.merge import BLOCK
+from swarmids.traffic.inputs.repeats import REPEATED
 from swarmids.traffic.sensors.joining import Joiner
 
 SMALL = BLOCK // 2  # bytes of a log that is worth pooling
@@ -53,7 +54,8 @@ class Together:
         self._bounds = np.cumsum([len(header), *map(len, bodies)])
         self.account, pieces = Account(names[0]), _Pieces()
         parser = shared.parser(self.account, joiner=pieces)
-        parser.unused = self._unused = []
+        self._unused: list[pl.DataFrame] = []
+        parser.unused = self._unused
         self._events = parser.parse(b"".join([header, *bodies]))
         self._pieces = pl.concat(pieces.tables) if pieces.tables else CONNECTION.to_frame()
         parser.finish()
@@ -63,17 +65,22 @@ class Together:
         """Each block's events, with each piece of a connection standing for a whole one."""
         return self._apart(self._with(Events(connections=self._pieces[CONNECTION.names()])))
 
-    def joined(self, joiner: Joiner) -> list[Parsed]:
+    def joined(self, shared: Shared) -> list[Parsed]:
         """What each block would have given by itself, provided that no row was skipped."""
-        tables = [self._pieces, *(table for _, table in self._events.items())]
-        used = sum(np.diff(self._places(table)) for table in tables)
         unused: list[Counter[str]] = [Counter() for _ in self._names]
+        pieces = self._pieces
+        if pieces.height and (seen := shared.repeats.seen_pieces(pieces)).any():
+            for log, count in Counter(self._logs(pieces)[seen].tolist()).items():
+                unused[log][REPEATED] = count
+            pieces = pieces.filter(~seen)
+        tables = [pieces, *(table for _, table in self._events.items())]
+        used = sum(np.diff(self._places(table)) for table in tables)
         for rows in self._unused:
             kinds = pl.DataFrame({"log": self._logs(rows), "kind": rows["kind"]})
             for log, kind, count in sorted(kinds.group_by("log", "kind").len().rows(), key=str):
                 unused[log][kind if kind in self.account.unused else "other"] += count
         self._events = self._events.map(self._named)
-        more = joiner.add(self._named(self._pieces)) if self._pieces.height else Events()
+        more = shared.joiner.add(self._named(pieces)) if pieces.height else Events()
         parts = zip(self._apart(self._with(more)), np.asarray(used).tolist(), unused, strict=True)
         return [Parsed(*part, self.header) for part in parts]
 
@@ -124,7 +131,7 @@ class Pool:
         if len(feeds) > 1:
             together = Together(blocks, [feed.account.name for feed in feeds], self.shared)
             if not together.account.skipped and not together.account.problem:
-                for feed, parsed in zip(feeds, together.joined(self.shared.joiner), strict=True):
+                for feed, parsed in zip(feeds, together.joined(self.shared), strict=True):
                     feed.parsed = parsed
                 first.mates = list(feeds[1:])
 

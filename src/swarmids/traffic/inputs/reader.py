@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -18,12 +19,12 @@ from swarmids.tables.formats.files import name_of
 from swarmids.traffic.account import Account
 from swarmids.traffic.events import Events
 from swarmids.traffic.inputs.accounts import Accounts
-from swarmids.traffic.inputs.feeds import REPEATED, FileFeed, Shared
+from swarmids.traffic.inputs.feeds import FileFeed, Shared
 from swarmids.traffic.inputs.files import checked_paths, is_pipe
 from swarmids.traffic.inputs.merge import Feed, Merge, Run, numbered
 from swarmids.traffic.inputs.pipes import PAUSE, PipeFeed
 from swarmids.traffic.inputs.places import Places
-from swarmids.traffic.inputs.repeats import Repeats, fingerprints
+from swarmids.traffic.inputs.repeats import Repeats, count_repeats, fingerprints
 from swarmids.traffic.inputs.schedule import Schedule
 from swarmids.traffic.sensors.joining import Joiner
 
@@ -54,20 +55,21 @@ class Reader:
         resumable: bool = False,
         jobs: int = 1,
     ) -> None:
-        paths, memory = checked_paths(sources, waiting=follow or bool(memory)), memory or {}
+        paths, memory = checked_paths(sources, follow, rotated=resumable), memory or {}
         self.stop = Event()
         self._follow, self._resumable, self._jobs = follow, resumable, jobs
         self._accounts = Accounts(paths, follow, growing=follow or resumable)
         self._joiner = Joiner(memory.get("joiner"))
+        self._repeats = Repeats(memory.get("repeats"))
         places = Places(memory.get("places"))
-        shared = Shared(places, self._joiner, timezone, label, growing=follow or resumable)
+        shared = Shared(places, self._joiner, self._repeats, timezone, label, follow or resumable)
         self._pipes = {
             given: PipeFeed(path, self._accounts.of(name_of(path)), shared)
             for given, path in enumerate(paths)
             if is_pipe(path)
         }
         self.is_stream = follow or bool(self._pipes)
-        self._merge, self._repeats = Merge(), Repeats(memory.get("repeats"))
+        self._merge = Merge()
         self._schedule = Schedule(paths, shared, self._accounts, self._merge, follow, in_order)
         self.files = self._schedule.files + [pipe.path for pipe in self._pipes.values()]
         self._order: int = memory.get("order", 0)
@@ -81,7 +83,11 @@ class Reader:
 
     @property
     def accounts(self) -> list[Account]:
-        return self._accounts.all()
+        """One for each input so far. Copies while a thread is counting into them."""
+        accounts = self._accounts.all()
+        if self._coming is None or self._coming.done():
+            return accounts
+        return [replace(a, unused=a.unused.copy(), skipped=a.skipped.copy()) for a in accounts]
 
     def check(self) -> None:
         """Raises InputError if nothing, or only a small part, of the input was understood."""
@@ -186,9 +192,7 @@ class Reader:
             ends = np.cumsum([len(run) for _, run in runs])
             counts = np.bincount(ends.searchsorted(chosen[seen], "right"), minlength=len(runs))
             for (account, _), count in zip(runs, counts.tolist(), strict=True):
-                if count := min(count, account.used):
-                    account.used -= count
-                    account.unused[REPEATED] += count
+                count_repeats(account, count)
             chosen = chosen[~seen]
         for part in np.array_split(chosen, -(-len(chosen) // BATCH)) if len(chosen) else ():
             self._ready.append(numbered(run, part, self._order))

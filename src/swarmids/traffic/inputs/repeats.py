@@ -6,9 +6,11 @@ import numpy as np
 import polars as pl
 from numba import njit, uint64
 
+from swarmids.traffic.account import Account
 from swarmids.traffic.events import ICMP, SCHEMAS
 from swarmids.traffic.hashing import combined, readonly, text_hashes
 
+REPEATED = "repeats of earlier records"
 REMEMBERED = 1 << 21  # events at least, and twice as many at most
 _NUMBERS = ("start", "src_high", "src_low", "dst_high", "dst_low", "src_port", "dst_port")
 _SIZES = ("duration", "packets", "bytes")
@@ -31,6 +33,12 @@ def fingerprints(kind: str, table: pl.DataFrame) -> np.ndarray:
     return combined(*columns, text_hashes(ids)) * sure.to_numpy()
 
 
+def count_repeats(account: Account, count: int) -> None:
+    if count := min(count, account.used):
+        account.used -= count
+        account.unused[REPEATED] += count
+
+
 class Repeats:
     """Two hash tables. When the newer is half full, the older is emptied and takes its turn."""
 
@@ -43,6 +51,12 @@ class Repeats:
 
     def memory(self) -> dict[str, Any]:
         return {"older": self._older[self._older != 0], "newer": self._newer[self._newer != 0]}
+
+    def seen_pieces(self, pieces: pl.DataFrame) -> np.ndarray:
+        """Whether each piece of a connection has come before. Once joined, it would not show."""
+        hashes = fingerprints("connections", pieces)
+        flags, observer = pieces["sent_flags"].fill_null(0).to_numpy(), pieces["observer"]
+        return self.seen(combined(hashes, flags, text_hashes(observer)) * (hashes != 0))
 
     def seen(self, hashes: np.ndarray) -> np.ndarray:
         """Whether each has come before. 0 never has."""
@@ -74,7 +88,7 @@ def _look_up(hashes: np.ndarray, newer: np.ndarray, older: np.ndarray, seen: np.
 
 
 @njit(inline="always")
-def _slot(table: np.ndarray, value: int) -> int:
+def _slot(table: np.ndarray, value: int) -> Any:
     """Where the value is, or the empty slot that it would take."""
     mask = uint64(len(table) - 1)
     slot = value & mask

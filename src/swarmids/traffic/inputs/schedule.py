@@ -51,6 +51,8 @@ class Schedule:
                 self._accounts.known(place.sensor)
         found = self._survey.of([file for file in files if file.signature not in places.finished])
         self._accounts.surveyed([(each.feed.file, each.feed.account) for each in found])
+        for each in found:
+            self._accounts.known(each.feed.place.sensor if each.feed.place else None)
         found = [each for each in found if not (each.feed.ended or self._is_growing(each.feed))]
         self._feeds = [each.feed for each in found]
         self._arrange(found, pipes)
@@ -94,7 +96,7 @@ class Schedule:
         for feed in feeds:
             each = beginnings.get(feed)
             # A copy waits for its original, to go on from the place where that ends.
-            head = each.head if each else feed.account.name
+            head = each.feed.head if each else feed.account.name
             queue = "" if self._in_order and feed.has_connections else head
             if before := last.get(queue):
                 before.followers.append(feed)

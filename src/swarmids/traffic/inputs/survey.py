@@ -39,7 +39,6 @@ _OTHER_LOGS = re.compile(
 @dataclass
 class Beginning:
     feed: FileFeed
-    head: str  # a digest, which a log shares with its copies
     lines: bytes = b""
     form: bytes | None = None  # if it can be pooled
 
@@ -86,21 +85,22 @@ class Survey:
             if is_capture(head):
                 feed.close()
                 feed = CaptureFeed(file, feed.account, self.shared)
+                feed.head = digest(head)
                 feed.account.sensor, feed.has_connections = "capture", True
                 first = Events.concat(read_capture([head], Account(file.name)))
                 feed.clock = opening(Events(tls=first.connections))
-                yield Beginning(feed, digest(head))
+                yield Beginning(feed)
                 return
             source, _ = feed.resume(source)
             lines = first_lines(source, FIRST_LINES)
             if not lines and source.ended and (self.shared.growing or not feed.place):
                 feed.end(source.problem)
             form = None if feed.place else form_of(lines, file.series)
-            yield Beginning(feed, digest(head), lines, form)
+            yield Beginning(feed, lines, form)
         except OSError as error:
             feed.account = self._account_of(file.name)
             feed.fail(error)
-            yield Beginning(feed, "")
+            yield Beginning(feed)
         finally:
             feed.close()
 
@@ -117,7 +117,7 @@ class Survey:
                     member = replace(bundle, name=content.name, named=False)
                     other = LogFeed(member, account, self.shared)
                     other.ended = True
-                    yield Beginning(other, "")
+                    yield Beginning(other)
                     continue
                 self._members += 1
                 path = Path(self._scratch.name, str(self._members), Path(content.name).name)
@@ -129,7 +129,7 @@ class Survey:
         except InputError as error:
             feed.account = self._account_of(bundle.name)
             feed.end(str(error))
-            yield Beginning(feed, "")
+            yield Beginning(feed)
 
     def _unpooled(self, beginnings: Iterable[Beginning]) -> Iterator[Beginning]:
         """Deals with those that can be parsed together, and gives the others."""
