@@ -10,6 +10,7 @@ def calibrate(
     files: o.Data,
     out: o.ModelOut,
     false_alarms: o.FalseAlarms = None,
+    timezone: o.Timezone = None,
     jobs: o.Jobs = -1,
     json: o.Json = False,
 ) -> None:
@@ -25,7 +26,9 @@ def calibrate(
     rate = calibration.default_rate(before) if false_alarms is None else o.parse_rate(false_alarms)
     if rate is None:
         raise InputError("calibrate sets a threshold, so --false-alarms must be a rate, not off.")
-    model = calibration.calibrate(before, files, rate, thread_count(jobs))
+    model = calibration.calibrate(
+        before, files, rate, thread_count(jobs), o.parse_timezone(timezone)
+    )
     model_file.save(model, out)
     reason = model.card["threshold_reason"]
     if json:

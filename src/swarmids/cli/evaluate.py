@@ -10,6 +10,7 @@ def evaluate(
     data: o.Data,
     label: o.Label = None,
     normal: o.Normal = None,
+    timezone: o.Timezone = None,
     jobs: o.Jobs = -1,
     json: o.Json = False,
 ) -> None:
@@ -24,7 +25,12 @@ def evaluate(
     saved = model.options
     options = replace(saved, label=label or saved.label, normal=normal or saved.normal)
     batches = stream_records(
-        data, model.columns, options, model.classes, label_required=bool(label)
+        data,
+        model.columns,
+        options,
+        model.classes,
+        label_required=bool(label),
+        timezone=o.parse_timezone(timezone),
     )
     figures = evaluation.evaluate_saved(model, batches, thread_count(jobs))
     if json:

@@ -27,6 +27,7 @@ def inspect(
     ignore: o.Ignore = None,
     keep: o.Keep = None,
     target: o.Target = "binary",
+    timezone: o.Timezone = None,
     rules: Rules = False,
     json: o.Json = False,
 ) -> None:
@@ -41,7 +42,9 @@ def inspect(
         (_inspect_rules if rules else _inspect_model)(data[0], json)
         return
     options = o.read_options(label, normal, ignore, keep, target)
-    dataset = read_dataset(data, options, test or (), need_labels=bool(test))
+    dataset = read_dataset(
+        data, options, test or (), need_labels=bool(test), timezone=o.parse_timezone(timezone)
+    )
     (show_json if json else _show_data)(inspect_dataset(dataset))
 
 

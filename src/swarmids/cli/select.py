@@ -14,6 +14,7 @@ def select(
     ignore: o.Ignore = None,
     keep: o.Keep = None,
     target: o.Target = "binary",
+    timezone: o.Timezone = None,
     optimizer: o.Optimizer = None,
     optimizer_settings: o.OptimizerSettings = None,
     evaluations: o.Evaluations = None,
@@ -41,7 +42,8 @@ def select(
         optimizer, optimizer_settings, evaluations=evaluations, max_features=max_features,
         error_weight=error_weight, wrapper=wrapper, checkpoint=checkpoint,
     )  # fmt: skip
-    records = read_dataset(data, o.read_options(label, normal, ignore, keep, target)).train
+    options = o.read_options(label, normal, ignore, keep, target)
+    records = read_dataset(data, options, timezone=o.parse_timezone(timezone)).train
     sample = encode_records(records).sample
     selection = select_features(sample, plan, seed, thread_count(jobs), weights=records.weights)
     names = records.X.columns

@@ -30,6 +30,7 @@ def train(
     ignore: o.Ignore = None,
     keep: o.Keep = None,
     target: o.Target = "binary",
+    timezone: o.Timezone = None,
     optimizer: o.Optimizer = None,
     optimizer_settings: o.OptimizerSettings = None,
     evaluations: o.Evaluations = None,
@@ -68,7 +69,9 @@ def train(
     if false_alarms is not None:
         choices["false_alarms"] = o.parse_rate(false_alarms)
     options = o.read_options(label, normal, ignore, keep, target)
-    outcome = train_from_files(data, options, choices, test or (), baseline=baseline)
+    outcome = train_from_files(
+        data, options, choices, test or (), baseline=baseline, timezone=o.parse_timezone(timezone)
+    )
     save_and_show(outcome, out, report, choices["jobs"], json)
 
 

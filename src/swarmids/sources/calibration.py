@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import tzinfo
 from math import ceil
 from typing import Any
 
@@ -11,17 +12,13 @@ import polars as pl
 
 from swarmids.detector.model import DetectorModel
 from swarmids.detector.threshold import FEWEST_ALARMS, choose_threshold
-from swarmids.detector.training import Recipe
+from swarmids.sources.kinds import kind_of
+from swarmids.sources.models import is_for_tables
 from swarmids.sources.records import stream_marked_tables
 from swarmids.support.errors import InputError
 from swarmids.support.output import printable
+from swarmids.tables.reading.inputs import title_of
 from swarmids.tables.reading.label_columns import listing
-from swarmids.traffic.inputs.files import flow_files
-from swarmids.traffic.model import training as flow_training
-from swarmids.traffic.model.records import LAYOUT, title_of
-from swarmids.traffic.model.screening import read_screened
-from swarmids.traffic.model.usual import usual_limits
-from swarmids.traffic.sensors.logs import needing
 
 log = logging.getLogger(__name__)
 
@@ -30,24 +27,32 @@ _STALE = ("test", "all_features", "tested_on", "caveats")  # figures that the ol
 
 def default_rate(model: DetectorModel) -> float:
     """The rate that the model was made for."""
-    usual = flow_training.FALSE_ALARMS if model.layout == LAYOUT else Recipe().false_alarms
+    usual = kind_of(model.layout).recipe().false_alarms
     made_for: Any = model.card.get("settings", {}).get("false_alarms") or usual
     return made_for
 
 
 def calibrate(
-    model: DetectorModel, sources: Sequence[str], rate: float, jobs: int
+    model: DetectorModel,
+    sources: Sequence[str],
+    rate: float,
+    jobs: int,
+    timezone: tzinfo | None = None,
 ) -> DetectorModel:
     """The model with a threshold that at most `rate` of these records pass."""
     card = {key: value for key, value in model.card.items() if key not in _STALE}
     account: dict[str, Any] = {"source": title_of(sources)}
-    if model.layout == LAYOUT:
+    if is_for_tables(model):
+        scores = _table_scores(model, sources, jobs)
+    else:
+        from swarmids.traffic.model.records import Logs, needing
+        from swarmids.traffic.model.screening import read_screened
+        from swarmids.traffic.model.usual import usual_limits
+
         with needing(model.features):
-            flows, account["screening"] = read_screened(flow_files(sources))
+            flows, account["screening"] = read_screened(Logs(sources, timezone))
         flows = _without_certain(model, flows, rate, jobs)
         scores, card["usual"] = flows["score"].to_numpy(), usual_limits(flows)
-    else:
-        scores = _table_scores(model, sources, jobs)
 
     lowest = card.get("settings", {}).get("lowest_threshold", 0.0)
     needed = 1 if lowest else ceil(FEWEST_ALARMS / rate)

@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeGuard
 
 from swarmids.support.archive import is_archive, opened_model
+from swarmids.tables.records import FLOWS
 
 if TYPE_CHECKING:
     from swarmids.detector.model import DetectorModel
     from swarmids.traffic.baseline import Baseline
-
-FLOWS = "flows"  # the layout of a detector that was trained on them
 
 
 def names_model(name: str) -> bool:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from datetime import tzinfo
 from pathlib import Path
 from typing import get_args
 
@@ -16,12 +17,10 @@ from swarmids.tables.formats.files import STDIN, is_pipe, list_files, name_of
 from swarmids.tables.named.catalog import SETS, NamedSet
 from swarmids.tables.named.store import locate
 from swarmids.tables.reading import scoring
-from swarmids.tables.reading.inputs import Inputs, named, rereadable
-from swarmids.tables.reading.label_columns import listing
+from swarmids.tables.reading.inputs import Inputs, named, rereadable, title_of
 from swarmids.tables.reading.training import read_training
 from swarmids.tables.records import Dataset, ReadOptions, Records, Target
-from swarmids.traffic.inputs.files import flow_files
-from swarmids.traffic.model import records as flows
+from swarmids.traffic.inputs.files import is_traffic
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +57,7 @@ def read_dataset(
     test: Sequence[Source] = (),
     *,
     need_labels: bool = True,
+    timezone: tzinfo | None = None,
 ) -> Dataset:
     """Training records, and those of `test` or else of a named set's official test split.
 
@@ -68,46 +68,44 @@ def read_dataset(
     sets = [found for source in sources if (found := _named_set(source))]
     for found in sets:
         log.info("The data set is by %s. Terms: %s.", found.credit, found.terms)
-    paths = _files(sources, for_test=False)
+    paths = _paths(sources, for_test=False)
     test = test or [source for source in sources if (found := _named_set(source)) and found.test]
     if test:  # a missing test file is reported before the long read
-        _files(test, for_test=True)
+        _paths(test, for_test=True)
     with rereadable(paths) as inputs:
         if _are_flows(inputs):
-            train = flows.read_flow_records(list(inputs), options, need_labels=need_labels)
+            from swarmids.traffic.model.records import Logs, read_flow_records  # brings in Numba
+
+            logs = Logs(list(inputs), timezone)
+            train = read_flow_records(logs, options, need_labels=need_labels)
         else:
-            train = read_training(inputs, options, _title(sources))
+            train = read_training(_tables(inputs), options, title_of(sources))
     if not test:
         return Dataset(train)
     classes = (
         train.labels["category" if train.target == "category" else "attack"].unique().to_list()
     )
-    blocks = stream_records(test, learn_columns(train.X), train.options, classes)
+    blocks = stream_records(test, learn_columns(train.X), train.options, classes, timezone=timezone)
     return Dataset(train, replace(scoring.gathered(blocks), excluded=train.excluded))
 
 
 def stream_features(
     sources: Sequence[Source], columns: Sequence[Column], *, marked: bool = False
 ) -> Iterator[pl.DataFrame]:
-    """Just these columns, one row for each record and in order. A name means its test split.
+    """Just these columns of tables, a row for each record, in order. A name means its test split.
 
     If `marked`, a block with records that cannot be read has the column `UNREADABLE` too.
     """
-    with _streamable(_files(sources, for_test=True), columns) as inputs:
-        if _are_flows(inputs):
-            yield from flows.stream_flow_features(list(inputs), columns)
-        else:
-            yield from scoring.feature_blocks(inputs, columns, marked)
+    with _streamable(_paths(sources, for_test=True), columns) as inputs:
+        yield from scoring.feature_blocks(_only_tables(inputs, columns), columns, marked)
 
 
 def stream_marked_tables(
     sources: Sequence[Source], columns: Sequence[Column], options: ReadOptions
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """Readable records of tables that may lack labels, and the `file` and `normal` of each."""
-    with _streamable(_files(sources, for_test=True), columns) as inputs:
-        if _are_flows(inputs):
-            raise InputError(f"{_title(sources)} holds flows, but the model is one for tables.")
-        yield from scoring.blocks_with_marks(inputs, columns, options)
+    with _streamable(_paths(sources, for_test=True), columns) as inputs:
+        yield from scoring.blocks_with_marks(_only_tables(inputs, columns), columns, options)
 
 
 def stream_records(
@@ -117,18 +115,21 @@ def stream_records(
     classes: Sequence[str] = (),
     *,
     label_required: bool = False,
+    timezone: tzinfo | None = None,
 ) -> Iterator[Records]:
-    """As `stream_features`, with labels, which are spelt as in `classes` where they are there.
+    """Records of tables or flow logs, with labels that are spelt as in `classes` if there.
 
     A table that lacks the column `options.label` gives its evident one, unless `label_required`.
     """
-    with _streamable(_files(sources, for_test=True), columns) as inputs:
+    with _streamable(_paths(sources, for_test=True), columns) as inputs:
         if _are_flows(inputs):
-            yield from flows.stream_flow_records(list(inputs), columns, options)
+            from swarmids.traffic.model.records import Logs, stream_flow_records
+
+            yield from stream_flow_records(Logs(list(inputs), timezone), columns, options)
         else:
-            title = _title(sources)
+            title = title_of(sources)
             yield from scoring.record_blocks(
-                inputs, columns, options, title, classes, label_required
+                _tables(inputs), columns, options, title, classes, label_required
             )
 
 
@@ -148,10 +149,11 @@ def _named_set(source: Source) -> NamedSet | None:
     return None if found is None or Path(source).is_file() else found
 
 
-def _files(sources: Sequence[Source], *, for_test: bool) -> list[Path]:
+def _paths(sources: Sequence[Source], *, for_test: bool) -> list[Path]:
+    """The files, folders and pipes that the sources stand for."""
     if not sources:
         raise InputError("No records were given. Name a file, a folder or a data set.")
-    paths: dict[Path, Path] = {}
+    paths = []
     for source in sources:
         path = Path(source).expanduser()
         if found := _named_set(source):
@@ -161,24 +163,39 @@ def _files(sources: Sequence[Source], *, for_test: bool) -> list[Path]:
                 f"There is no file or folder {str(source)!r}. Check the path, or name a data "
                 f"set: {', '.join(SETS)}."
             )
-        files = list_files(path)
-        if path.is_dir() and any(map(flows.is_flow_log, files)):
-            files = flow_files([path])  # a sensor's folder holds other logs too
-        for file in files:
-            if file.resolve() in paths:
+        paths.append(path)
+    return paths
+
+
+def _tables(inputs: Inputs) -> Inputs:
+    """Each file once, with a folder's files in its place."""
+    files: dict[Path, tuple[Path, str]] = {}
+    for path, name in inputs.items():
+        for file in list_files(path):
+            if file.resolve() in files:
                 log.warning("%s is given twice, and is read once.", file)
-            paths[file.resolve()] = file
-    return list(paths.values())
+            files[file.resolve()] = file, name if file == path else name_of(file)
+    return dict(files.values())
+
+
+def _only_tables(inputs: Inputs, columns: Sequence[Column]) -> Inputs:
+    if _are_flows(inputs):
+        from swarmids.traffic.model.records import Logs, check_columns
+
+        check_columns(logs := Logs(list(inputs)), columns)
+        raise InputError(f"{logs.title} holds flows, but the model is one for tables.")
+    return _tables(inputs)
 
 
 def _are_flows(inputs: Inputs) -> bool:
-    logs = {not is_pipe(path) and flows.is_flow_log(path): name for path, name in inputs.items()}
+    """A folder with any log in it is a sensor's. An empty file may be of either kind."""
+    logs = {
+        not is_pipe(path) and is_traffic(path): name
+        for path, name in inputs.items()
+        if not path.is_file() or path.stat().st_size
+    }
     if len(logs) > 1:
         raise InputError(
             f"{logs[True]} is a flow log and {logs[False]} is not. Give files of one kind."
         )
     return True in logs
-
-
-def _title(sources: Sequence[Source]) -> str:
-    return listing([Path(name_of(Path(source))).resolve().name for source in sources], 5)

@@ -1,17 +1,15 @@
 """Training on whatever the user names: tables, labelled flow logs, or flow logs as a baseline."""
 
 from collections.abc import Mapping, Sequence
+from datetime import tzinfo
 from typing import Any
 
-from swarmids.detector.job import Outcome, train_and_score
+from swarmids.detector.job import Outcome
 from swarmids.detector.training import Recipe
+from swarmids.sources.kinds import kind_of
 from swarmids.sources.records import read_dataset
 from swarmids.support.errors import InputError
 from swarmids.tables.records import ReadOptions
-from swarmids.traffic.inputs.files import flow_files
-from swarmids.traffic.model.baseline import train_baseline
-from swarmids.traffic.model.records import LAYOUT
-from swarmids.traffic.model.training import flow_recipe, train_labelled
 
 
 def train_from_files(
@@ -21,6 +19,7 @@ def train_from_files(
     test: Sequence[str] = (),
     *,
     baseline: bool = False,
+    timezone: tzinfo | None = None,
 ) -> Outcome:
     """`choices` are the fields of a `Recipe` that the user set. The data decides the others."""
     Recipe(**choices).check()  # before the long read
@@ -30,8 +29,9 @@ def train_from_files(
                 "--baseline reads no labels. Leave out --test, --label and --normal, and score "
                 "the saved model with swarmids evaluate."
             )
-        return train_baseline(flow_files(sources), options, flow_recipe(**choices))
-    dataset = read_dataset(sources, options, test)
-    if dataset.train.layout == LAYOUT:
-        return train_labelled(dataset, flow_recipe(**choices))
-    return train_and_score(dataset, Recipe(**choices))
+        from swarmids.traffic.model.baseline import Logs, train_baseline
+
+        return train_baseline(Logs(sources, timezone), options, kind_of("flows").recipe(**choices))
+    dataset = read_dataset(sources, options, test, timezone=timezone)
+    kind = kind_of(dataset.train.layout)
+    return kind.train(dataset, kind.recipe(**choices))

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from swarmids.sources.kinds import kind_of
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.folder import sources_of
 from swarmids.studies.plan import Plan
@@ -16,7 +17,6 @@ from swarmids.studies.results import DOUBT, Result
 from swarmids.studies.study_file import StudyFile
 from swarmids.studies.tasks import Outcome
 from swarmids.tables.formats.files import list_files
-from swarmids.traffic.model.records import LAYOUT
 
 _COPYING = 1.0  # seconds by which a file may seem the newer, when it was copied with the journal
 
@@ -58,7 +58,7 @@ class Origins:
         used = {column for o in own for column in o.get("search", {}).get("selected", ())}
         records = next(each.train for key, each in self.data.sets.items() if key.name == name)
         return bool(used & records.excluded.keys()) or (
-            records.layout == LAYOUT and used != set(records.X.columns)
+            kind_of(records.layout).own_features and used != set(records.X.columns)
         )
 
     def with_earlier_names(

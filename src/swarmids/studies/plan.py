@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from swarmids.detector.training import Recipe
 from swarmids.selection.subsets import SearchPlan
+from swarmids.sources.kinds import Kind, kind_of
 from swarmids.studies.datasets import DataKey, StudyData
 from swarmids.studies.mistakes import key_of, located
 from swarmids.studies.protocols import Partition, split_names
@@ -19,8 +19,6 @@ from swarmids.studies.specification import (
 )
 from swarmids.studies.tasks import ClusterTask, Fit, SearchTask, Task, fingerprint
 from swarmids.support.errors import InputError
-from swarmids.traffic.model.records import LAYOUT
-from swarmids.traffic.model.training import flow_recipe
 
 MOST_RUNS = 200_000
 
@@ -56,8 +54,8 @@ def plan_study(study: Study, data: StudyData) -> Plan:
             key = fingerprint(task)
             shared = plan.tasks.setdefault(key, task)
             assert isinstance(shared, SearchTask)
-            flows = data.sets[task.data].train.layout == LAYOUT
-            for label, fit in _fits(study, experiment, flows):
+            kind = kind_of(data.sets[task.data].train.layout)
+            for label, fit in _fits(study, experiment, kind):
                 shared.fits[fit_key := fingerprint(fit)] = fit
                 row = run._replace(classifier=label, false_alarms=rate_label(fit.false_alarms))
                 plan.runs[row] = key, fit_key
@@ -69,11 +67,11 @@ def plan_study(study: Study, data: StudyData) -> Plan:
     return plan
 
 
-def _fits(study: Study, experiment: Experiment, flows: bool) -> Iterator[tuple[str, Fit]]:
+def _fits(study: Study, experiment: Experiment, kind: Kind) -> Iterator[tuple[str, Fit]]:
     """Each classifier at each rate, with the defaults that `swarmids train` has for such data."""
     for label in experiment.classifiers:
         name, settings = study.classifier_of(label)
-        recipe = (flow_recipe if flows else Recipe)(classifier=name, classifier_settings=settings)
+        recipe = kind.recipe(classifier=name, classifier_settings=settings)
         for rate in experiment.false_alarms or [recipe.false_alarms]:
             yield label, Fit(name, recipe.classifier_settings, rate)
 

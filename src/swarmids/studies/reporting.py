@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from swarmids.report import formats
 from swarmids.report.page import Block, Chart, Notes, Page, Section, Table, Tile
+from swarmids.sources.kinds import kind_of
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.protocols import title_of
 from swarmids.studies.results import (
@@ -28,7 +29,6 @@ from swarmids.studies.specification import CLUSTERING
 from swarmids.studies.study_file import StudyFile
 from swarmids.support.own_files import LISTING, STUDY_FOLDERS
 from swarmids.tables.caveats import caveats
-from swarmids.traffic.model.records import LAYOUT
 
 
 class Summary(NamedTuple):
@@ -95,7 +95,7 @@ def _warnings(file: StudyFile, data: StudyData, results: Sequence[Result]) -> li
         warnings.append(
             "This is a quick run on small samples and budgets. Do not cite its figures."
         )
-    flows = {key.name for key, own in data.sets.items() if own.train.layout == LAYOUT}
+    flows = {key.name for key, own in data.sets.items() if kind_of(own.train.layout).with_simulated}
     if protocols := {result.run.protocol for result in results if result.run.data in flows}:
         early = any(result.is_early for result in results)
         unless = "" if early else ", unless an attack type is left out"

@@ -15,13 +15,12 @@ from swarmids.detector.evaluation import figures
 from swarmids.detector.training import Encoded, Recipe, encode_records, train
 from swarmids.report.measures import roc_curve
 from swarmids.selection.subsets import SearchPlan, Selection, select_features
+from swarmids.sources.kinds import kind_of
 from swarmids.studies.datasets import RARE_RECORDS, DataKey, digest_of
 from swarmids.studies.protocols import Partition
 from swarmids.support.errors import InputError
 from swarmids.tables.reading.sample import sampled_rows
 from swarmids.tables.records import NORMAL, Dataset, Records
-from swarmids.traffic.model.records import LAYOUT
-from swarmids.traffic.model.training import LOWEST_THRESHOLD, with_scenes
 
 Outcome = dict[str, Any]  # `search` and `fits`, or `error`; and `warnings`
 
@@ -51,7 +50,7 @@ class SearchTask:
 
     def perform(self, parts: Parts) -> Outcome:
         sample, seed = parts.encoded.sample, self.partition.seed
-        floor = LOWEST_THRESHOLD if parts.train.layout == LAYOUT else 0.0
+        floor = kind_of(parts.train.layout).lowest_threshold
         weights = parts.encoded.weights
         if self.search_rows:
             rows, weights = sampled_rows(parts.train, self.search_rows, RARE_RECORDS, seed, weights)
@@ -101,10 +100,10 @@ Task = SearchTask | ClusterTask
 def parts_of(dataset: Dataset, partition: Partition) -> Parts:
     records, test = partition.of(dataset)
     digest = _split_digest(records, test)
-    if records.layout == LAYOUT:
+    if with_simulated := kind_of(records.layout).with_simulated:
         # Simulated scans would teach the very attack that may have been left out.
         scans = partition.protocol != "leave-one-attack-out"
-        records = with_scenes(records, partition.seed, scans)
+        records = with_simulated(records, partition.seed, scans)
     return Parts(records, test, encode_records(records), digest)
 
 

@@ -9,6 +9,7 @@ import polars as pl
 Target = Literal["binary", "category", "attack"]
 NORMAL = "normal"
 ATTACK = "attack"
+FLOWS = "flows"  # the layout of any flow log or capture
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Records:
     labels: pl.DataFrame  # String columns: `attack` (its own name), `category` (family), `file`
     target: Target = "binary"
     source: str = ""  # the files or the data set's name, for messages and the model's card
-    layout: str | None = None  # a known layout's name; "flows" for any flow log or capture
+    layout: str | None = None  # a known layout's name, or `FLOWS`
     options: ReadOptions = ReadOptions()  # with the label column and normal value as found
     excluded: dict[str, str] = field(default_factory=dict)  # column to reason
     sampled_from: int | None = None  # the input's size, where these records are a sample of it

@@ -3,6 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from swarmids.support.errors import InputError
+
+
+class NotAFlowLog(InputError):
+    """The input is something else, such as a table."""
+
 
 @dataclass
 class Account:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
@@ -111,7 +112,8 @@ class Watch:
                 yield self._step(events) if len(events) else Step([], nothing, nothing)
                 if time.monotonic() - self._metrics_at >= _METRICS_EVERY:
                     self._tell_health()
-            self.reader.check()
+            with self._trained.needing() if self._trained else nullcontext():
+                self.reader.check()
         finally:
             self._tell_health()
         if not self._state:

@@ -95,7 +95,7 @@ def name_of(path: Path) -> str:
 
 
 def is_pipe(path: Path) -> bool:
-    return path == STDIN or not path.is_file()
+    return path == STDIN or not (path.is_file() or path.is_dir())
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from swarmids.tables.formats.forms import open_tables
 from swarmids.tables.formats.table import Table
 from swarmids.tables.layouts.layout import Layout
 from swarmids.tables.layouts.registry import recognise
+from swarmids.tables.reading.label_columns import listing
 from swarmids.tables.reading.named_files import labelled_by_name
 
 Inputs = Mapping[Path, str]  # each file, and its name in messages
@@ -17,6 +18,10 @@ Inputs = Mapping[Path, str]  # each file, and its name in messages
 
 def named(paths: Sequence[Path]) -> Inputs:
     return {path: name_of(path) for path in paths}
+
+
+def title_of(sources: Sequence[str | Path]) -> str:
+    return listing([Path(name_of(Path(source))).resolve().name for source in sources], 5)
 
 
 def tables_in(inputs: Inputs) -> Iterator[tuple[Table, Layout | None]]:

@@ -1,5 +1,6 @@
 """A model that was trained on flows, as one more analyzer."""
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 import polars as pl
@@ -16,6 +17,7 @@ from swarmids.traffic.events import Events
 from swarmids.traffic.hashing import text_hashes
 from swarmids.traffic.model.features import Extractor
 from swarmids.traffic.model.reasons import explanation
+from swarmids.traffic.model.records import needing
 
 FEWEST_FLOWS = 5  # fewer are strays
 _TECHNIQUES = {
@@ -87,6 +89,9 @@ class Trained(Analyzer):
             # As the beacon analyzer does, so that what both find is one incident.
             scope=pl.when(_c("kind") == "beacon").then("server").otherwise(0),
         )
+
+    def needing(self) -> AbstractContextManager[None]:
+        return needing(self._model.features)
 
     def technique(self, row: Row) -> str | None:
         return _TECHNIQUES.get(row["kind"])

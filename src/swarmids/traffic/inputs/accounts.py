@@ -6,10 +6,9 @@ from pathlib import Path
 
 from swarmids.support.errors import InputError
 from swarmids.tables.formats.files import name_of
-from swarmids.traffic.account import Account
+from swarmids.traffic.account import Account, NotAFlowLog
 from swarmids.traffic.inputs.listing import File
 from swarmids.traffic.inputs.unpacking import CUT_SHORT
-from swarmids.traffic.sensors.logs import NotAFlowLog
 
 log = logging.getLogger(__name__)
 

@@ -1,5 +1,6 @@
 """What the paths that a user gives are: there or not, pipes or files, traffic or tables."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from io import BufferedReader, BytesIO
@@ -10,13 +11,16 @@ import polars as pl
 from swarmids.support.errors import InputError
 from swarmids.tables.formats.files import STDIN, contents, has_members
 from swarmids.tables.named.catalog import SETS
-from swarmids.traffic.account import Account
+from swarmids.traffic.account import Account, NotAFlowLog
 from swarmids.traffic.inputs.listing import listed
 from swarmids.traffic.inputs.unpacking import Unpacked, first_lines
 from swarmids.traffic.sensors.capture import is_capture
-from swarmids.traffic.sensors.logs import LogParser, NotAFlowLog
 
 _TELLING_LINES = 100
+# A log's first lines hold an IP address, unless they are a header or a sensor's own statistics.
+_SIGN_OF_A_LOG = re.compile(
+    rb'\.\d{1,3}\.\d{1,3}\.\d|::|(:[\da-fA-F]{1,4}){7}|#fields|"event_type"'
+)
 
 
 def checked_paths(
@@ -58,8 +62,13 @@ def begins_as_traffic(start: bytes) -> bool:
 def _is_traffic(source: Unpacked) -> bool:
     if is_capture(source.head):
         return True
+    lines = first_lines(source, _TELLING_LINES)
+    if b"\n" in lines.strip() and not _SIGN_OF_A_LOG.search(lines):
+        return False  # which spares most tables the loading of the parser's kernels
+    from swarmids.traffic.sensors.logs import LogParser
+
     parser = LogParser(account := Account(source.name))
-    parser.parse(first_lines(source, _TELLING_LINES))
+    parser.parse(lines)
     parser.finish()
     return account.sensor is not None
 

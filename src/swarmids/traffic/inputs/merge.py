@@ -72,6 +72,10 @@ class Run:
             Run(rest, self.kinds[count:], self.times[count:]),
         )
 
+    def named(self, source: str) -> "Run":
+        events = self.events.map(lambda table: table.with_columns(source=pl.lit(source)))
+        return Run(events, self.kinds, self.times) if source else self
+
     def memory(self) -> dict[str, Any]:
         tables = {kind: table for kind, table in self.events.items() if table.height}
         return {"events": tables, "kinds": self.kinds, "times": self.times}

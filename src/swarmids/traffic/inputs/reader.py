@@ -39,6 +39,7 @@ class Reader:
     follow: keep reading what is added to the files and folders, until `stop` is set.
     timezone, label: the zone of times that state none, and the column with the labels.
     in_order: files with connections follow one another, and are not merged by time.
+    by_file: an event's `source` is its file, even where the sensor names itself.
     memory: what `memory()` gave in an earlier run.
     resumable: a later run will go on, so what is unfinished is left to it.
     jobs: above 1, each batch is prepared while the one before is in use.
@@ -54,9 +55,10 @@ class Reader:
         memory: dict[str, Any] | None = None,
         resumable: bool = False,
         jobs: int = 1,
+        by_file: bool = False,
     ) -> None:
         paths, memory = checked_paths(sources, follow, rotated=resumable), memory or {}
-        self.stop = Event()
+        self.stop, self._by_file = Event(), by_file
         self._follow, self._resumable, self._jobs = follow, resumable, jobs
         self._accounts = Accounts(paths, follow, growing=follow or resumable)
         self._joiner = Joiner(memory.get("joiner"))
@@ -178,7 +180,7 @@ class Reader:
 
     def _hand_out(self, runs: list[tuple[Account, Run]]) -> None:
         """Puts the runs' events in order of key, with the joiner's last, and drops repeats."""
-        run = Run.concat(run for _, run in runs)
+        run = Run.concat(run.named(own.name) if self._by_file else run for own, run in runs)
         if not len(run):
             return
         keyed = len(run) - len(runs[-1][1])

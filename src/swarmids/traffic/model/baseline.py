@@ -8,7 +8,7 @@ import polars as pl
 from swarmids.detector.job import Outcome, train_and_score
 from swarmids.detector.training import Recipe
 from swarmids.tables.records import NORMAL, Dataset, ReadOptions
-from swarmids.traffic.model.records import Paths, as_records, latest_part, title_of
+from swarmids.traffic.model.records import Logs, as_records, latest_part
 from swarmids.traffic.model.screening import read_screened
 from swarmids.traffic.model.training import with_simulated
 from swarmids.traffic.model.usual import usual_limits
@@ -23,8 +23,8 @@ NOTE = (
 )
 
 
-def train_baseline(paths: Paths, options: ReadOptions, recipe: Recipe) -> Outcome:
-    site, screening = read_screened(paths)
+def train_baseline(logs: Logs, options: ReadOptions, recipe: Recipe) -> Outcome:
+    site, screening = read_screened(logs)
     site = site.with_columns(attack=pl.lit(NORMAL))
     latest = latest_part(site)
     earlier, later = site.filter(~latest), site.filter(latest)
@@ -35,7 +35,7 @@ def train_baseline(paths: Paths, options: ReadOptions, recipe: Recipe) -> Outcom
     )
 
     options = replace(options, target="attack")  # so that an incident can say what it is
-    source = f"{title_of(paths)} with simulated attacks"
+    source = f"{logs.title} with simulated attacks"
     dataset = Dataset(
         with_simulated(as_records(earlier, options, source), to_learn),
         with_simulated(as_records(later, options, f"the latest part of {source}"), to_test),

@@ -10,8 +10,8 @@ import polars as pl
 
 from swarmids.support.errors import InputError
 from swarmids.support.output import printable
-from swarmids.traffic.model.records import Paths, featured_flows, sampled, title_of
-from swarmids.traffic.sensors.flow import OPENED
+from swarmids.traffic.events import OPENED
+from swarmids.traffic.model.records import Logs, featured_flows, sampled
 
 log = logging.getLogger(__name__)
 
@@ -70,13 +70,13 @@ class Screened(NamedTuple):
     report: dict[str, Any]  # `flows` read, flows and hosts left out, and the worst of those hosts
 
 
-def read_screened(paths: Paths) -> Screened:
+def read_screened(logs: Logs) -> Screened:
     """The logs' flows, whatever their labels, less those of evident attacks."""
-    flows, total = sampled(featured_flows(paths), MOST_FLOWS)
+    flows, total = sampled(featured_flows(logs), MOST_FLOWS)
     kept, report = screen(flows) if total else (flows, {})
     if len(kept) < FEWEST_FLOWS:
         raise InputError(
-            f"{title_of(paths)}: only {len(kept)} of {total:,} flows look like normal "
+            f"{logs.title}: only {len(kept)} of {total:,} flows look like normal "
             "traffic, which is too few to learn from. Give a longer log, with both directions of "
             "each connection."
         )

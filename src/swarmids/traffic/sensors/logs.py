@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from datetime import tzinfo
 from pathlib import PurePath
 from typing import Any
@@ -10,8 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from swarmids.support.errors import InputError
-from swarmids.traffic.account import Account
+from swarmids.traffic.account import Account, NotAFlowLog
 from swarmids.traffic.events import Events
 from swarmids.traffic.sensors.building import build, causes
 from swarmids.traffic.sensors.cells import typed
@@ -252,19 +250,6 @@ def _portions(block: bytes) -> Iterator[bytes]:
 
 # For the readers of flows that `inputs.reader` replaces; these go with them.
 MOST_LINES_ABOVE = 100
-
-
-class NotAFlowLog(InputError):
-    """The input is something else, such as a table."""
-
-
-@contextmanager
-def needing(features: Iterable[str]) -> Iterator[None]:
-    """Adds a model's features to the refusal of an input that holds no flows."""
-    try:
-        yield
-    except NotAFlowLog as error:
-        raise InputError(f"{error} It lacks what the model needs: {', '.join(features)}.") from None
 
 
 def recognise(line: bytes) -> str | None:
