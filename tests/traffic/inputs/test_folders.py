@@ -159,3 +159,4 @@ def test_a_folder_without_logs_is_an_error(tmp_path):
 def test_a_record_of_many_lines_is_found_in_a_folder(tmp_path, real):
     copy = shutil.copy(real("flow-formats/ecs-zeek-connection.json"), tmp_path)
     assert sum(map(len, Reader([tmp_path]))) == sum(map(len, Reader([copy]))) > 0
+    assert is_traffic(real("flow-formats/ecs-netflow-event.json"))

@@ -1,22 +1,19 @@
 """What the paths that a user gives are: there or not, pipes or files, traffic or tables."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from io import BufferedReader, BytesIO
 from pathlib import Path
-
-import polars as pl
 
 from swarmids.support.errors import InputError
 from swarmids.tables.formats.files import STDIN, contents, has_members
 from swarmids.tables.named.catalog import SETS
 from swarmids.traffic.account import Account, NotAFlowLog
 from swarmids.traffic.inputs.listing import listed
-from swarmids.traffic.inputs.unpacking import Unpacked, first_lines
+from swarmids.traffic.inputs.unpacking import HEAD, Unpacked, first_lines
 from swarmids.traffic.sensors.capture import is_capture
 
-_TELLING_LINES = 100
 # A log's first lines hold an IP address, unless they are a header or a sensor's own statistics.
 _SIGN_OF_A_LOG = re.compile(
     rb'\.\d{1,3}\.\d{1,3}\.\d|::|(:[\da-fA-F]{1,4}){7}|#fields|"event_type"'
@@ -62,7 +59,7 @@ def begins_as_traffic(start: bytes) -> bool:
 def _is_traffic(source: Unpacked) -> bool:
     if is_capture(source.head):
         return True
-    lines = first_lines(source, _TELLING_LINES)
+    lines = first_lines(source, HEAD)
     if b"\n" in lines.strip() and not _SIGN_OF_A_LOG.search(lines):
         return False  # which spares most tables the loading of the parser's kernels
     from swarmids.traffic.sensors.logs import LogParser
@@ -71,27 +68,3 @@ def _is_traffic(source: Unpacked) -> bool:
     parser.parse(lines)
     parser.finish()
     return account.sensor is not None
-
-
-# For the callers that do not use `Reader` yet; these go with them.
-is_flow_log = is_traffic
-
-
-def flow_files(sources: Sequence[str | Path]) -> list[Path]:
-    paths = []
-    for source in checked_paths(sources):
-        if not source.is_dir():
-            paths.append(source)
-        elif logs := [file.path for file in listed([source]) if is_traffic(file.path)]:
-            paths += logs
-        else:
-            raise InputError(f"The folder {source} holds no flow logs. Name another, or a file.")
-    return paths
-
-
-def read_flows(path: str | Path, label: str | None = None) -> Iterator[pl.DataFrame]:
-    from swarmids.traffic.inputs.reader import Reader
-
-    reader = Reader([path], label=label)
-    yield from (events.connections for events in reader if events.connections.height)
-    reader.check()

@@ -1,7 +1,7 @@
 """From the text of any sensor's log, in blocks of any size, to events."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import tzinfo
 from pathlib import PurePath
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from swarmids.traffic.account import Account, NotAFlowLog
+from swarmids.traffic.account import Account
 from swarmids.traffic.events import Events
 from swarmids.traffic.sensors.building import build, causes
 from swarmids.traffic.sensors.cells import typed
@@ -246,24 +246,3 @@ def _portions(block: bytes) -> Iterator[bytes]:
         yield from _portions(block[middle:])
     elif block:
         yield block
-
-
-# For the readers of flows that `inputs.reader` replaces; these go with them.
-MOST_LINES_ABOVE = 100
-
-
-def recognise(line: bytes) -> str | None:
-    LogParser(account := Account("")).parse(line)
-    return account.sensor
-
-
-def parse_log(
-    name: str, pieces: Iterable[bytes], label: str | None = None
-) -> Iterator[pl.DataFrame]:
-    parser, rest = LogParser(Account(name), label=label), b""
-    for piece in pieces:
-        block, newline, rest = (rest + piece).rpartition(b"\n")
-        yield parser.parse(block + newline).connections
-    yield Events.concat([parser.parse(rest), parser.finish()]).connections
-    if parser.account.problem:
-        raise NotAFlowLog(f"{name}: {parser.account.problem}")
