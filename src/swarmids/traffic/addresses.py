@@ -73,7 +73,7 @@ def _dotted(data: np.ndarray, begin: int, end: int) -> tuple[int, bool]:
     value = octet = digits = dots = 0
     padded = False
     for at in range(begin, end):
-        digit = np.int64(data[at]) - _ZERO
+        digit = data[at] - _ZERO
         if 0 <= digit <= 9 and digits < 3:
             padded |= digits > 0 and octet == 0
             octet, digits = octet * 10 + digit, digits + 1

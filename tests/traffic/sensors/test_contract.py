@@ -14,10 +14,11 @@ from swarmids.traffic.sensors.logs import LogParser
 from swarmids.traffic.sensors.registry import SENSORS
 from tests.flow_logs import parse
 from tests.tables.test_fuzz import ROUNDS, damaged
-from tests.traffic.sensors.samples import SERVER, START, WRITERS, log
+from tests.traffic.sensors.samples import SERVER, START, WRITERS, lines, log
 
 FORMS = [(sensor.name, form) for sensor in SENSORS for form in WRITERS[sensor.name]]
 every_form = pytest.mark.parametrize(("sensor", "form"), FORMS)
+JSON_LINES = [(s, form) for s, form in FORMS if log(WRITERS[s][form]).startswith("{")]
 ENDS = ("start", "duration", "src", "src_port", "dst", "dst_port", "proto")
 COUNTS = ("packets", "bytes", "sent_packets", "sent_bytes")
 WITHOUT_FLAGS = {("nfdump", "short csv"), ("aws", "default")}
@@ -43,23 +44,23 @@ def test_the_size_of_blocks_changes_nothing(sensor, form):
     whole, account = parse(text)
     assert (whole.connections.height, account.skipped.total()) == (12, 1)
     assert whole.connections["order"].is_sorted()
-    for lines in (1, 7):
-        events, counted = parse(text, lines)
+    for size in (1, 7):
+        events, counted = parse(text, size)
         assert_frame_equal(events.connections, whole.connections)
         assert counted == account
 
 
 @every_form
 def test_reading_resumes_from_memory(sensor, form):
-    lines = log(WRITERS[sensor][form], 6).encode().splitlines(keepends=True)
+    rows = log(WRITERS[sensor][form], 6).encode().splitlines(keepends=True)
     parts, memory, joiner = [], None, Joiner()
-    for at in range(0, len(lines), 5):
+    for at in range(0, len(rows), 5):
         parser = LogParser(Account("the log"), joiner=joiner, memory=memory)
-        parts.append(parser.parse(b"".join(lines[at : at + 5])))
+        parts.append(parser.parse(b"".join(rows[at : at + 5])))
         assert not parser.account.skipped
         memory, joiner = json.loads(json.dumps(parser.memory())), Joiner(joiner.memory())
     resumed = Events.concat([*parts, joiner.flush()]).connections
-    assert_frame_equal(resumed.drop("order"), parse(b"".join(lines))[0].connections.drop("order"))
+    assert_frame_equal(resumed.drop("order"), parse(b"".join(rows))[0].connections.drop("order"))
 
 
 @every_form
@@ -112,3 +113,13 @@ def test_a_damaged_log_gives_only_valid_events(sensor, form):
         assert flows.height <= account.used
         used += account.used
     assert used
+
+
+@pytest.mark.parametrize(("sensor", "form"), JSON_LINES)
+def test_a_json_value_of_any_type_costs_at_most_its_record(sensor, form):
+    text = log(WRITERS[sensor][form])
+    record, odd = json.loads(text.splitlines()[0]), (None, True, "", -1e308, [[]], {"a": [1]})
+    changed = [record | {key: value} for key in record for value in odd]
+    events, account = parse(lines(*changed) + log(WRITERS[sensor][form], src="10.0.0.2", first=9))
+    assert events.connections.filter(src="10.0.0.2")["bytes"].to_list() == [3700]
+    assert account.understood + account.skipped.total() == len(changed) + text.count("\n")

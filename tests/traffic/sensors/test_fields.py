@@ -141,6 +141,7 @@ def test_corelight_names_itself_and_its_open_connections():
     ("fields", "expected"),
     [
         (SILENT | {"conn_state": "RSTOS0"}, ("10.0.0.1", 443, 700, "unanswered")),
+        (SILENT | {"conn_state": "RSTOS0", "history": "R"}, ("10.0.0.1", 443, 700, "other")),
         (UNASKED | {"proto": "udp", "conn_state": "SHR"}, (SERVER, 50000, 1400, "unanswered")),
         (UNASKED | {"conn_state": "SHR", "history": "^h"}, (SERVER, 50000, 1400, "other")),
         ({"conn_state": "SF", "history": "^hADadFf"}, ("10.0.0.1", 443, 700, "closed")),

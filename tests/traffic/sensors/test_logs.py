@@ -109,6 +109,9 @@ def test_a_later_header_may_change_the_columns():
         (row(orig_pkts="inf"), "bad value"),
         (row(conn_state="S"), "bad value"),
         (row(port=70000), "bad value"),
+        (row(port=52.691), "bad value"),
+        (row(proto="t c p"), "bad value"),
+        (row(ts="#N/A"), "bad time"),
         (row(port=10**12), "bad value"),
     ],
 )

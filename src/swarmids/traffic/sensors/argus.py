@@ -81,7 +81,9 @@ def _read(rows: pl.DataFrame, context: Context) -> Tables:
 
 def _ports(text: pl.Series) -> pl.Series:
     """From numbers, hexadecimal or service names; -1 for anything else."""
-    ports = text.cast(NUMBER, strict=False).cast(pl.Int64, strict=False)
+    ports = text.cast(pl.Int64, strict=False)
+    if ports.null_count() > text.null_count():  # pandas writes 80.0 in a column with gaps
+        ports = text.str.strip_suffix(".0").cast(pl.Int64, strict=False)
     if ports.null_count() > text.null_count():
         digits = text.str.extract("^0[xX](.+)")
         ports = ports.fill_null(digits.str.to_integer(base=16, strict=False))

@@ -1,6 +1,7 @@
 """From a sensor's columns to a valid table of events."""
 
 import math
+import re
 from collections.abc import Iterator
 from functools import cache, reduce
 from operator import and_
@@ -18,6 +19,7 @@ LATEST_START = 1e11  # the year 5138; later ones cannot be written as a date
 _EARLIEST_START = -86400  # a clock that was never set, in a zone east of Greenwich
 BAD_TIME = "bad time"
 _COUNTS = ("packets", "bytes", "sent_packets", "sent_bytes")
+_PROTOCOL = re.compile(r"[a-z0-9](?:[a-z0-9_./+-]{0,30}[a-z0-9+])?")
 _PROTOCOLS = {str(code): name for name, code in PROTOCOL_NUMBERS.items()} | {
     **dict.fromkeys(("icmp6", "icmpv6", "ipv6icmp"), "ipv6-icmp"),
     **{"47": "gre", "50": "esp", "51": "ah"},
@@ -45,6 +47,8 @@ def build(
             port = given[name] if given[name].dtype.is_numeric() else given[name].cast(pl.Float64)
             if not _within(port, 0, 65535):
                 tests.append(port.is_between(0, 65535).fill_null(True))
+            if port.dtype.is_float():  # 52.691 is a port with a point between its thousands
+                tests.append(port.eq_missing(port.floor()))
     table, nulls = {}, {}
     for name, dtype in {**SCHEMAS[kind], **(extra or {})}.items():
         if name in given:
@@ -121,12 +125,13 @@ def http_host(host: pl.Expr, method: pl.Expr, target: pl.Expr) -> pl.Expr:
 
 
 def protocols(text: pl.Series) -> pl.Series:
-    """Each protocol's name, from its name in any case or its number."""
+    """Each protocol's name, from its name in any case or its number; null for anything else."""
     text = text.cast(pl.String)
     names = {}
     for spelling in text.unique().drop_nulls():
         word = spelling.strip().lower()
-        if (name := _PROTOCOLS.get(word, word)) != spelling:
+        name = _PROTOCOLS.get(word, word) if _PROTOCOL.fullmatch(word) else None
+        if name != spelling:
             names[spelling] = name
     return text.replace(names) if names else text
 

@@ -72,7 +72,7 @@ class Header:
         padded = not self.exact and _is_padded(text, self.separator)
         cells = None
         if even and not padded:
-            types = dict.fromkeys(places.values(), TEXT)
+            types: dict[int, pl.DataType] = dict.fromkeys(places.values(), TEXT)
             types |= {at: NUMBER for name, at in places.items() if kinds[name] in (NUMBER, TIME)}
             # Polars takes some first bytes for those of a compressed file, and raises OSError.
             with suppress(pl.exceptions.PolarsError, OSError):

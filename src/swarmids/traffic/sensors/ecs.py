@@ -1,6 +1,6 @@
 """Documents in the Elastic Common Schema, as Beats and Elastic's integrations write them."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 
 import polars as pl
 from polars import col, lit, when
@@ -124,14 +124,14 @@ _CONNECTION = {
     .then(state_by_flags(*map(suricata.hexadecimal, ("flags_to_server", "flags_to_client"))))
     .when((col("proto") == "tcp") & ~_any("conn_state") & _REFUSED)
     .then(lit("rejected"))
-    .otherwise(zeek.connection_state(col("proto"), col("conn_state"), _REPLIES)),
+    .otherwise(zeek.connection_state(_REPLIES)),
 }
 _FROM_SERVER = (col("src_port") == 53) & (col("dst_port") != 53) & (col("dns_type") == "answer")
 _ANSWERS = (
     col("dns_answers").list.eval(pl.element().struct.field("data")).list.join(","),
     col("dns_resolved_ip").list.join(","),
 )
-_COLUMNS = {
+_COLUMNS: dict[str, Mapping[str, pl.Expr]] = {
     "connections": _CONNECTION,
     "pieces": {"disorder": when(_FROM_AWS).then(aws.DISORDER)},
     "dns": {

@@ -35,6 +35,11 @@ class Joiner:
     `memory` is that of a joiner whose work this one resumes.
     """
 
+    _entries: np.ndarray  # the first `_count` are in use, though some are no longer pending
+    _count: int
+    _texts: pl.DataFrame | None  # a row for each of them
+    _buckets: np.ndarray
+
     def __init__(self, memory: pl.DataFrame | None = None) -> None:
         self._starts = np.full(3, -np.inf)
         self._order = 0
@@ -123,7 +128,7 @@ def _fill(entries: np.ndarray, pieces: pl.DataFrame) -> None:
         sent = np.where(one_way, values(name), values(f"sent_{name}"))
         both(f"sent_{name}", sent, values(name) - sent)
     sent, received = values("sent_flags", 0) * tcp, values("received_flags", 0) * tcp
-    both("flags", sent, received)
+    both("tcp_flags", sent, received)
     # An exporter that knows no flags writes 0, and one of two-way records mixes both ends' flags.
     entries["flagged"] = np.where(
         one_way, sent != 0, pieces["received_flags"].is_not_null().to_numpy()
@@ -151,7 +156,7 @@ def _fill(entries: np.ndarray, pieces: pl.DataFrame) -> None:
 
 def _originators(entries: np.ndarray) -> np.ndarray:
     """Which end began each connection: 0 or 1. The first clue that tells them apart decides."""
-    port, first, flags = entries["port"], entries["first"], entries["flags"]
+    port, first, flags = entries["port"], entries["first"], entries["tcp_flags"]
     icmp, opened = entries["icmp"][:, None], ((flags & SYN) != 0).all(axis=1)[:, None]
     clues = (  # the lower value is the originator's
         (flags & (SYN | ACK)) != SYN,  # AWS shows ACK only in a SYN-ACK
@@ -198,7 +203,7 @@ def _connections(entries: np.ndarray, texts: pl.DataFrame) -> pl.DataFrame:
     columns = texts.to_dict()
     for name, flags, end in (("src", "sent_flags", src), ("dst", "received_flags", 1 - src)):
         numbers |= {f"{name}_{part}": entries[part][rows, end] for part in ("high", "low", "port")}
-        numbers[flags] = entries["flags"][rows, end]
+        numbers[flags] = entries["tcp_flags"][rows, end]
         columns[name] = spell_addresses(numbers[f"{name}_high"], numbers[f"{name}_low"])
     numbers["dst_port"] *= ~entries["icmp"]
     columns["state"] = pl.Series(STATES).gather(entries["state"].astype(np.uint32))

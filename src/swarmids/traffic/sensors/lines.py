@@ -11,6 +11,7 @@ _NEWLINE, _HASH, _BRACE, _DOT, _COLON, _SPACE = b"\n#{.: "
 # Empty rows of a spreadsheet, and what stands between the records of a JSON array.
 _FILLER = np.array([c in b' \t\r,;|"[]}' for c in range(256)])
 _SEPARATOR = np.array([c in b" \t,;|" for c in range(256)])
+_CAPITAL = np.array([65 <= c <= 90 for c in range(256)])
 _DIGIT = np.array([c in b"0123456789" for c in range(256)])
 
 
@@ -73,7 +74,9 @@ def _joined(data: np.ndarray, begins: np.ndarray, ends: np.ndarray) -> np.ndarra
 
 
 @njit(cache=True, nogil=True)
-def _widths(data: np.ndarray, begins: np.ndarray, ends: np.ndarray, separator: int) -> np.ndarray:
+def _widths(
+    data: np.ndarray, begins: np.ndarray, ends: np.ndarray, separator: np.uint8
+) -> np.ndarray:
     widths = np.empty(len(begins), np.int32)
     for row in range(len(begins)):
         line, width = data[begins[row] : ends[row]], np.int32(1)
@@ -94,7 +97,7 @@ def _kinds(data: np.ndarray, begins: np.ndarray, ends: np.ndarray) -> np.ndarray
             first += 1
         if first == end:
             kinds[row] = BLANK
-        elif data[first] == _HASH:
+        elif data[first] == _HASH and not _CAPITAL[data[first + 1]]:  # as in a spreadsheet's #N/A
             kinds[row] = COMMENT
         elif data[first] == _BRACE:
             kinds[row] = OBJECT

@@ -51,7 +51,7 @@ class LogParser:
         self.account, self._timezone = account, timezone
         self._label = field_name(label or "label")
         self._joiner, self._owns_joiner = joiner or Joiner(), joiner is None
-        self._tally = Tally(account, memory.get("lines", 0))
+        self._tally = Tally(account, memory.get("lines", 0), bool(memory.get("sensor")))
         self._offset: int = memory.get("offset", 0)
         self._rest: bytes = memory.get("rest", "").encode("latin-1")  # half a JSON record
         self._path: str | None = memory.get("path")

@@ -31,9 +31,10 @@ _FIELDS = {
 _PORT = col("port").str.split_exact(".", 1).struct  # ICMP's may be printed as type.code
 _COLUMNS = {
     "duration": pl.coalesce("duration", col("end") - col("start")),
-    "dst_port": when(col("port").is_not_null()).then(
-        _PORT[0].cast(NUMBER, strict=False).fill_null(-1)
-    ),
+    "dst_port": when(col("proto").str.contains("(?i)^(?:1|58|icmp6?)$"))
+    .then(_PORT[0].cast(NUMBER, strict=False))
+    .when(col("port").is_not_null())
+    .then(col("port").cast(NUMBER, strict=False).fill_null(-1)),
     "icmp_type": pl.coalesce(
         "icmp_type", when(_PORT[1].is_not_null()).then(_PORT[0].cast(NUMBER, strict=False))
     ),

@@ -21,7 +21,7 @@ ENTRY = np.dtype(
         ("first", np.float64, 2),  # when each end's first piece began; infinite without one
         ("last", np.float64, 2),  # and its latest, by which a repeated row is known
         ("last_packets", np.float64, 2),
-        *((name, np.int32, 2) for name in ("port", "flags")),
+        *((name, np.int32, 2) for name in ("port", "tcp_flags")),
         ("key", np.uint64),  # a hash of the protocol and both ends, the same either way round
         ("order", np.int64),
         *((name, np.float64) for name in ("start", "duration", "packets", "bytes", "disorder")),
@@ -173,10 +173,10 @@ def _continues(entry: np.record, piece: np.record, side: int, gap: float) -> boo
     if not entry.tcp:
         return steady
     if _is_closed(entry, side):
-        opens = piece.flags[0] & _SYN or (piece.state == _UNANSWERED and not piece.one_way)
+        opens = piece.tcp_flags[0] & _SYN or (piece.state == _UNANSWERED and not piece.one_way)
         return not opens and gap <= _REPLY_WITHIN and piece.packets <= 3
-    if piece.flags[0] & _SYN:
-        if piece.start < entry.start and not entry.flags[side] & _SYN:
+    if piece.tcp_flags[0] & _SYN:
+        if piece.start < entry.start and not entry.tcp_flags[side] & _SYN:
             return gap <= TCP_IDLE  # the beginning, out of order
         # Some exporters repeat a connection's flags in each of its pieces.
         return steady and gap <= _REPLY_WITHIN and entry.longest >= 30 and _is_answered(entry)
@@ -214,7 +214,7 @@ def _merge(entry: np.record, piece: np.record, side: int) -> None:
     for own in range(2):
         entry.sent_packets[own ^ side] += piece.sent_packets[own]
         entry.sent_bytes[own ^ side] += piece.sent_bytes[own]
-        entry.flags[own ^ side] |= piece.flags[own]
+        entry.tcp_flags[own ^ side] |= piece.tcp_flags[own]
     end = max(entry.start + entry.duration, piece.start + piece.duration)
     entry.start = min(entry.start, piece.start)
     entry.duration = end - entry.start
@@ -240,8 +240,8 @@ def _is_closed(entry: np.record, side: int) -> bool:
     """Whether this end of a TCP connection has no more to send."""
     if not entry.flagged:
         return entry.state in (_REJECTED, _CLOSED, _RESET)
-    finished = entry.flags[side] if entry.one_way else entry.flags[0] & entry.flags[1]
-    return bool((entry.flags[0] | entry.flags[1]) & _RST or finished & _FIN)
+    finished = entry.tcp_flags[side] if entry.one_way else entry.tcp_flags[0] & entry.tcp_flags[1]
+    return bool((entry.tcp_flags[0] | entry.tcp_flags[1]) & _RST or finished & _FIN)
 
 
 @njit(cache=True, nogil=True)
@@ -251,7 +251,7 @@ def _is_open(entry: np.record) -> bool:
     if _is_closed(entry, 0) and (_is_closed(entry, 1) or not _is_answered(entry)):
         return False
     # Where only one direction is seen, more than a few packets with ACK show a live connection.
-    return _is_answered(entry) or (entry.flags[0] & _ACK != 0 and entry.packets > 6)
+    return _is_answered(entry) or (entry.tcp_flags[0] & _ACK != 0 and entry.packets > 6)
 
 
 @njit(cache=True, nogil=True)

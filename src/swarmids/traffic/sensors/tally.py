@@ -23,15 +23,16 @@ _UNKNOWN = (
 class Tally:
     """Places are offsets in the block that lies between `begin` and `end`."""
 
-    def __init__(self, account: Account, lines: int) -> None:
+    def __init__(self, account: Account, lines: int, known: bool) -> None:
         self.account, self.lines = account, lines
+        self._known = known  # whether a header or a record has been met
         self._titles = 0  # no fault if a log follows them
         self._problem = self._refusal = self._lack = ""
 
     def begin(self, lines: Spans) -> None:
         self._block: Spans | None = lines
         self._first_skipped = len(lines.block)
-        self._known_from = -1 if self.account.sensor else len(lines.block)
+        self._known_from = -1 if self._known else len(lines.block)
 
     def end(self, done: int) -> None:
         assert self._block is not None
@@ -46,14 +47,14 @@ class Tally:
         if rest:
             self.account.skipped["broken JSON"] += 1
             self._quote(self.lines + 1, rest[:240])
-        if self._titles and not self.account.sensor:
+        if self._titles and not self._known:
             self.account.skipped["not a record"] += self._titles
         self._explain()
         self._titles = 0
 
     def recognise(self, sensor: Sensor, place: int) -> None:
         if place < self._known_from:
-            self.account.sensor, self._known_from = sensor.name, place
+            self.account.sensor, self._known, self._known_from = sensor.name, True, place
 
     def pass_over(self, kinds: pl.Series) -> None:
         unused = self.account.unused

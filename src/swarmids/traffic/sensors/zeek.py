@@ -70,13 +70,15 @@ _OTHER_LOGS = {
 }
 
 
-def connection_state(proto: pl.Expr, conn_state: pl.Expr, replies: pl.Expr) -> pl.Expr:
-    """From `conn_state` and the responder's packets, either of which may be null."""
+def connection_state(replies: pl.Expr) -> pl.Expr:
+    """From `conn_state`, `history` and the responder's packets, any of which may be null."""
+    proto, conn_state, history = col("proto"), col("conn_state"), col("history")
     answered = (replies > 0).fill_null(conn_state == "SF")
     return (
         when((proto != "tcp") | conn_state.is_null())
         .then(when(answered.is_null()).then(lit("other")).otherwise(state_by_reply(answered)))
-        .when((conn_state == "RSTOS0") & (replies > 0))
+        # Older versions call any reset RSTOS0 if they saw no handshake.
+        .when((conn_state == "RSTOS0") & ((replies > 0) | ~history.str.contains("S", literal=True)))
         .then(lit("other"))
         .otherwise(conn_state.replace_strict(TCP_STATES, default=None))
     )
@@ -108,7 +110,7 @@ def self_signed(status: pl.Expr, subject: pl.Expr, issuer: pl.Expr) -> pl.Expr:
 _CONNECTION = {
     "packets": col("orig_pkts") + col("resp_pkts"),
     "bytes": col("orig_ip_bytes") + col("resp_ip_bytes"),
-    "state": connection_state(col("proto"), col("conn_state"), col("resp_pkts")),
+    "state": connection_state(col("resp_pkts")),
 }
 
 
