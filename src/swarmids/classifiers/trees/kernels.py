@@ -30,6 +30,8 @@ MEMO_ROWS = 8  # a smaller node is scanned sooner than its scans are fetched
 CUT_BITS = np.uint64(511)  # of a memo entry's first word
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
+# For what runs once a node or more: passing all the arrays would cost as much as the work.
+inlined = njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
 index: Any = np.uintp  # unsigned, which spares the hot loops a test for negative indices
 signed: Any = np.int64  # also for constants, or Numba would compile a callee once for each
 Span = tuple[int, int]
@@ -136,29 +138,34 @@ def _fill(h: Histograms, among: Span, table: Table, span: Span) -> None:
             _mark_all(marks, signed(0), features, j)
 
 
-@kernel
+@inlined
 def _mark_all(marks: np.ndarray, slot: int, features: np.ndarray, j: int) -> None:
     for word in range(WORDS):
         bins = signed(features[j, SIZE]) - 64 * word
         marks[slot, features[j, MARK] + word] = -1 if bins >= 64 else (1 << max(bins, 0)) - 1
 
 
-@kernel
+@inlined
 def _drain(h: Histograms, slot: int, j: int, present: int, parent: int) -> None:
     """Take a feature's histogram out of the one in slot `parent`. Out of itself, it is blank."""
     counts, marks, features, classes = h.counts, h.marks, h.features, h.classes
-    for word in range(WORDS):
-        left = marks[slot, features[j, MARK] + word]
+    own, other = index(slot), index(parent)
+    start, mark = index(features[index(j), START]), index(features[index(j), MARK])
+    one, two = classes[0], classes[1]
+    for word in range(index(WORDS)):
+        left = marks[own, mark + word]
         if parent == slot:
-            marks[slot, features[j, MARK] + word] = 0
+            marks[own, mark + word] = 0
         while left:
-            cell = index(features[j, START] + 64 * word + _lowest_bit(left))
+            cell = start + index(64) * word + index(_lowest_bit(left))
             left &= left - 1
-            for k in range(present):
-                counts[index(parent), classes[k], cell] -= counts[index(slot), classes[k], cell]
+            counts[other, one, cell] -= counts[own, one, cell]
+            counts[other, two, cell] -= counts[own, two, cell]
+            for k in range(index(2), index(present)):
+                counts[other, classes[k], cell] -= counts[own, classes[k], cell]
 
 
-@kernel
+@inlined
 def _best_cut(
     h: Histograms, slot: int, j: int, level: int, present: int, below: np.ndarray
 ) -> tuple[float, int]:
@@ -324,7 +331,7 @@ def grow_random(
     return nodes[:n_nodes].copy(), shares[:n_shares].copy(), reached
 
 
-@kernel
+@inlined
 def _split(
     sets: Bitsets, left: int, right: int, bins: np.ndarray, offset: int, cut: int, sizes: np.ndarray
 ) -> None:
@@ -345,7 +352,7 @@ def _split(
         low, starts[one, k + 1], starts[other, k + 1], sizes[k] = high, n_left, n_right, moved
 
 
-@kernel
+@inlined
 def _count(
     h: Histograms,
     slot: int,
