@@ -19,6 +19,7 @@ Batch = dict[Subset, Subset | None]
 LEADERS = 24  # the best subsets so far, from which followers start
 CLIMB = 64  # single changes of the best subset that fail before the swarm spreads out
 WALK = 12  # the budget for each feature that leaves room for greedy search's path too
+GROW = 4  # the budget for each feature that leaves room to grow a subset from a small one
 SCOUT_SIZES = (4, 5, 5, 6, 6, 7, 8)  # large enough to hold a few features that only work together
 
 
@@ -41,8 +42,12 @@ class AutoSearch(SubsetSearch):
         sizes = range(space.smallest, space.largest + 1)
         every = chain.from_iterable(combinations(range(space.dimensions), k) for k in sizes)
         leftovers = ((frozenset(features), None) for features in every)
-        prefixes = space.prefixes(self.ranking, space.sizes(self.population // 2 + 1))
-        batch = self._fresh({}, ((_subset(mask), None) for mask in prefixes), len(prefixes))
+        opening = space.sizes(self.population // 2 + 1)
+        self.reserve = self._prefixes(opening)
+        # A large subset would take an early lead, and the search would then only prune it.
+        if GROW * space.dimensions <= self.task.budget:
+            opening = np.array(sizes[: len(opening)])
+        batch = self._fresh({}, self._prefixes(opening), len(opening))
         self._fresh(batch, self._scouts(), self.population)
         chance: list[float] = []
         while self._fresh(batch, leftovers, self.population):
@@ -77,6 +82,7 @@ class AutoSearch(SubsetSearch):
         if self.tries.get(best, 0) < CLIMB:
             self._fresh(batch, self._changes(best), self.population)
             self.tries[best] = self.tries.get(best, 0) + len(batch)
+        self._fresh(batch, self.reserve, self.population)
         self._fresh(batch, self._greedy_steps(), self.population)
         unexplained = min(max(cost / chance, 0), 1) if chance > 0 else 0
         scouts = round((self.population - len(batch)) * (0.05 + 0.85 * unexplained**3))
@@ -129,6 +135,10 @@ class AutoSearch(SubsetSearch):
         adding, dropping = self.ranking, self.ranking[::-1]
         self.to_add = adding[np.argsort(-self.gains[0, adding], kind="stable")].tolist()
         self.to_drop = dropping[np.argsort(-self.gains[1, dropping], kind="stable")].tolist()
+
+    def _prefixes(self, sizes: np.ndarray) -> Iterator[Move]:
+        """For each size, that many of the most relevant features."""
+        return ((_subset(mask), None) for mask in self.space.prefixes(self.ranking, sizes))
 
     def _combined(self) -> Iterator[Move]:
         """The best 2, 4, 8 and so on of the last round's gainful changes, made at once."""
