@@ -62,7 +62,7 @@ class HeldOut(NamedTuple):
 class Wrapper(Protocol):
     """A classifier prepared once for one split, to be fitted on many subsets of its columns."""
 
-    def __init__(self, train: Sample, valid: np.ndarray) -> None: ...
+    def __init__(self, train: Sample, valid: np.ndarray, jobs: int = 1) -> None: ...
 
     def predict(self, columns: np.ndarray) -> np.ndarray:
         """Fit on these columns (sorted int64 positions) and give each validation row's class.

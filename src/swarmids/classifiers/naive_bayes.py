@@ -30,7 +30,7 @@ def fit(
 class Wrapper:
     """What is learnt of a column does not depend on the others, so it is learnt once."""
 
-    def __init__(self, train: Sample, valid: np.ndarray) -> None:
+    def __init__(self, train: Sample, valid: np.ndarray, jobs: int = 1) -> None:
         self.tally = _Tally(train, learn_scaler(train))
         self.valid = self.tally.scaler.by_column(valid)
 

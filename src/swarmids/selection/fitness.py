@@ -27,9 +27,9 @@ class Fold:
 
     def losses(self, wrong: np.ndarray) -> Losses:
         """From a mark on each validation record that was classed wrongly."""
-        own = self.stands_for
-        counted, total = (None, len(wrong)) if own is None else (own[wrong], own.sum())
-        mistakes = np.bincount(self.actual[wrong], counted, len(self.weights))
+        own, rows = self.stands_for, wrong.nonzero()[0]
+        counted, total = (None, len(wrong)) if own is None else (own[rows], own.sum())
+        mistakes = np.bincount(self.actual[rows], counted, len(self.weights))
         return (mistakes * self.weights).sum() / total, mistakes[self.attacks].sum() / total
 
 
@@ -59,7 +59,8 @@ class WrapperJudge:
     def session(self, sample: Sample, folds: list[Fold]) -> Iterator[Measure]:
         kind = wrapper_class(self.name)
         with workers(self.jobs) as mapper:
-            wrappers = mapper(lambda f: kind(sample.rows(f.train), sample.X[f.valid]), folds)
+            each = max(self.jobs // len(folds), 1)
+            wrappers = mapper(lambda f: kind(sample.rows(f.train), sample.X[f.valid], each), folds)
             pairs = list(zip(wrappers, folds, strict=True))
 
             def measure(columns: np.ndarray) -> Losses:

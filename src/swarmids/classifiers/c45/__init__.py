@@ -31,8 +31,8 @@ def fit(
 class Wrapper:
     """Sorts each column once. Every subset's tree is then grown and pruned on the ranks."""
 
-    def __init__(self, train: Sample, valid: np.ndarray) -> None:
-        self.ranked, self.valid = rank(train), valid
+    def __init__(self, train: Sample, valid: np.ndarray, jobs: int = 1) -> None:
+        self.ranked, self.valid = rank(train, jobs), valid
 
     def predict(self, columns: np.ndarray) -> np.ndarray:
         tree = _tree(self.ranked, columns, CONFIDENCE, MIN_LEAF, True, True)

@@ -68,8 +68,8 @@ def fit(
 class Wrapper:
     """Scales once, and builds a k-d tree for each subset."""
 
-    def __init__(self, train: Sample, valid: np.ndarray) -> None:
-        self.model = fit(train, 0, 1)
+    def __init__(self, train: Sample, valid: np.ndarray, jobs: int = 1) -> None:
+        self.model = fit(train, 0, jobs)
         self.valid = self.model.scaler.compact(valid).astype(np.float32)
 
     def predict(self, columns: np.ndarray) -> np.ndarray:

@@ -40,7 +40,7 @@ def fit(
 class Wrapper:
     """Scales once, and solves LinearSVC's problem by Newton's method in a few passes."""
 
-    def __init__(self, train: Sample, valid: np.ndarray) -> None:
+    def __init__(self, train: Sample, valid: np.ndarray, jobs: int = 1) -> None:
         scaler = learn_scaler(train, impute=True)
         self.train, self.valid = scaler.by_column(train.X), scaler.by_column(valid)
         self.slots, self.y = scaler.indicators, train.y

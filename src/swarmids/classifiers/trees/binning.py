@@ -15,6 +15,7 @@ EDGE_ROWS, RARE_ROWS = 200_000, 2_000
 # A text column is sparse past this many categories, if they average fewer records than that.
 SPARSE = 32
 SPARSE_FOLDS = 5
+BLOCK = 256  # records binned together, which stay in the cache
 
 
 @dataclass(frozen=True)
@@ -118,26 +119,32 @@ def _bin(
 ) -> np.ndarray:
     rows, columns = X.shape
     binned = np.empty((columns, rows), np.uint8)
-    values = np.empty(256)
-    found = np.empty(256, np.uint32)
-    for first in range(0, rows, 256):
-        count = min(256, rows - first)
+    values, found, others = np.empty(BLOCK), np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32)
+    usual = [np.searchsorted(edges[column, :-1], missing[column]) for column in range(columns)]
+    for first in range(0, rows, BLOCK):
+        block = X[first : first + BLOCK]
         for column in range(columns):
-            level = starts[column + 1] - starts[column]
-            for i in range(count):
-                value = X[first + i, column]
+            level, count = starts[column + 1] - starts[column], np.uintp(0)
+            own, out = edges[column], binned[column, first : first + BLOCK]
+            # The stand-in for a missing value is as a rule the median, and in traffic most values
+            # share its bin. Only the others are searched for.
+            low, high = own[usual[column] - 1] if usual[column] else -np.inf, own[usual[column]]
+            out[:] = usual[column]
+            for i in range(len(block)):
+                value = block[i, column]
                 if level:
                     value = places[starts[column] + int(value)] if 0 <= value < level else np.nan
-                values[i] = missing[column] if np.isnan(value) else value
-                found[i] = 0
+                values[count], others[count] = value, i
+                count += np.uintp((value <= low) | (value > high))
+            found[:] = 0
             # A binary search, one step for all the rows at a time: no branch to mispredict.
             step = np.uint32(BINS // 2)
             while step:
-                if edges[column, step - 1] < np.inf:
+                if own[step - 1] < np.inf:
                     last = np.uint32(step - 1)
-                    for i in range(count):
-                        found[i] += step * (edges[column, found[i] + last] < values[i])
+                    for k in range(count):
+                        found[k] += step * (own[found[k] + last] < values[k])
                 step = np.uint32(step // 2)
-            for i in range(count):
-                binned[column, first + i] = found[i]
+            for k in range(count):
+                out[others[k]] = found[k]
     return binned

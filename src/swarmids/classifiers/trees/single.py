@@ -16,7 +16,7 @@ PURITY_ROWS = 4_000
 
 
 def fit(sample: Sample, seed: int, jobs: int) -> TreeModel:
-    wrapper, n_classes = Wrapper(sample, sample.X[:0]), sample.n_classes
+    wrapper, n_classes = Wrapper(sample, sample.X[:0], jobs), sample.n_classes
     nodes = np.empty((2 * len(sample.y), 3), np.int32)
     leaves = np.empty((len(sample.y), n_classes))
     count, _ = wrapper.grow(np.arange(len(sample.levels)), wrapper.memo[:0], nodes, leaves)
@@ -29,8 +29,8 @@ def fit(sample: Sample, seed: int, jobs: int) -> TreeModel:
 class Wrapper:
     """Bins a split once, and remembers the cuts that its trees have found. Threads may share it."""
 
-    def __init__(self, train: Sample, valid: np.ndarray) -> None:
-        self.bins, binned = learn_bins(train)
+    def __init__(self, train: Sample, valid: np.ndarray, jobs: int = 1) -> None:
+        self.bins, binned = learn_bins(train, jobs)
         self.sizes = self.bins.sizes
         both = np.hstack([binned, self.bins.apply(valid)])
         kinds = np.append(train.y, np.full(len(valid), train.n_classes))
