@@ -1,19 +1,29 @@
 """The search on KDDTrain+ (80/20), beside scikit-learn and the Python peers.
 
-python -m benchmarks.search [evaluation] [whole] [train]
+python -m benchmarks.search [evaluation] [whole] [released] [train]
+
+`whole` runs the peers in the interpreter that $SWARMIDS_PEERS names. `released` needs
+$SWARMIDS_RELEASED to name a checkout of an earlier version.
 """
 
+import json
+import os
+import sys
 import tempfile
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.measure import compare, peers, run_sections, seconds, swarmids, timed
+from benchmarks.measure import compare, peers, process, run_sections, seconds, swarmids, timed
 from swarmids import SwarmSelector, load_dataset
 from swarmids.classifiers.trees.single import Wrapper
 from swarmids.detector.training import encode_records
+from swarmids.tables.named.catalog import SETS
+from swarmids.tables.named.store import locate
 from swarmids.tables.splits import holdout, identical_groups
 
 BUDGET = 600
@@ -75,6 +85,31 @@ def whole():
             print(f"  {run['evaluations']} evaluations, {rescored(run['support'])}")
 
 
+def released():
+    if "SWARMIDS_RELEASED" not in os.environ:
+        print("SWARMIDS_RELEASED is not set, so no earlier version is timed.")
+        return
+    checkouts = Path(__file__).parents[1], Path(os.environ["SWARMIDS_RELEASED"])
+    script, unsw = Path(__file__).with_name("search_version.py"), SETS["unsw-nb15"]
+    for name, source in {"KDDTrain+": "nsl-kdd", "UNSW-NB15": locate(unsw, unsw.test)}.items():
+        sample = encode_records(load_dataset(source).train).sample
+        split = holdout(sample.y, identical_groups(sample.X), 0.2, 0)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "split.npz")
+            np.savez(path, train=split[0], valid=split[1])
+            for optimizer, jobs in product(("auto", "gwo"), (1, 2)):
+                arguments = source, path, optimizer, BUDGET, jobs
+                ours, theirs = (
+                    json.loads(process(sys.executable, script, checkout, *arguments)[2])
+                    for checkout in checkouts
+                )
+                task = f"{name}, {optimizer}, n_jobs={jobs}"
+                compare(task, median(ours["seconds"]), "released", median(theirs["seconds"]))
+                compare("  CPU time", median(ours["cpu"]), "released", median(theirs["cpu"]))
+                fitness = [np.mean(run["fitness"]) for run in (ours, theirs)]
+                print("  mean fitness: {:.5f}; released: {:.5f}".format(*fitness))
+
+
 def train():
     _, sample, _ = kdd()
     with tempfile.TemporaryDirectory() as folder:
@@ -86,4 +121,4 @@ def train():
 
 
 if __name__ == "__main__":
-    run_sections(evaluation, whole, train)
+    run_sections(evaluation, whole, released, train)
