@@ -10,19 +10,31 @@ def calibrate(
     files: o.Data,
     out: o.ModelOut,
     false_alarms: o.FalseAlarms = None,
+    home: o.Home = None,
     timezone: o.Timezone = None,
     jobs: o.Jobs = -1,
     json: o.Json = False,
 ) -> None:
-    """Reset a model's threshold from traffic that is taken as normal."""
+    """Reset a model's threshold, or what a baseline takes as usual, from a site's traffic."""
     from swarmids.detector import model_file
+    from swarmids.detector.model import DetectorModel
     from swarmids.sources import calibration
+    from swarmids.sources.models import load_model
     from swarmids.support.output import check_writable
     from swarmids.support.threads import thread_count
     from swarmids.tables.named.store import with_set_files
 
     check_writable(out, [model_path, *with_set_files(files)])
-    before = model_file.load(model_path)
+    before = load_model(model_path)
+    if not isinstance(before, DetectorModel):
+        from swarmids.cli.baseline import learn_and_show, say_without_effect
+
+        say_without_effect({"--false-alarms": false_alarms})
+        networks = home or [str(network) for network in before.home]
+        learn_and_show(files, o.watch_settings(networks, timezone, jobs), out, None, json)
+        return
+    if home:
+        raise InputError(f"--home is for a baseline, and {model_path} is none. Leave it out.")
     rate = calibration.default_rate(before) if false_alarms is None else o.parse_rate(false_alarms)
     if rate is None:
         raise InputError("calibrate sets a threshold, so --false-alarms must be a rate, not off.")

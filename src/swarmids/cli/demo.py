@@ -1,17 +1,18 @@
 """`swarmids demo`: the whole job on simulated traffic, offline."""
 
+import re
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from swarmids.cli import options as o
-from swarmids.cli.detect import detect
 from swarmids.cli.terminal import say, show
 from swarmids.cli.train import save_and_show
 from swarmids.support.errors import InputError
 from swarmids.support.output import at_home, check_outputs
-from swarmids.support.own_files import is_own_file
 
 Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for its files.")]
 
@@ -26,29 +27,58 @@ def demo(
     from swarmids.sources.training import train_from_files
     from swarmids.support.threads import thread_count
     from swarmids.tables.records import ReadOptions
-    from swarmids.traffic.simulator import write_demo_log
+    from swarmids.traffic.simulator.demo import OFFICE_LOGS, write_demo_log, write_demo_office
 
     out = at_home(out)
-    out.mkdir(parents=True, exist_ok=True)
     log, model, report = out / "conn.log", out / "demo.swarmids", out / "report.html"
-    check_outputs([log, model, report])
-    for path, is_ours in ((log, _is_simulated), (model, is_own_file), (report, is_own_file)):
-        if path.exists() and not is_ours(path):
+    office, traffic_report = out / "office", out / "traffic.html"
+    office_logs = [office / f"{name}.log" for name in OFFICE_LOGS]
+    outputs = [log, model, report, traffic_report, *office_logs]
+    for path in outputs:
+        if path.exists() and not _is_from_a_demo(path):
             raise InputError(
                 f"{path} is not from a demo, and would be lost. Give --out another folder."
             )
+    office.mkdir(parents=True, exist_ok=True)
+    check_outputs(outputs)
+
     write_demo_log(log, seed)
-    say(f"Wrote simulated traffic to {log}")
+    say(f"Wrote simulated traffic, with labels, to {log}")
     threads = thread_count(jobs)
     choices = {"search": SearchPlan(), "seed": seed, "jobs": threads}
     outcome = train_from_files([str(log)], ReadOptions(target="attack"), choices)
     save_and_show(outcome.noted({"note": NOTE}), model, report, threads, json)
+
+    planted = write_demo_office(office, seed)
+    truth = " and ".join(f"{name} on {case['hosts'][0]}" for name, case in planted.items())
+    say(f"Wrote a simulated office's logs, with {truth}, to {office}")
     if not json:
         show()
-        detect([str(out)], jobs=jobs)
+        show(f"With no training, swarmids detect {office} finds:")
+    _detect(office_logs, traffic_report, jobs, quietly=json)
+    say(f"Saved {traffic_report}")
 
 
-def _is_simulated(log: Path) -> bool:
-    """A sensor's conn.log has random uids, and the demo's counts them up from this one."""
-    with log.open("rb") as file:
-        return b"\tCsim00000000\t" in file.read(1 << 16)
+def _detect(logs: Sequence[Path], report: Path, jobs: int, quietly: bool) -> None:
+    from swarmids.cli.findings import show_findings, tell_summary
+    from swarmids.report.traffic_page import write_traffic_report
+    from swarmids.traffic.findings import ranked
+    from swarmids.traffic.watch import Watch
+
+    watch = Watch(logs, o.watch_settings(None, None, jobs))
+    findings = ranked(each for step in watch.steps() for each in step.alerts)
+    write_traffic_report(report, findings, summary := watch.summary(), NOTE)
+    if not quietly:
+        show_findings(findings)
+        show()
+    tell_summary(summary, Counter(each.is_incident for each in findings), say if quietly else show)
+
+
+def _is_from_a_demo(path: Path) -> bool:
+    """Its logs have uids of a form that a sensor's never have, and its other files the note."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        if path.suffix == ".log":
+            return re.search(rb"\tCsim\d{8}", file.read(1 << 16)) is not None
+        return NOTE.encode() in file.read(1 << 24)

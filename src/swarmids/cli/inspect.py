@@ -62,15 +62,21 @@ def _inspect_rules(path: str, json: bool) -> None:
 
 
 def _inspect_model(path: str, json: bool) -> None:
-    from swarmids.detector import model_file
+    from swarmids.detector.model import DetectorModel
+    from swarmids.sources.models import load_model
 
-    model = model_file.load(path)
+    model = load_model(path)
     if json:
         keys = ("features", "classes", "classifier", "threshold")
-        show_json(model.card | {key: getattr(model, key) for key in keys})
+        show_json(model.card | {key: getattr(model, key) for key in keys if hasattr(model, key)})
         return
     try:
-        _show_card(model)
+        if isinstance(model, DetectorModel):
+            _show_card(model)
+        else:
+            from swarmids.cli.baseline import show_card
+
+            show_card(model.card)
     except (LookupError, TypeError, ValueError, AttributeError, StopIteration):
         raise InputError(f"The card of {path} is damaged. --json shows it as it is.") from None
 

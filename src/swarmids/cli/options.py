@@ -12,6 +12,7 @@ from swarmids.support.errors import InputError
 if TYPE_CHECKING:
     from swarmids.selection.subsets import SearchPlan
     from swarmids.tables.records import ReadOptions
+    from swarmids.traffic.watch import Settings
 
 
 def _option(name: str, metavar: str, text: str, **more: Any) -> Any:
@@ -97,6 +98,17 @@ def read_options(
     from swarmids.tables.records import ReadOptions
 
     return ReadOptions(label, normal, tuple(ignore or ()), tuple(keep or ()), target)
+
+
+def watch_settings(
+    home: list[str] | None, timezone: str | None, jobs: int, **more: Any
+) -> "Settings":
+    from swarmids.support.threads import thread_count
+    from swarmids.traffic.context.home import parse_networks
+    from swarmids.traffic.watch import Settings
+
+    networks, zone = parse_networks(home or ()), parse_timezone(timezone)
+    return Settings(home=networks, timezone=zone, jobs=thread_count(jobs), **more)
 
 
 def search_plan(optimizer: str | None, settings: list[str] | None, **plan: Any) -> "SearchPlan":

@@ -8,15 +8,13 @@ import typer
 from swarmids.cli import options as o
 from swarmids.cli.results import show_model
 from swarmids.cli.terminal import say, show_json
+from swarmids.support.errors import InputError
 
 if TYPE_CHECKING:
     from swarmids.detector.job import Outcome
 
 Baseline = Annotated[
-    bool,
-    typer.Option(
-        "--baseline", help="Take unlabelled flow logs as normal, and learn simulated attacks."
-    ),
+    bool, typer.Option("--baseline", help="Record what is usual in a site's flow logs.")
 ]
 
 
@@ -30,6 +28,7 @@ def train(
     ignore: o.Ignore = None,
     keep: o.Keep = None,
     target: o.Target = "binary",
+    home: o.Home = None,
     timezone: o.Timezone = None,
     optimizer: o.Optimizer = None,
     optimizer_settings: o.OptimizerSettings = None,
@@ -47,13 +46,36 @@ def train(
     json: o.Json = False,
 ) -> None:
     """Select features, train a detector on them, score it and save it."""
-    from swarmids.selection.subsets import SearchPlan
-    from swarmids.sources.training import train_from_files
     from swarmids.support.output import check_outputs
     from swarmids.support.threads import thread_count
     from swarmids.tables.named.store import with_set_files
 
     check_outputs([out, report, checkpoint], with_set_files([*data, *(test or ())]))
+    if baseline:
+        from swarmids.cli.baseline import learn_and_show, say_without_effect
+
+        if test or label or normal:
+            raise InputError(
+                "--baseline reads no labels. Leave out --test, --label and --normal, and score "
+                "the saved model with swarmids evaluate."
+            )
+        say_without_effect({
+            "--ignore": ignore, "--keep": keep, "--target": target != "binary",
+            "--optimizer": optimizer, "--optimizer-setting": optimizer_settings,
+            "--evaluations": evaluations, "--max-features": max_features,
+            "--error-weight": error_weight != 0.99, "--wrapper": wrapper != "tree",
+            "--checkpoint": checkpoint, "--classifier": classifier != "forest",
+            "--classifier-setting": classifier_settings, "--false-alarms": false_alarms,
+            "--seed": seed,
+        })  # fmt: skip
+        learn_and_show(data, o.watch_settings(home, timezone, jobs), out, report, json)
+        return
+    if home:
+        raise InputError("--home is for a baseline. Add --baseline, or leave it out.")
+
+    from swarmids.selection.subsets import SearchPlan
+    from swarmids.sources.training import train_from_files
+
     plan = o.search_plan(
         optimizer, optimizer_settings, evaluations=evaluations, max_features=max_features,
         error_weight=error_weight, wrapper=wrapper, checkpoint=checkpoint,
@@ -70,7 +92,7 @@ def train(
         choices["false_alarms"] = o.parse_rate(false_alarms)
     options = o.read_options(label, normal, ignore, keep, target)
     outcome = train_from_files(
-        data, options, choices, test or (), baseline=baseline, timezone=o.parse_timezone(timezone)
+        data, options, choices, test or (), timezone=o.parse_timezone(timezone)
     )
     save_and_show(outcome, out, report, choices["jobs"], json)
 

@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
             "all_features": model.card["all_features"],
             "warning_signs": model.card["warning_signs"],
             "caveats": model.card["caveats"],
-            **{key: model.card[key] for key in ("note", "screening") if key in model.card},
+            **({"note": model.card["note"]} if "note" in model.card else {}),
         }
 
 

@@ -34,6 +34,8 @@ def load(path: str | Path) -> DetectorModel:
 
 def read(archive: Archive) -> DetectorModel:
     manifest = archive.manifest
+    if "baseline" in manifest:
+        raise ValueError("it is a baseline, which has no classifier. Give it to swarmids detect.")
     if manifest["format"] != FORMAT:
         raise ValueError(f"it has format {manifest['format']}, not {FORMAT}. Upgrade swarmids.")
     options = manifest["options"]

@@ -12,7 +12,7 @@ from swarmids.traffic.findings import Finding
 
 
 def write_traffic_report(
-    path: str | Path, findings: Sequence[Finding], summary: Mapping[str, Any]
+    path: str | Path, findings: Sequence[Finding], summary: Mapping[str, Any], note: str = ""
 ) -> None:
     """`findings` are ranked, and `summary` is what `detect --json` says beside them."""
     read = summary["read"]
@@ -34,7 +34,7 @@ def write_traffic_report(
     page = Page(
         title=_title(len(incidents), len(leads), events, bool(summary["passed_over"])),
         lead=f"Read {counted(events, 'event')} in {counted(read['files'], 'file')}{during}.",
-        warnings=_warnings(summary),
+        warnings=[note] * bool(note) + _warnings(summary),
         tiles=[
             Tile("Incidents", f"{len(incidents):,}", "worth paging someone"),
             Tile("Leads", f"{len(leads):,}", "worth a hunter's look"),

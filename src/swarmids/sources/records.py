@@ -10,6 +10,7 @@ from typing import get_args
 
 import polars as pl
 
+from swarmids.support.archive import is_archive
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 from swarmids.tables.encoding import Column, learn_columns
@@ -131,6 +132,12 @@ def stream_records(
             yield from scoring.record_blocks(
                 _tables(inputs), columns, options, title, classes, label_required
             )
+
+
+def names_traffic(name: str) -> bool:
+    """Whether an argument that may name a model is a log instead, or standard input."""
+    path = Path(name).expanduser()
+    return path == STDIN or (path.exists() and not is_archive(path) and is_traffic(path))
 
 
 def _streamable(paths: list[Path], columns: Sequence[Column]) -> AbstractContextManager[Inputs]:

@@ -16,7 +16,7 @@ _OPENING = re.compile(
     rb"PK\x03\x04.{26}swarmids\.json"  # a model
     rb'|\{"swarmids_(checkpoint|study)": '
     rb"|# HELP swarmids_"  # metrics
-    rb"|row,verdict,class,score\n",
+    rb"|row,verdict,class,score(,id)?\n",
     re.DOTALL,
 )
 _ALERT = re.compile(rb'\{.*"(signature|name|module|provider)": ?"swarmids[ "]')

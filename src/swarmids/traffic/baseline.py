@@ -9,56 +9,78 @@ import polars as pl
 
 from swarmids.support.archive import Archive, write_archive
 from swarmids.traffic.analyzers.analyzer import Analyzer, Row
+from swarmids.traffic.context.home import Network, parse_networks
+from swarmids.traffic.hashing import combined, text_hashes
 
 FORMAT = 2  # of model files; a baseline of format 1 is a forest, and opens as a model
 _NEW_SERVER_ODDS = 3.0
+_SETS = ("servers", "leads", "incidents", "polled")
 
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    servers: np.ndarray  # the ids of the domains and addresses that the site called
-    findings: np.ndarray  # the keys of its own leads and incidents
-    polled: np.ndarray  # the ids of the servers of its leads
+    """Each array is a set of 64-bit hashes, in rising order."""
+
+    servers: np.ndarray  # the domains and addresses that the site called
+    leads: np.ndarray  # the keys of its own leads
+    incidents: np.ndarray  # and of its own incidents
+    polled: np.ndarray  # the `polling` behind its leads, where that led to no incident
     limits: dict[str, float]  # by analyzer, the size that 99% of its other subjects kept to
+    home: tuple[Network, ...]  # as the user named them
     card: dict[str, Any]  # for people
 
     def raising_the_new(self, measured: pl.DataFrame) -> pl.DataFrame:
         """Raises the score of events whose `server` the site never called. None is lowered."""
         if "server" not in measured:
             return measured
-        score, new = pl.col("score"), ~pl.col("server").is_in(pl.Series(self.servers).implode())
+        new = ~_holds(self.servers, measured["server"].fill_null(0).to_numpy())
+        score = pl.col("score")
         raised = _NEW_SERVER_ODDS * score / (1 + (_NEW_SERVER_ODDS - 1) * score)
-        return measured.with_columns(
-            new_server=new, score=pl.when(new).then(raised).otherwise(score)
+        return measured.with_columns(new_server=new).with_columns(
+            score=pl.when("new_server").then(raised).otherwise(score)
         )
 
     def knows(self, row: Row) -> bool:
-        """Whether the finding that begins with this row, or polling of its server, is usual."""
-        return _holds(self.findings, row["key"]) or (
-            "server" in row and _holds(self.polled, row["server"])
+        """Whether the finding that begins with this row, or such polling by others, was seen."""
+        if _holds(self.leads, row["key"]) or self.held_incident(row["key"]):
+            return True
+        return row.get("server") is not None and bool(
+            _holds(self.polled, polling(row["kind"], np.array([row["server"]], np.uint64)))[0]
         )
+
+    def held_incident(self, key: int) -> bool:
+        """Then the finding is shown even as a lead, as which a short log may give it."""
+        return bool(_holds(self.incidents, key))
 
     def usual_size(self, analyzer: Analyzer) -> float | None:
         return self.limits.get(analyzer.name)
 
     def save(self, path: str | Path) -> None:
-        arrays = {f"{name}.npy": getattr(self, name) for name in ("servers", "findings", "polled")}
-        manifest = {"format": FORMAT, "baseline": {"limits": self.limits}, "card": self.card}
-        write_archive(path, manifest, arrays)
+        own = {"limits": self.limits, "home": [str(network) for network in self.home]}
+        arrays = {f"{name}.npy": getattr(self, name) for name in _SETS}
+        write_archive(path, {"format": FORMAT, "baseline": own, "card": self.card}, arrays)
 
     @classmethod
     def read(cls, archive: Archive) -> "Baseline":
-        manifest = archive.manifest
+        manifest, own = archive.manifest, archive.manifest["baseline"]
         if manifest["format"] != FORMAT:
             raise ValueError(f"it has format {manifest['format']}. Upgrade swarmids.")
-        servers, findings, polled = (
-            np.unique(archive.array(f"{name}.npy").astype(np.uint64, casting="no"))
-            for name in ("servers", "findings", "polled")
-        )
-        limits = {name: float(limit) for name, limit in manifest["baseline"]["limits"].items()}
-        return cls(servers, findings, polled, limits, dict(manifest["card"]))
+        sets = {
+            name: np.unique(archive.array(f"{name}.npy").astype(np.uint64, casting="no"))
+            for name in _SETS
+        }
+        limits = {name: float(limit) for name, limit in own["limits"].items()}
+        home = tuple(parse_networks(own["home"]))
+        return cls(**sets, limits=limits, home=home, card=dict(manifest["card"]))
 
 
-def _holds(ordered: np.ndarray, value: int) -> bool:
-    place = np.searchsorted(ordered, np.uint64(value))
-    return bool(place < len(ordered) and ordered[place] == value)
+def polling(kind: str, servers: np.ndarray) -> np.ndarray:
+    """A hash for each server and this class: usual calls to a server excuse no upload to it."""
+    return combined(text_hashes(pl.Series([kind])).repeat(len(servers)), servers)
+
+
+def _holds(ordered: np.ndarray, values: np.ndarray | int) -> np.ndarray:
+    values = np.asarray(values, np.uint64)
+    if not len(ordered):
+        return np.zeros(values.shape, bool)
+    return ordered.take(ordered.searchsorted(values), mode="clip") == values

@@ -107,7 +107,7 @@ class Ledger:
         return Counter(
             each.is_incident
             for each in self._open.values()
-            if not each.campaign and (each.is_incident or not each.finding.usual)
+            if not each.campaign and (each.is_incident or not self._is_usual_lead(each))
         )
 
     def memory(self) -> dict[str, Any]:
@@ -195,7 +195,11 @@ class Ledger:
 
     def _shown(self, entry: Entry) -> bool:
         """A baseline drops usual leads only here, so that they still add up to incidents."""
-        return entry.is_incident or (self._leads and not entry.finding.usual)
+        return entry.is_incident or (self._leads and not self._is_usual_lead(entry))
+
+    def _is_usual_lead(self, entry: Entry) -> bool:
+        baseline = self._baseline
+        return bool(baseline and entry.finding.usual and not baseline.held_incident(entry.key))
 
     def _write(self, entry: Entry, status: Status) -> None:
         entry.written_severity, entry.written_flows = entry.finding.severity, entry.finding.flows

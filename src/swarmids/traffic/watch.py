@@ -55,6 +55,8 @@ class Step(NamedTuple):
     alerts: list[Finding]
     flows: pl.DataFrame  # the connections
     verdicts: pl.DataFrame  # a row for each of them, if they were asked for
+    events: Events = Events()  # as the analyzers saw them
+    marked: pl.DataFrame = pl.DataFrame()  # those that belong to incidents, as the ledger has them
 
 
 class Watch:
@@ -85,7 +87,7 @@ class Watch:
         self.allow = AllowList(settings.allow, classes) if settings.allow else None
         self.pipeline = Pipeline(
             analyzers(),
-            home=settings.home,
+            home=settings.home or (baseline.home if baseline else ()),
             baseline=baseline,
             allow=self.allow,
             live=self.live,
@@ -166,7 +168,7 @@ class Watch:
         self._numbered += len(flows)
         alerts = self.pipeline.ledger.take_due()
         self._unsaved, self._alerted = True, self._alerted or bool(alerts)
-        return Step(alerts, flows, verdicts)
+        return Step(alerts, flows, verdicts, described, marked)
 
     def _restore(self, memory: dict[str, Any], state: "State") -> None:
         try:

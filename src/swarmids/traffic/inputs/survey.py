@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from swarmids.support.archive import MANIFEST
 from swarmids.support.errors import InputError
+from swarmids.support.own_files import is_own_file
 from swarmids.tables.formats.files import contents, has_members
 from swarmids.traffic.account import Account
 from swarmids.traffic.events import Events
@@ -74,7 +75,7 @@ class Survey:
                 raise file.error
             source = feed.unpacked()
             head = source.head
-            if not file.named and _is_our_own(head):
+            if not file.named and _is_our_own(head, file.path):
                 feed.end()
                 return
             if has_members(head):
@@ -212,8 +213,10 @@ def _is_other_log(file: File, trial: Account) -> bool:
     return unused and bool(_OTHER_LOGS.fullmatch(Path(file.series).name))
 
 
-def _is_our_own(head: bytes) -> bool:
-    """Whether it is a model, a state or a file of alerts."""
+def _is_our_own(head: bytes, path: Path) -> bool:
+    """Whether it is a model, a state, a file of alerts or verdicts, a report or metrics."""
+    if head.startswith((b"<", b"row,", b"# HELP")):
+        return is_own_file(path)
     if head.startswith(b"{"):
         return bool(_OWN_ALERT.search(head, 0, 1 << 13))
     return has_members(head) and MANIFEST.encode() in head[:64]

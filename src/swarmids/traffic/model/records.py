@@ -1,7 +1,6 @@
 """Flow logs and captures as records: features, and labels where the log has them."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,13 +14,13 @@ import polars as pl
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 from swarmids.tables.encoding import Column
-from swarmids.tables.labels import LabelRule
 from swarmids.tables.reading.inputs import title_of
 from swarmids.tables.reading.sample import Sampler
-from swarmids.tables.records import FLOWS, NORMAL, ReadOptions, Records
+from swarmids.tables.records import FLOWS, ReadOptions, Records
 from swarmids.traffic.account import NotAFlowLog
 from swarmids.traffic.inputs.reader import Reader
 from swarmids.traffic.model.features import FEATURES, Extractor
+from swarmids.traffic.model.labels import labelled_flows, named_flows, tell_left_out
 
 log = logging.getLogger(__name__)
 
@@ -77,8 +76,9 @@ def read_flow_records(logs: Logs, options: ReadOptions, *, need_labels: bool = T
 
     Unless labels are needed, logs that have none give all their flows, as `UNLABELLED`.
     """
-    batches = _labelled_flows if need_labels or options.label else _named_flows
-    flows, total = sampled(batches(logs, options), MOST_FLOWS)
+    naming = labelled_flows if need_labels or options.label else named_flows
+    batches = naming(featured_flows(logs, options.label), options, logs.title)
+    flows, total = sampled(batches, MOST_FLOWS)
     if not total:
         raise InputError(f"There are no flows in {logs.title}. Give a longer log.")
     sampled_from = total if total > len(flows) else None
@@ -87,7 +87,7 @@ def read_flow_records(logs: Logs, options: ReadOptions, *, need_labels: bool = T
         flows = flows.with_columns(attack=pl.lit(UNLABELLED))
         options = replace(options, target="attack")
     else:
-        _tell_left_out(flows["attack"].null_count())
+        tell_left_out(flows["attack"].null_count())
         flows = flows.drop_nulls("attack")
         options = replace(options, label=options.label or "label")
     records = as_records(flows, options, logs.title)
@@ -98,8 +98,8 @@ def stream_flow_records(
     logs: Logs, columns: Sequence[Column], options: ReadOptions
 ) -> Iterator[Records]:
     check_columns(logs, columns)
-    source = logs.title
-    return (as_records(flows, options, source) for flows in _labelled_flows(logs, options))
+    batches = labelled_flows(featured_flows(logs, options.label), options, title := logs.title)
+    return (as_records(flows, options, title) for flows in batches)
 
 
 def check_columns(logs: Logs, columns: Sequence[Column]) -> None:
@@ -138,42 +138,3 @@ def sampled(batches: Iterable[pl.DataFrame], most: int) -> tuple[pl.DataFrame, i
     if sampler.seen > most:
         log.info(f"Using a sample of {most:,} of the {sampler.seen:,} flows.")
     return (sampler.result()[0] if sampler.seen else pl.DataFrame()), sampler.seen
-
-
-def _named_flows(logs: Logs, options: ReadOptions) -> Iterator[pl.DataFrame]:
-    """Flows with `attack`, which is null where there is no ground truth."""
-    rule = LabelRule(options.normal, options.label or "")
-    label = pl.col("label").str.strip_chars().str.strip_prefix("flow=")
-    name = pl.coalesce(pl.col("detail").replace("(empty)", None), label)
-    for flows in featured_flows(logs, options.label):
-        normal = rule.marks(flows["label"])
-        yield flows.with_columns(
-            attack=pl.when(normal).then(pl.lit(NORMAL)).when(~normal).then(name)
-        )
-    if options.normal is None:
-        rule.check(logs.title)
-
-
-def _labelled_flows(logs: Logs, options: ReadOptions) -> Iterator[pl.DataFrame]:
-    """The flows that have ground truth. The others count only in the windows."""
-    labelled: Counter[str] = Counter()  # by file
-    dropped = 0
-    for flows in _named_flows(logs, options):
-        labelled.update(dict(flows.group_by("file").agg(pl.col("attack").count()).iter_rows()))
-        known = flows.drop_nulls("attack")
-        dropped += len(flows) - len(known)
-        if len(known):
-            yield known
-    if not labelled.total():
-        raise InputError(
-            f"{logs.title}: no flow has a label under {options.label or 'label'!r}. Name the "
-            "column with --label. Without labels, run swarmids detect or train --baseline."
-        )
-    for file in sorted(name for name, count in labelled.items() if not count):
-        log.warning(f"{file} has no labelled flows, so it adds only to the windows.")
-    _tell_left_out(dropped)
-
-
-def _tell_left_out(dropped: int) -> None:
-    if dropped:
-        log.info(f"Left out {dropped:,} flows that are unlabelled, Background or Unknown.")

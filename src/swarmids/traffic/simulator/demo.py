@@ -1,6 +1,5 @@
-"""A simulated working day on a small network, as Zeek's logs with a labelled conn.log."""
+"""The demo's simulated working days: a labelled conn.log, and an office's unlabelled logs."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,17 +7,17 @@ import polars as pl
 
 from swarmids.support.output import written_whole
 from swarmids.tables.records import NORMAL
-from swarmids.traffic.events import Events
 from swarmids.traffic.simulator.attacks import ATTACKS
 from swarmids.traffic.simulator.office.browsing import browse
 from swarmids.traffic.simulator.office.software import stay_connected
 from swarmids.traffic.simulator.ordinary import ordinary_host
 from swarmids.traffic.simulator.planted import beacon, dns_tunnel
-from swarmids.traffic.simulator.recorder import merge
+from swarmids.traffic.simulator.planted.case import Case
 from swarmids.traffic.simulator.site import FIRST_DAY, HOUR, Site
 from swarmids.traffic.simulator.traffic import Traffic, as_frame
 from swarmids.traffic.simulator.zeek_logs import write_zeek, zeek_log
 
+OFFICE_LOGS = ("conn", "dns", "ssl")
 _FIRST_HOUR, _HOURS, _HOSTS, _OFFICE_HOSTS = 8, 8, 5, 28
 _OPENING = FIRST_DAY + _FIRST_HOUR * HOUR
 # With fewer rounds, a search tells each attack by its packet size and not by what it does.
@@ -27,29 +26,27 @@ _LONGEST_ATTACK, _ATTACK_SECONDS = 300, 1200  # flows, and about the longest tha
 
 
 def write_demo_log(path: str | Path, seed: int) -> None:
-    """Write some tens of thousands of simulated flows, with dns.log and ssl.log beside them."""
+    """Write some tens of thousands of simulated flows, with their labels."""
     uid = pl.format("Csim{}", pl.col("order").cast(pl.String).str.zfill(8))
-    events = merge(Events(connections=simulate_day(seed).with_columns(uid=uid)), _unlabelled(seed))
     with written_whole(path) as file:
-        file.write(zeek_log(events.connections))
-    write_zeek(events, Path(path).parent, ("dns", "ssl"))
+        file.write(zeek_log(simulate_day(seed).with_columns(uid=uid)))
 
 
-def _unlabelled(seed: int) -> Events:
-    """A few more hosts, of which two are under quiet attack.
-
-    No single flow shows these attacks, so a model of flows neither learns from them nor is scored
-    on them.
-    """
+def write_demo_office(folder: str | Path, seed: int) -> dict[str, Case]:
+    """Write the `OFFICE_LOGS` of some desktops. Gives the attacks, which no one flow shows."""
     site = Site(hosts=_OFFICE_HOSTS, seed=seed, hours=_FIRST_HOUR + _HOURS)
     site.proxied = site.proxied[:0]  # a proxy's requests belong in http.log
     for behaviour in (browse, stay_connected):
         site.begin(behaviour.__name__)
         behaviour(site)
-    beacon(site, site.desktops[0], period=300, jitter=0.1, hour=_FIRST_HOUR + 0.5)
-    dns_tunnel(site, site.desktops[1], queries=400, hour=_FIRST_HOUR + 5)
-    events = site.events().map(lambda table: table.filter(pl.col("start") >= _OPENING))
-    return replace(events, connections=events.connections.with_columns(label=pl.lit("Unknown")))
+    planted = {
+        "a slow beacon": beacon(site, site.desktops[0], period=300, hour=_FIRST_HOUR + 0.5),
+        "a DNS tunnel": dns_tunnel(site, site.desktops[1], queries=400, hour=_FIRST_HOUR + 5),
+    }
+    uid = pl.col("uid").str.replace("^C", "Csim")
+    day = site.events().map(lambda table: table.filter(pl.col("start") >= _OPENING))
+    write_zeek(day.map(lambda table: table.with_columns(uid)), folder, OFFICE_LOGS)
+    return planted
 
 
 def simulate_day(seed: int) -> pl.DataFrame:

@@ -9,30 +9,25 @@ from swarmids.tables.records import NORMAL
 from swarmids.traffic.model.features import Extractor
 from swarmids.traffic.simulator.attacks import ATTACKS
 from swarmids.traffic.simulator.ordinary import ordinary_host
-from swarmids.traffic.simulator.traffic import REJECTED, Traffic, as_frame, as_rows
+from swarmids.traffic.simulator.traffic import REJECTED, Traffic, as_frame
 
 _SCENE_SECONDS = 200_000  # longer than any attack, so that scenes share no window
 _ATTACK_FLOWS, _ORDINARY_FLOWS = 20, 48  # taken from one scene, so that none outweighs others
-_EXCERPT = 150  # a site's flows on either side of the moment of an attack
 
 Part = tuple[str | None, np.ndarray]  # flows without a name only count in the windows
 
 
-def simulate_scenes(
-    names: Sequence[str], rng: np.random.Generator, site: pl.DataFrame | None = None
-) -> pl.DataFrame:
+def simulate_scenes(names: Sequence[str], rng: np.random.Generator) -> pl.DataFrame:
     """Flows with their features and `attack`, from a scene for each attack named or `NORMAL`.
 
-    An attack plays alone, on a simulated host, or amid the real flows of one of the `site`'s
-    hosts. Without a site, the scenes are to join labelled flows, and hosts do nothing that those
-    labels might call an attack.
+    An attack plays alone or on a simulated host. The scenes are to join labelled flows, so hosts
+    do nothing that those labels might call an attack.
     """
-    real = None if site is None else as_rows(site.sort("src", "start", maintain_order=True))
     parts: list[Part] = []
     for number, name in enumerate(names):
         offset = number * _SCENE_SECONDS + rng.uniform(0, 3600)
         doubled = rng.random() < 0.15  # a mirror port often shows each packet twice
-        for label, rows in _scene(name, real, rng):
+        for label, rows in _scene(name, rng):
             rows["start"] += offset
             rows["packets"] *= 1 + doubled
             rows["bytes"] *= 1 + doubled
@@ -41,17 +36,14 @@ def simulate_scenes(
     return flows.with_columns(attack="detail").drop_nulls("attack")
 
 
-def _scene(name: str, real: np.ndarray | None, rng: np.random.Generator) -> list[Part]:
+def _scene(name: str, rng: np.random.Generator) -> list[Part]:
     traffic = Traffic(rng)
     host, stranger = traffic.inside(), traffic.outside()
-    setting = traffic.pick("alone", "simulated", "simulated", "real")
-    if name != NORMAL and setting == "real" and real is not None:
-        around, most = _excerpt(real, host, rng), _ORDINARY_FLOWS // 4
-    elif name != NORMAL and setting == "alone":
+    if traffic.pick(True, False, False, False) and name != NORMAL:  # it plays alone
         around, most = traffic.rows(), 0
     else:
         span, most = traffic.pick(300, 3600, 3600), _ORDINARY_FLOWS
-        around = ordinary_host(rng, host, span, 0, doubtful=real is not None)
+        around = ordinary_host(rng, host, span, 0, doubtful=False)
     # During an attack, nothing tells the host's other failures from the attack's own.
     clear = (around["state"] > REJECTED) | (name == NORMAL)
     # A behaviour with few flows is as worth learning as one with many.
@@ -64,16 +56,6 @@ def _scene(name: str, real: np.ndarray | None, rng: np.random.Generator) -> list
     weights = np.arange(lead_in, len(rows)) ** -0.6  # early flows decide how soon it is caught
     parts += _choose(name, rows[lead_in:], weights, _ATTACK_FLOWS, rng)
     return [*parts, (None, around[~clear]), (None, rows[:lead_in])]
-
-
-def _excerpt(real: np.ndarray, host: int, rng: np.random.Generator) -> np.ndarray:
-    """What one of the site's hosts did around a random moment, as `host` around time 0."""
-    at = rng.integers(len(real))
-    rows = real[max(at - _EXCERPT, 0) : at + _EXCERPT]
-    rows = rows[(rows["src"] == real["src"][at]) & (abs(rows["start"] - real["start"][at]) < 3600)]
-    rows["start"] -= real["start"][at]
-    rows["src"] = host
-    return rows
 
 
 def _choose(

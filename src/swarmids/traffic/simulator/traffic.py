@@ -131,14 +131,3 @@ def as_frame(parts: Sequence[tuple[str | None, np.ndarray]]) -> pl.DataFrame:
     )
     in_order = frame.sort(pl.col("start") + pl.col("duration"), maintain_order=True)
     return as_table("connections", in_order.with_columns(label=label).with_row_index("order"))
-
-
-def as_rows(flows: pl.DataFrame) -> np.ndarray:
-    """Real flows as rows to mix with simulated ones. Their hosts become numbers."""
-    codes = {name: code for code, name in enumerate(PROTOCOLS)}
-    numbers = flows.with_columns(
-        pl.col("src", "dst").rank("dense"),
-        pl.col("proto").replace_strict(codes, default=ICMP),
-        pl.col("state").cast(pl.Enum(STATES)).to_physical(),
-    )
-    return numbers.select(_ROW.names).to_numpy(structured=True).astype(_ROW)
