@@ -43,7 +43,9 @@ def test_the_main_job_on_nsl_kdd(swarmids, real, tmp_path):
     assert len(trained["features"]) <= 10
     assert trained["test"]["accuracy"] > trained["test"]["likeliest"]["accuracy"] > 0.7
     assert (trained["test"]["rows"], trained["test"]["unseen"]["rows"]) == (22_544, 3_750)
-    assert json.loads(swarmids("evaluate", path, test, "--json").stdout) == trained["test"]
+    evaluated = json.loads(swarmids("evaluate", path, test, "--json").stdout)
+    assert evaluated.pop("drift")["shifted"]
+    assert evaluated == trained["test"]
 
     rows = verdicts(swarmids("detect", path, test, "--format", "csv"))
     is_attack = [line.split(",")[41] != "normal" for line in test.read_text().splitlines()]

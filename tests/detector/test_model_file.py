@@ -12,6 +12,7 @@ from swarmids.classifiers.registry import CLASSIFIERS
 from swarmids.cli.inspect import inspect
 from swarmids.cli.train import train
 from swarmids.detector import model_file
+from swarmids.detector.explanation import Explainer
 from tests.estimators.test_detector import traffic
 
 FUZZ_ROUNDS = int(os.environ.get("SWARMIDS_FUZZ_ROUNDS", 60))
@@ -142,4 +143,28 @@ def test_a_damaged_card_is_refused_or_shown(tmp_path):
                 inspect([str(path)])
             except InputError:
                 refused += 1
+    assert 0 < refused < 2 * FUZZ_ROUNDS
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_fuzzed_profile_or_correction_is_refused_or_runs(tmp_path):
+    path, (X, y) = saved(tmp_path, "tree"), traffic(1, 60)
+    Detector.load(path).adapt(X, range(60), y).save(path)
+    members, rng, refused = members_of(path), np.random.default_rng(0), 0
+    arrays = [name for name in members if name.startswith(("profile", "correction"))]
+    for _ in range(2 * FUZZ_ROUNDS):
+        name = str(rng.choice(arrays)) if rng.random() < 0.7 else "swarmids.json"
+        if name == "swarmids.json":
+            manifest, part = json.loads(members[name]), str(rng.choice(["profile", "correction"]))
+            changed = json.dumps(manifest | {part: mutated_json(manifest[part], rng)})
+        else:
+            changed = npy(mutated_array(np.load(io.BytesIO(members[name])), rng))
+        reseal(path, members | {name: changed})
+        try:
+            detector = Detector.load(path)
+            detector.drift(X)
+            assert len(detector.predict(X)) == 60
+            assert len(Explainer(detector.model_).reasons(X[:2])) == 2
+        except InputError:
+            refused += 1
     assert 0 < refused < 2 * FUZZ_ROUNDS

@@ -10,7 +10,18 @@ from typing import Annotated
 
 import typer
 
-from swarmids.cli import calibrate, demo, detect, evaluate, inspect, select, study, train
+from swarmids.cli import (
+    adapt,
+    ask,
+    calibrate,
+    demo,
+    detect,
+    evaluate,
+    inspect,
+    select,
+    study,
+    train,
+)
 from swarmids.cli.terminal import messages, say
 from swarmids.support.errors import InputError
 
@@ -30,6 +41,8 @@ for command in (
     evaluate.evaluate,
     detect.detect,
     calibrate.calibrate,
+    ask.ask,
+    adapt.adapt,
     study.study,
 ):
     app.command()(messages()(command))

@@ -32,6 +32,9 @@ Out = Annotated[
         help="Write to a file, whole or not at all. With --follow or --state, append to it.",
     ),
 ]
+Explain = Annotated[
+    bool, typer.Option("--explain", help="Say which features of a table's record weighed most.")
+]
 Leads = Annotated[bool, typer.Option("--leads", help="Write alerts for leads too.")]
 Follow = Annotated[
     bool, typer.Option("--follow", help="Keep reading the live logs as they grow and rotate.")
@@ -54,6 +57,7 @@ def detect(
     form: Format = None,
     out: Out = None,
     report: o.Report = None,
+    explain: Explain = False,
     leads: Leads = False,
     home: o.Home = None,
     timezone: o.Timezone = None,
@@ -94,8 +98,10 @@ def detect(
                 f"{inputs[0]} was trained on a table, and these are for flow logs: "
                 f"{', '.join(given)}. Leave them out, or leave the model out to read flow logs."
             )
-        detect_in_tables(model, files, shown, out, thread_count(jobs))
+        detect_in_tables(model, files, shown, out, thread_count(jobs), explain)
         return
+    if explain:
+        raise InputError("--explain is for tables. A finding in traffic always gives its reason.")
 
     from swarmids.cli.traffic import detect_in_traffic
     from swarmids.traffic.context.home import parse_networks

@@ -53,7 +53,8 @@ def _inspect_rules(path: str, json: bool) -> None:
     from swarmids.detector import model_file
 
     model = model_file.load(path)
-    lines = describer(model.classifier)(model.fitted, model.columns, model.classes).split("\n")
+    describe = describer(model.classifier)
+    lines = describe(model.fitted, model.fitted_columns, model.classes).split("\n")
     if json:
         show_json({"rules": lines})
         return

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from swarmids.detector.drift import told_drift
 from swarmids.detector.model import DetectorModel, Verdicts
+from swarmids.detector.sampling import EvenSample
 from swarmids.metrics.confusion import confusion
 from swarmids.metrics.rates import kdd_cost, rates, share
 from swarmids.support.errors import InputError
@@ -31,12 +33,16 @@ def evaluate(model: DetectorModel, batches: Iterable[Records], jobs: int = 1) ->
 def evaluate_saved(model: DetectorModel, batches: Iterable[Records], jobs: int) -> dict[str, Any]:
     """The same, with a warning for each thing that the model's card holds against the figures."""
     files: set[str] = set()
+    sample = EvenSample()
 
     def noted(records: Records) -> Records:
         files.update(records.labels["file"].unique())
+        if model.profile is not None:
+            sample.add(records.X)
         return records
 
     result = evaluate(model, map(noted, batches), jobs)
+    result["drift"] = told_drift(model, sample)
     learnt = model.card.get("fingerprints", [])
     if known := sorted(name for name, found in fingerprints(files).items() if found in learnt):
         result["trained_on"] = known

@@ -7,12 +7,13 @@ import numpy as np
 
 from swarmids.detector.evaluation import evaluate
 from swarmids.detector.model import DetectorModel
+from swarmids.detector.profiling import with_profile
 from swarmids.detector.training import Recipe, check_has_normal, encode_records, train
 from swarmids.selection.subsets import SearchPlan, Selection
 from swarmids.support.errors import InputError
 from swarmids.tables.caveats import fingerprints, sentences, warning_signs
 from swarmids.tables.records import Dataset, Records
-from swarmids.tables.splits import holdout, identical_groups, strata
+from swarmids.tables.splits import first_seen_order, holdout, identical_groups, strata
 
 TEST_SHARE = 0.2
 
@@ -44,7 +45,8 @@ class Outcome(NamedTuple):
         }
 
 
-def train_and_score(dataset: Dataset, recipe: Recipe) -> Outcome:
+def train_and_score(dataset: Dataset, recipe: Recipe, *, profiled: bool = False) -> Outcome:
+    """A `profiled` model keeps a summary of its training records, for drift and adapting."""
     check_has_normal(dataset.train)
     if dataset.test is None:
         records, test = hold_out(dataset.train, TEST_SHARE, recipe.seed)
@@ -56,6 +58,9 @@ def train_and_score(dataset: Dataset, recipe: Recipe) -> Outcome:
     if len(model.columns) < len(model.offered):
         rival, _ = train(records, replace(recipe, search=SearchPlan(optimizer="none")), encoded)
         on_all = evaluate(rival, [test], recipe.jobs)
+    if profiled:
+        kinds = first_seen_order(records.labels["attack"].hash().to_numpy())
+        model = with_profile(model, encoded, recipe.seed, kinds)
     signs = warning_signs(dataset.train, dataset.test)
     scored = {
         "tested_on": test.source,

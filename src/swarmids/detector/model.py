@@ -7,8 +7,12 @@ import numpy as np
 import polars as pl
 
 from swarmids.classifiers.contract import Model
+from swarmids.detector.adaptation.correction import Correction, belief
+from swarmids.detector.profile import Profile
 from swarmids.tables.encoding import Column, encode
 from swarmids.tables.records import ReadOptions
+
+_FIGURES = ("test", "all_features", "tested_on", "caveats")  # keys of the card
 
 
 class Verdicts(NamedTuple):
@@ -33,19 +37,50 @@ class DetectorModel:
     offered: tuple[str, ...] = ()  # every feature of the training records, chosen or not
     attack_types: tuple[str, ...] = ()  # those that training saw
     card: dict[str, Any] = field(default_factory=dict)  # for people: data, settings and figures
+    profile: Profile | None = None  # none in format 1, or for flow logs
+    correction: Correction | None = None  # in an adapted model
 
     @property
     def features(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def unscored_card(self) -> dict[str, Any]:
+        """The card of a changed model, which has not earned this one's figures."""
+        return {key: value for key, value in self.card.items() if key not in _FIGURES}
+
+    @property
+    def fitted_columns(self) -> tuple[Column, ...]:
+        """The classifier's own. An adapted model may need more."""
+        if self.correction is None:
+            return self.columns
+        return tuple(self.columns[i] for i in self.correction.fitted_on)
+
+    @property
+    def fitted_threshold(self) -> float:
+        """The classifier's own, as `Correction` keeps it."""
+        if self.correction is not None:
+            return self.correction.threshold
+        return -1.0 if self.threshold is None else self.threshold
+
+    def fitted_part(self, X: np.ndarray) -> np.ndarray:
+        return X if self.correction is None else X.take(self.correction.fitted_on, axis=1)
+
+    def belief(self, X: np.ndarray, columns: tuple[Column, ...]) -> np.ndarray:
+        """The classifier's, before any answers, in records that are encoded in `columns`."""
+        own = X.take([columns.index(column) for column in self.fitted_columns], axis=1)
+        return belief(self.fitted.probabilities(own), self.fitted_threshold) if len(X) else X[:, 0]
 
     def judge(self, table: pl.DataFrame, jobs: int = 1) -> Verdicts:
         """The verdicts on a table that has the model's columns, among any others."""
         return self.judge_encoded(encode(table, self.columns), jobs)
 
     def judge_encoded(self, X: np.ndarray, jobs: int = 1) -> Verdicts:
-        probabilities = (
-            self.fitted.probabilities(X, jobs) if len(X) else np.empty((0, len(self.classes)))
-        )
+        probabilities = np.empty((0, len(self.classes)))
+        if len(X):
+            probabilities = self.fitted.probabilities(self.fitted_part(X), jobs)
+        if self.correction is not None:
+            probabilities = self.correction.probabilities(X, probabilities, jobs)
         score = attack_score(probabilities)
         likeliest = probabilities.argmax(axis=1)
         flagged = likeliest > 0 if self.threshold is None else score > self.threshold

@@ -7,12 +7,15 @@ from typing import Any, get_args, get_type_hints
 import numpy as np
 
 from swarmids.classifiers.registry import model_class
+from swarmids.detector.adaptation.correction import Correction
 from swarmids.detector.model import DetectorModel
+from swarmids.detector.profile import Profile
 from swarmids.support.archive import Archive, opened_model, write_archive
+from swarmids.support.errors import InputError
 from swarmids.tables.encoding import Column, levels_of
 from swarmids.tables.records import NORMAL, ReadOptions, Target
 
-FORMAT = 1
+FORMAT = 2  # format 1 has no `profile` and no `correction`
 
 
 def save(model: DetectorModel, path: str | Path) -> None:
@@ -22,23 +25,32 @@ def save(model: DetectorModel, path: str | Path) -> None:
         **{field.name: getattr(model, field.name) for field in fields(model)},
         "columns": [asdict(column) for column in model.columns],
         "options": asdict(model.options),
-        "fitted": _flatten(model.fitted, "fitted", arrays),
+        **{
+            part: _flatten(getattr(model, part), part, arrays)
+            for part in ("fitted", "profile", "correction")
+        },
     }
     write_archive(path, manifest, arrays)
 
 
 def load(path: str | Path) -> DetectorModel:
     with opened_model(path) as archive:
-        return read(archive)
+        if "baseline" not in archive.manifest:
+            return read(archive)
+    raise InputError(
+        f"{path} is a baseline, which has no classifier. It is for flow logs, with swarmids detect."
+    )
 
 
 def read(archive: Archive) -> DetectorModel:
     manifest = archive.manifest
-    if "baseline" in manifest:
-        raise ValueError("it is a baseline, which has no classifier. Give it to swarmids detect.")
-    if manifest["format"] != FORMAT:
+    if manifest["format"] not in (1, FORMAT):
         raise ValueError(f"it has format {manifest['format']}, not {FORMAT}. Upgrade swarmids.")
     options = manifest["options"]
+
+    def optional(kind: type, key: str) -> Any:
+        return None if manifest.get(key) is None else _restore(kind, manifest[key], archive)
+
     model = DetectorModel(
         columns=tuple(_column(**column) for column in manifest["columns"]),
         classes=_names(manifest["classes"]),
@@ -56,6 +68,8 @@ def read(archive: Archive) -> DetectorModel:
         offered=_names(manifest["offered"]),
         attack_types=_names(manifest["attack_types"]),
         card=_typed(manifest["card"], dict),
+        profile=optional(Profile, "profile"),
+        correction=optional(Correction, "correction"),
     )
     if (
         len(model.classes) < 2
@@ -67,7 +81,13 @@ def read(archive: Archive) -> DetectorModel:
         raise ValueError("its features are not among its training columns")
     if model.threshold is not None and not 0 <= model.threshold < 1:
         raise ValueError("its threshold is not a score")
-    model.fitted.check(levels_of(model.columns), len(model.classes))
+    if model.profile is not None:
+        model.profile.check(model.columns)
+        if not set(_names([c.name for c in model.profile.columns])) <= set(model.offered):
+            raise ValueError("its profile is of other features")
+    if model.correction is not None:
+        model.correction.check(len(model.columns), len(model.classes))
+    model.fitted.check(levels_of(model.fitted_columns), len(model.classes))
     _check_card(model.card, len(model.classes))
     return model
 
@@ -95,12 +115,14 @@ def _check_card(card: dict[str, Any], n_classes: int) -> None:
 
 
 def _flatten(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
-    """A fitted classifier as JSON, in which each array is the name of its member."""
+    """A part of a model as JSON, in which each array is the name of its member."""
     if is_dataclass(value):
         return {
             f.name: _flatten(getattr(value, f.name), f"{name}/{f.name}", arrays)
             for f in fields(value)
         }
+    if isinstance(value, tuple):
+        return [_flatten(item, f"{name}/{i}", arrays) for i, item in enumerate(value)]
     if isinstance(value, np.ndarray):
         arrays[f"{name}.npy"] = value
         return f"{name}.npy"
@@ -114,6 +136,8 @@ def _restore(kind: Any, stored: Any, archive: Archive) -> Any:
         return kind(
             **{f.name: _restore(kinds[f.name], stored[f.name], archive) for f in fields(kind)}
         )
+    if kind == tuple[Column, ...]:
+        return tuple(_column(**column) for column in stored)
     if kind is np.ndarray:
         return archive.array(stored)
     return float(stored) if kind is float else _typed(stored, kind)

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import polars as pl
 
+from swarmids.detector.explanation import Explainer
 from swarmids.detector.model import DetectorModel
 from swarmids.support.output import spreadsheet_text
 from swarmids.tables.formats.table import UNREADABLE
@@ -16,14 +17,16 @@ FIELDS = ("row", "verdict", "class", "score")
 NO_VERDICT = "unreadable"  # such a record has neither class nor score
 HIGHEST_SHOWN = 10
 
+Judged = tuple[pl.DataFrame, pl.DataFrame]  # a batch of records, and their verdicts
+
 
 def verdict_tables(
     model: DetectorModel, batches: Iterable[pl.DataFrame], jobs: int
-) -> Iterator[pl.DataFrame]:
-    """For each batch of records a table of `FIELDS`, with rows counted from 1 through them all."""
+) -> Iterator[Judged]:
+    """Each batch of records and a table of `FIELDS`, with rows counted from 1 through them all."""
     done = 0
     for batch in batches:
-        yield verdict_table(model, batch, done, jobs)
+        yield batch, verdict_table(model, batch, done, jobs)
         done += len(batch)
 
 
@@ -46,28 +49,40 @@ def verdict_table(model: DetectorModel, batch: pl.DataFrame, done: int, jobs: in
     )
 
 
-def write_csv(model: DetectorModel, tables: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+def write_csv(
+    model: DetectorModel,
+    tables: Iterable[Judged],
+    file: BinaryIO,
+    explainer: Explainer | None = None,
+) -> None:
     cells = pl.Series([spreadsheet_text(name) for name in model.classes])
     # The header waits for the first records, so that a refused input leaves no output.
-    header = (",".join(FIELDS) + "\n").encode()
-    for table in tables:
+    header = (",".join([*FIELDS, *(explainer.fields if explainer else ())]) + "\n").encode()
+    for batch, table in tables:
         safe = table.with_columns(cells.gather(table["class"].to_physical()).alias("class"))
+        if explainer:
+            safe = safe.hstack(explainer.cells(batch, (table["verdict"] == ATTACK).to_numpy()))
         file.write(header + safe.write_csv(include_header=False).encode())
         file.flush()
         header = b""
     file.write(header)
 
 
-def summarise(tables: Iterable[pl.DataFrame]) -> dict[str, Any]:
+def summarise(tables: Iterable[Judged], explainer: Explainer | None = None) -> dict[str, Any]:
     """The counts by class, and the flagged records with the highest scores."""
     classes: Counter[str] = Counter()
     highest: list[dict[str, Any]] = []
     unreadable = 0
-    for table in tables:
+    for batch, table in tables:
         unreadable += table["class"].null_count()
         classes.update(dict(table["class"].drop_nulls().value_counts().iter_rows()))
         flagged = table.filter(pl.col("verdict") == ATTACK).drop("verdict")
-        highest += flagged.top_k(HIGHEST_SHOWN, by=["score", -pl.col("row")]).to_dicts()
+        top = flagged.top_k(HIGHEST_SHOWN, by=["score", -pl.col("row")])
+        found = top.to_dicts()
+        if explainer and found:
+            reasons = explainer.reasons(batch[top["row"] - table["row"][0]])
+            found = [each | {"explanation": why} for each, why in zip(found, reasons, strict=True)]
+        highest += found
         highest = sorted(highest, key=lambda record: (-record["score"], record["row"]))[
             :HIGHEST_SHOWN
         ]

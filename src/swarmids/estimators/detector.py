@@ -1,6 +1,7 @@
 """The job of `swarmids train` as a scikit-learn classifier."""
 
 import logging
+from copy import copy
 from dataclasses import replace
 from math import ceil
 from pathlib import Path
@@ -10,16 +11,28 @@ import numpy as np
 import polars as pl
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_consistent_length
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from swarmids.detector import model_file
+from swarmids.detector.adaptation import learning, questions
+from swarmids.detector.adaptation.labels import answers_from
+from swarmids.detector.drift import drift
 from swarmids.detector.evaluation import figures
+from swarmids.detector.labels import as_in_training, rule_of
 from swarmids.detector.model import DetectorModel, Verdicts
+from swarmids.detector.profiling import with_profile
 from swarmids.detector.threshold import FEWEST_ALARMS
 from swarmids.detector.training import Encoded, Recipe, train_encoded
-from swarmids.estimators.inputs import TableEstimator, as_table, encode_by_position, seed_from
+from swarmids.estimators.inputs import (
+    TableEstimator,
+    as_table,
+    encode_by_position,
+    even_sample,
+    positions_in,
+    rows_of,
+    seed_from,
+)
 from swarmids.estimators.labels import (
-    as_in_training,
     normal_first,
     read_classes,
     tell_unlabelled,
@@ -28,7 +41,7 @@ from swarmids.estimators.labels import (
 from swarmids.selection.subsets import SearchPlan
 from swarmids.support.errors import InputError
 from swarmids.support.threads import thread_count
-from swarmids.tables.encoding import check_present
+from swarmids.tables.encoding import Column, check_present
 from swarmids.tables.layouts.registry import find_columns
 from swarmids.tables.reading.label_columns import listing
 from swarmids.tables.records import ATTACK, NORMAL, ReadOptions, Records
@@ -56,6 +69,7 @@ class Detector(ClassifierMixin, TableEstimator):
     classes_ : the labels, sorted, wherever that puts the normal one.
     features_, support_ : the chosen features, by name and as a mask.
     threshold_ : a record whose `attack_score` is above it is flagged. None if there is none.
+    contradictions_ : after `adapt`, those of its `rows` whose labels contradict their neighbours.
 
     Examples
     --------
@@ -111,7 +125,8 @@ class Detector(ClassifierMixin, TableEstimator):
             recipe = replace(recipe, false_alarms=None)
         binary = len(labels) == 2
         classes = (NORMAL, ATTACK) if binary else (NORMAL, *map(str, labels[1:]))
-        model, _ = train_encoded(Encoded(sample, self.columns_, classes), recipe)
+        encoded = Encoded(sample, self.columns_, classes)
+        model = with_profile(train_encoded(encoded, recipe).model, encoded, recipe.seed)
         options = ReadOptions(normal=str(labels[0]), target="binary" if binary else "attack")
         python = {
             "labels": labels.tolist(),
@@ -154,7 +169,8 @@ class Detector(ClassifierMixin, TableEstimator):
         check_is_fitted(self)
         if "python" in self.model_.card:
             return super().score(X, y, sample_weight)
-        verdicts, labels = self._judge(X), as_in_training(self.model_, y)
+        verdicts = self._judge(X)
+        labels = as_in_training(self.model_, column_or_1d(y).tolist(), rule_of(self.model_))
         check_consistent_length(verdicts.score, labels, sample_weight)
         kept = labels["attack"].is_not_null().to_numpy()
         tell_unlabelled(kept)
@@ -165,6 +181,41 @@ class Detector(ClassifierMixin, TableEstimator):
         records = Records(pl.DataFrame(), labels.filter(kept), weights=weights)
         judged = records, Verdicts(*(part[kept] for part in verdicts))
         return figures(self.model_, [judged])["accuracy"]
+
+    def drift(self, X: Any) -> dict[str, Any] | None:
+        """Whether these records have `shifted` from the training ones, and in which `features`.
+
+        None for a model of format 1, which has nothing to compare with.
+        """
+        check_is_fitted(self)
+        return drift(self.model_, self._encoded(even_sample(X)[1])[1])
+
+    def ask(self, X: Any, count: int = 25) -> np.ndarray:
+        """The positions of the records most worth a label, the most useful first.
+
+        No two are alike and none has been answered, so there may be fewer than `count`.
+        """
+        self._check_normal()
+        rows, sample = even_sample(X)
+        columns, matrix = self._encoded(sample, learning.useful_columns(self.model_))
+        return rows[questions.ask(self.model_, columns, matrix, count).positions]
+
+    def adapt(self, X: Any, rows: Any, labels: Any) -> Self:
+        """A new detector that has learnt the `labels` of the records at `rows`, and keeps earlier
+        answers. It reads all the training features that `X` has, and None is no answer.
+        """
+        self._check_normal()
+        model, rows, labels = self.model_, positions_in(X, rows), np.asarray(labels, object).ravel()
+        if len(rows) != len(labels):
+            raise InputError(f"There are {len(rows)} rows and {len(labels)} labels. Give one each.")
+        columns, sample = self._encoded(even_sample(X)[1], learning.useful_columns(model))
+        answered = self._encoded(rows_of(X, rows), columns)[1] if len(rows) else sample[:0]
+        answers = answers_from(model, answered, rows, labels.tolist(), rule_of(model))
+        model = learning.adapt(model, columns, sample, answers)
+        learning.tell_contradictions(model, "position", 0)
+        adapted = copy(self)._adopt(model, self._labels)
+        adapted.contradictions_ = np.array(model.card["adaptation"]["contradictions"], int) - 1
+        return adapted
 
     def save(self, path: str | Path) -> Self:
         """Write the model file that `Detector.load` and the command read."""
@@ -229,20 +280,30 @@ class Detector(ClassifierMixin, TableEstimator):
         return self
 
     def _judge(self, X: Any) -> Verdicts:
-        """Frames need only the chosen columns, in any order; arrays need all, as in training."""
         check_is_fitted(self)
+        return self.model_.judge_encoded(self._encoded(X)[1], thread_count(self.n_jobs))
+
+    def _encoded(
+        self, X: Any, useful: tuple[Column, ...] = ()
+    ) -> tuple[tuple[Column, ...], np.ndarray]:
+        """The model's columns, or those of the `useful` ones that `X` has, and the records in them.
+
+        Frames need only the chosen columns, in any order; arrays need all, as in training.
+        """
+        columns = useful or self.model_.columns
         names = list(getattr(X, "columns", ())) if hasattr(self, "feature_names_in_") else []
-        found = find_columns(self.features_, list(map(str, names)))
+        found = find_columns([column.name for column in columns], list(map(str, names)))
         # pandas numbers the columns of a file without a header: such a frame counts as an array.
         if found or any(isinstance(name, str) for name in names):
             check_present(found, self.model_.columns)
+            columns = tuple(column for column in columns if column.name in found)
             table = as_table(X[[names[position] for position in found.values()]])
         else:
             table = self._table(X)
-            if not self.support_.all():
-                table = table[:, np.flatnonzero(self.support_)]
-        matrix = encode_by_position(table, self.model_.columns)
-        return self.model_.judge_encoded(matrix, thread_count(self.n_jobs))
+            if len(columns) < len(self.model_.offered):
+                wanted = np.isin(self.model_.offered, [column.name for column in columns])
+                table = table[:, np.flatnonzero(wanted)]
+        return columns, encode_by_position(table, columns)
 
 
 def _no_normal(labels: np.ndarray) -> InputError:

@@ -1,6 +1,6 @@
 """From what scikit-learn's users pass (NumPy, pandas or Polars) to encoded records."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from numbers import Integral
 from typing import Any
 
@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from swarmids.classifiers.contract import Sample
+from swarmids.detector.sampling import even_rows
 from swarmids.support.errors import InputError
 from swarmids.tables.encoding import LARGEST, Column, bounded, encode, learn_columns, levels_of
 from swarmids.tables.formats.cells import numbers, respell
@@ -97,6 +98,29 @@ def as_table(X: Any) -> pl.DataFrame | np.ndarray:
     if array.dtype.kind in "biuf":
         return array
     return pl.DataFrame([_numbers_if_all(_text(f"x{i}", v)) for i, v in enumerate(array.T)])
+
+
+def rows_of(X: Any, rows: np.ndarray) -> Any:
+    """The records at these positions, in the form that they came in."""
+    if hasattr(X, "iloc"):
+        return X.iloc[rows]
+    return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]
+
+
+def even_sample(X: Any) -> tuple[np.ndarray, Any]:
+    """Positions, and the records at them, that stand for all however many there are."""
+    if not isinstance(X, Sized) or not len(X):
+        as_table(X)  # says what is wrong
+    rows = even_rows(len(X), np.shape(rows_of(X, np.arange(1)))[-1])
+    return rows, rows_of(X, rows)
+
+
+def positions_in(X: Any, rows: Any) -> np.ndarray:
+    found = np.asarray(rows)
+    whole = found.ndim == 1 and (found.dtype.kind in "iu" or not found.size)
+    if not whole or not ((found >= 0) & (found < len(X))).all():
+        raise InputError(f"rows must be positions in X, from 0 to {len(X) - 1}, as `ask` gives.")
+    return found.astype(np.int64)
 
 
 def encode_by_position(table: pl.DataFrame | np.ndarray, columns: Sequence[Column]) -> np.ndarray:

@@ -5,15 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import polars as pl
-from sklearn.utils.validation import column_or_1d
 
 from swarmids.classifiers.contract import Sample
-from swarmids.detector.model import DetectorModel
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 from swarmids.tables.labels import LabelRule, label_key
-from swarmids.tables.layouts.registry import layout_naming
 from swarmids.tables.records import NORMAL, ReadOptions
 
 log = logging.getLogger(__name__)
@@ -54,25 +50,3 @@ def tell_unlabelled(labelled: np.ndarray) -> None:
 def unevident_normal(options: ReadOptions) -> str | None:
     """A file's normal label, if it would have to be named."""
     return None if LabelRule().is_normal(options.normal or NORMAL) else options.normal
-
-
-def as_in_training(model: DetectorModel, y: Any) -> pl.DataFrame:
-    """The `attack` and `category` of labels as a file spells them; null where there is none."""
-    rule = LabelRule(model.options.normal, model.options.label or "")
-    layout = layout_naming(model.classes)
-    published = layout.families if layout else {}
-    families = {label_key(name): family for family, names in published.items() for name in names}
-    families |= {label_key(k): family for k, family in model.card.get("families", {}).items()}
-    spellings = {label_key(name): name for name in (*model.attack_types, *model.classes)}
-
-    def names(label: str) -> tuple[str | None, str | None]:
-        if (normal := rule.is_normal(label)) is not False:
-            return (NORMAL, NORMAL) if normal else (None, None)
-        attack = spellings.get(key := label_key(label), label)
-        return attack, families.get(key, attack)
-
-    texts = pl.Series([str(label) for label in column_or_1d(y).tolist()], dtype=pl.String)
-    distinct = texts.unique()
-    schema = {"attack": pl.String, "category": pl.String}
-    read = pl.DataFrame([names(label) for label in distinct], schema, orient="row")
-    return read[texts.cast(pl.Enum(distinct)).to_physical()]

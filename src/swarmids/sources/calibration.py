@@ -22,8 +22,6 @@ from swarmids.tables.reading.label_columns import listing
 
 log = logging.getLogger(__name__)
 
-_STALE = ("test", "all_features", "tested_on", "caveats")  # figures that the old threshold earned
-
 
 def default_rate(model: DetectorModel) -> float:
     """The rate that the model was made for."""
@@ -40,7 +38,7 @@ def calibrate(
     timezone: tzinfo | None = None,
 ) -> DetectorModel:
     """The model with a threshold that at most `rate` of these records pass."""
-    card = {key: value for key, value in model.card.items() if key not in _STALE}
+    card = model.unscored_card
     account: dict[str, Any] = {"source": title_of(sources)}
     if is_for_tables(model):
         scores = _table_scores(model, sources, jobs)

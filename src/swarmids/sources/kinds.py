@@ -8,12 +8,16 @@ from swarmids.detector.training import Recipe
 from swarmids.tables.records import FLOWS, Dataset, Records
 
 
+def _train_on_table(dataset: Dataset, recipe: Recipe) -> Outcome:
+    return train_and_score(dataset, recipe, profiled=True)
+
+
 @dataclass(frozen=True)
 class Kind:
     """The defaults are those of tables."""
 
     recipe: Callable[..., Recipe] = Recipe  # from the fields that the user set
-    train: Callable[[Dataset, Recipe], Outcome] = train_and_score
+    train: Callable[[Dataset, Recipe], Outcome] = _train_on_table
     lowest_threshold: float = 0.0
     # From real records, a seed and whether attacks may be added: all that is learnt from.
     # None where nothing is simulated.

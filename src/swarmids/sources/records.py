@@ -15,10 +15,11 @@ from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 from swarmids.tables.encoding import Column, learn_columns
 from swarmids.tables.formats.files import STDIN, is_pipe, list_files, name_of
+from swarmids.tables.layouts.registry import find_columns
 from swarmids.tables.named.catalog import SETS, NamedSet
 from swarmids.tables.named.store import locate
 from swarmids.tables.reading import scoring
-from swarmids.tables.reading.inputs import Inputs, named, rereadable, title_of
+from swarmids.tables.reading.inputs import Inputs, named, rereadable, tables_in, title_of
 from swarmids.tables.reading.training import read_training
 from swarmids.tables.records import Dataset, ReadOptions, Records, Target
 from swarmids.traffic.inputs.files import is_traffic
@@ -99,6 +100,19 @@ def stream_features(
     """
     with _streamable(_paths(sources, for_test=True), columns) as inputs:
         yield from scoring.feature_blocks(_only_tables(inputs, columns), columns, marked)
+
+
+def stream_with_spares(
+    sources: Sequence[Source], needed: Sequence[Column], useful: Sequence[Column]
+) -> Iterator[pl.DataFrame]:
+    """As `stream_features`, marked, with those of the `useful` columns that every table has."""
+    with rereadable(_paths(sources, for_test=True)) as found:
+        inputs = _only_tables(found, needed)
+        names = [column.name for column in useful]
+        for table, _ in tables_in(inputs):
+            names = list(find_columns(names, table.columns))
+        columns = [column for column in useful if column.name in names or column in needed]
+        yield from scoring.feature_blocks(inputs, columns, marked=True)
 
 
 def stream_marked_tables(

@@ -1,0 +1,44 @@
+"""`swarmids adapt`: a saved model, mended by the answers to `swarmids ask`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from swarmids.cli import options as o
+from swarmids.cli.terminal import say, show, show_json
+
+Answers = Annotated[
+    Path,
+    typer.Option(
+        "--answers", metavar="FILE", exists=True, dir_okay=False, help="The questions, filled in."
+    ),
+]
+
+
+def adapt(
+    model_path: o.ModelPath,
+    data: o.Data,
+    answers: Answers,
+    out: o.ModelOut,
+    normal: o.Normal = None,
+    json: o.Json = False,
+) -> None:
+    """Teach a saved model the answers to its questions."""
+    from swarmids.detector import model_file
+    from swarmids.sources import adapting
+    from swarmids.support.output import check_writable
+    from swarmids.tables.named.store import with_set_files
+
+    check_writable(out, [model_path, answers, *with_set_files(data)])
+    before = model_file.load(model_path)
+    model = adapting.adapt(before, data, answers, normal)
+    model_file.save(model, out)
+    account = model.card["adaptation"]
+    if json:
+        show_json(account | {"features": model.features})
+    else:
+        show(f"{account['answers']:,} answers so far, {account['attacks']:,} of them attacks")
+        if len(model.columns) > len(before.columns):
+            show(f"It now reads {len(model.columns):,} features, not {len(before.columns):,}.")
+    say(f"Saved {out}")

@@ -1,0 +1,151 @@
+"""The questions file, which a person fills in with a spreadsheet."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from swarmids.detector.adaptation.learning import MOST_ANSWERS
+from swarmids.detector.explanation import as_cells
+from swarmids.detector.labels import rule_of
+from swarmids.detector.model import DetectorModel
+from swarmids.support.errors import InputError
+from swarmids.support.output import spreadsheet_text, written_whole
+from swarmids.tables.formats import cells
+from swarmids.tables.formats.files import name_of
+from swarmids.tables.formats.forms import open_tables
+from swarmids.tables.formats.table import Table, column_names
+from swarmids.tables.layouts.registry import find_columns
+from swarmids.tables.records import ATTACK, NORMAL
+
+log = logging.getLogger(__name__)
+
+FIELDS = ("row", "label", "verdict", "stands_for")
+# A whole number, as a spreadsheet may format it: 1234, 1,234, 1.234, 1 234 or 1234.00.
+_ROW = r"^(\d{1,3}(?:[,.'\s]\d{3}){1,4}|\d{1,15})(?:[.,]0{1,2})?$"
+
+
+class Sheet(NamedTuple):
+    """The lines that have something under `label`."""
+
+    name: str
+    rows: np.ndarray  # counted from 0
+    labels: list[str]
+    values: dict[str, pl.Series]  # the cells of each feature that the file shows, as text
+
+
+def write_questions(
+    path: Path, rows: np.ndarray, flagged: np.ndarray, stands_for: np.ndarray, records: pl.DataFrame
+) -> None:
+    labels = pl.Series([None] * len(rows), dtype=pl.String)
+    columns = [
+        rows + 1,
+        labels,
+        np.where(flagged, ATTACK, NORMAL),
+        stands_for,
+        *map(as_cells, records),
+    ]
+    table = pl.DataFrame(dict(zip(_header(records.columns), columns, strict=True)))
+    with written_whole(path) as file:
+        table.write_csv(file, include_bom=True)  # without the mark, Excel garbles other alphabets
+
+
+def read_sheet(path: Path, features: Sequence[str]) -> Sheet:
+    """The first table that has the columns `row` and `label`: a workbook may hold notes too."""
+    name, header = name_of(path), _header(features)
+    for table in open_tables(path, name):
+        found = find_columns(header, table.columns)
+        if "row" in found and "label" in found:
+            lines = _answered(table, found)
+            shown = zip(features, header[len(FIELDS) :], strict=True)
+            values = {feature: lines[title] for feature, title in shown if title in found}
+            return Sheet(name, _rows(lines, name), lines["label"].to_list(), values)
+    raise InputError(
+        f"{name} lacks the columns row and label. Fill in the file that swarmids ask wrote, and "
+        "keep its header."
+    )
+
+
+def check_same(sheet: Sheet, records: pl.DataFrame) -> None:
+    """Refuse a sheet whose lines show other values than these records, one for each, have."""
+    if not any(shown.count() for shown in sheet.values.values()):
+        log.warning("%s shows no values, so its rows cannot be checked.", sheet.name)
+    for held in (column for column in records if column.name in sheet.values):
+        feature, shown = held.name, sheet.values[held.name]
+        differs = (_other_text if held.dtype == pl.String else _other_numbers)(shown, held)
+        if differs.any():
+            line = int(differs.argmax())
+            raise InputError(
+                f"The answers in {sheet.name} are for other records: its row "
+                f"{sheet.rows[line] + 1} has {feature} {shown[line][:40]!r}, and the data has "
+                f"{(as_cells(held)[line] or '')[:40]!r}. Give the files that swarmids ask read, in "
+                "the same order, and sort only whole lines."
+            )
+
+
+def has_new_answers(path: Path, model: DetectorModel) -> bool:
+    """Whether the file is a sheet with a label for a row that the model has no answer for."""
+    try:
+        sheet = read_sheet(path, ())
+    except InputError:
+        return False
+    rule = rule_of(model)
+    answered = sheet.rows[[rule.is_normal(label) is not None for label in sheet.labels]]
+    return not np.isin(answered, model.correction.answers.rows if model.correction else []).all()
+
+
+def _header(features: Sequence[str]) -> list[str]:
+    return column_names([*FIELDS, *map(spreadsheet_text, features)])
+
+
+def _answered(table: Table, found: dict[str, int]) -> pl.DataFrame:
+    parts, count = [pl.DataFrame(schema=dict.fromkeys(found, pl.String))], 0
+    for block in table.blocks(dict.fromkeys(found.values(), False)):
+        lines = pl.DataFrame({t: block[str(i)].str.strip_chars() for t, i in found.items()})
+        parts.append(lines.filter(lines["label"].fill_null("") != ""))
+        count += len(parts[-1])
+        if count > MOST_ANSWERS:
+            raise InputError(
+                f"{table.name} has over {MOST_ANSWERS:,} answers, which is the limit. "
+                "So many are enough to train a new model on."
+            )
+    return pl.concat(parts)
+
+
+def _rows(lines: pl.DataFrame, name: str) -> np.ndarray:
+    digits = lines["row"].str.extract(_ROW).str.replace_all(r"\D", "")
+    rows = digits.cast(pl.Int64, strict=False).fill_null(0).to_numpy()
+    if not rows.all():
+        row, label = lines.select("row", "label").row(int(rows.argmin()))
+        raise InputError(
+            f"{name} has the label {label[:40]!r} beside {(row or '')[:40]!r}, which is no row "
+            "number. Rows count from 1, as swarmids ask wrote them."
+        )
+    return rows - 1
+
+
+def _other_numbers(shown: pl.Series, held: pl.Series) -> np.ndarray:
+    """A spreadsheet saves numbers as it shows them: rounded, and with its own decimal mark."""
+    exact = held.to_numpy()
+    with np.errstate(all="ignore"):
+        forms = np.array([exact, *(exact.round(places) for places in range(2, 12))])
+        read = np.array([cells.numbers(shown, mark)[0].to_numpy() for mark in ".,"])
+        slack = np.where(shown.str.contains("[eE]").fill_null(False), 5e-3, 1e-6)  # as in 1.23E+11
+        near = (read[:, None] == forms) | (abs(read[:, None] / forms - 1) <= slack)
+    return ~near.any(axis=(0, 1)) & ~np.isnan(read).all(axis=0)
+
+
+def _other_text(shown: pl.Series, held: pl.Series) -> np.ndarray:
+    """A spreadsheet may turn what starts with a digit into a date, and other text into #NAME?."""
+
+    def key(cell: str | None) -> str:
+        return cells.fold(cell or "").lstrip("'").removesuffix(".")
+
+    def differ(cell: str, value: str) -> bool:
+        lost = cell in cells.MISSING or cell.startswith("#") or value[:1].isdigit()
+        return cell != value and not lost
+
+    return np.array([differ(key(a), key(b)) for a, b in zip(shown, held, strict=True)], bool)

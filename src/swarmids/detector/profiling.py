@@ -1,0 +1,140 @@
+"""From training records to their `Profile`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from swarmids.classifiers.parts.centres import c_means, squared_distances
+from swarmids.detector.model import DetectorModel
+from swarmids.detector.profile import BINS, EDGES, Profile, binned, histograms
+from swarmids.detector.sampling import even_rows
+from swarmids.detector.space import Space, commonest, from_logs, to_logs
+from swarmids.detector.training import Encoded
+from swarmids.support.blas import one_blas_thread
+from swarmids.tables.encoding import bounded, levels_of
+from swarmids.tables.splits import identical_groups
+
+NORMAL_PROTOTYPES, ATTACK_PROTOTYPES = 64, 128
+ATTACK_GROUPS, SMALLEST_GROUP = 16, 50
+ROWS_PER_CLUSTER = 40
+FEWEST_MEMBERS = 5  # distinct records in a prototype, so that it gives none of them away
+QUANTILES = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
+# Features that were not chosen are left out of a wider table, and so is text with more values.
+MOST_COLUMNS = MOST_CATEGORIES = 256
+
+
+def with_profile(
+    model: DetectorModel, encoded: Encoded, seed: int, kinds: np.ndarray | None = None
+) -> DetectorModel:
+    """`kinds` numbers each record's attack type, where that is finer than its class."""
+    sample, rng, chosen = encoded.sample, np.random.default_rng(seed), set(model.columns)
+    kept = [
+        i
+        for i, column in enumerate(encoded.columns)
+        if column in chosen
+        or (len(encoded.columns) <= MOST_COLUMNS and sample.levels[i] <= MOST_CATEGORIES)
+    ]
+    columns = tuple(encoded.columns[i] for i in kept)
+    levels = levels_of(columns)
+
+    def take(rows: np.ndarray) -> np.ndarray:
+        return sample.X[np.ix_(rows, kept)]
+
+    def side(rows: np.ndarray) -> np.ndarray:
+        even = rows[even_rows(len(rows), len(kept))]
+        if encoded.weights is None:
+            return take(even)
+        weights = encoded.weights[rows]
+        return take(rng.choice(rows, len(even), p=weights / weights.sum()))
+
+    normal, attacks = side(np.flatnonzero(sample.y == 0)), side(np.flatnonzero(sample.y > 0))
+    space = Space.of(np.vstack([_thinned(normal, 2000), _thinned(attacks, 2000)]), levels)
+    edges = np.array([_edges(normal[:, i], attacks[:, i], n) for i, n in enumerate(levels)])
+    prototypes, is_attack = [], []
+    with one_blas_thread():
+        for rows, count in _strata(sample.X, sample.y, sample.y if kinds is None else kinds):
+            members = take(_thinned(rows, count * ROWS_PER_CLUSTER))
+            for cluster in _clusters(members, space, count, rng):
+                if len(np.unique(np.nan_to_num(cluster), axis=0)) >= FEWEST_MEMBERS:
+                    prototypes.append(_mean(cluster, levels))
+                    is_attack.append(sample.y[rows[0]] > 0)
+    groups = [attacks[rows] for rows in _alike(binned(attacks, columns, edges))]
+    profile = Profile(
+        columns,
+        bounded(np.reshape(prototypes, (-1, len(columns)))),
+        np.array(is_attack, bool),
+        np.array([_quantiles(values, (0.01, 0.99)) for values in normal.T]),
+        edges,
+        np.array([histograms(group, columns, edges) for group in (normal, *groups)]),
+    )
+    return replace(model, profile=profile)
+
+
+def _strata(X: np.ndarray, y: np.ndarray, kinds: np.ndarray) -> list[tuple[np.ndarray, int]]:
+    """The distinct records of each kind, and how many prototypes it gets: a rare attack too."""
+    distinct = np.sort(np.unique(identical_groups(X), return_index=True)[1])
+    attacks = distinct[y[distinct] > 0]
+    named = commonest(kinds[attacks].astype(float), ATTACK_PROTOTYPES // 2)
+    parts = [attacks[kinds[attacks] == kind] for kind in named]
+    parts.append(attacks[~np.isin(kinds[attacks], named)])
+    roots = np.sqrt([len(part) for part in parts])
+    counts = np.ceil(ATTACK_PROTOTYPES * roots / max(roots.sum(), 1)).astype(int)
+    strata = [(distinct[y[distinct] == 0], NORMAL_PROTOTYPES), *zip(parts, counts, strict=True)]
+    return [(rows, count) for rows, count in strata if len(rows)]
+
+
+def _clusters(
+    X: np.ndarray, space: Space, count: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """The records in up to `count` clusters, none of them too small unless all records are few."""
+    points = space.points(X).astype(np.float64)
+    count = max(1, min(count, len(X) // (2 * FEWEST_MEMBERS)))
+    distances = squared_distances(points, c_means(points, np.ones(len(X)), count, rng)[0])
+    sizes = np.bincount(distances.argmin(axis=1), minlength=distances.shape[1])
+    nearest = distances[:, sizes >= min(FEWEST_MEMBERS, sizes.max())].argmin(axis=1)
+    return [X[nearest == cluster] for cluster in np.unique(nearest)]
+
+
+def _alike(bins: np.ndarray) -> list[np.ndarray]:
+    """The rows in groups that differ little in their bins, which have a row for each column.
+
+    The most mixed group is split again and again, so each variant of a flood gets its own.
+    """
+
+    def best_split(rows: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        counts = np.array([np.bincount(row, minlength=BINS) for row in bins[:, rows]])
+        mixed = counts * (1 - counts / len(rows))
+        allowed = mixed * (np.minimum(counts, len(rows) - counts) >= SMALLEST_GROUP)
+        column, chosen = np.unravel_index(allowed.argmax(), counts.shape)
+        return mixed.sum() * allowed.any(), rows, bins[column, rows] == chosen
+
+    groups = [best_split(np.arange(bins.shape[1]))]
+    while len(groups) < ATTACK_GROUPS and groups[-1][0]:
+        _, rows, inside = groups.pop()
+        groups += [best_split(rows[inside]), best_split(rows[~inside])]
+        groups.sort(key=lambda group: group[0])
+    return [rows for _, rows, _ in groups]
+
+
+def _mean(cluster: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    mean = from_logs(to_logs(cluster).mean(axis=0))
+    for column in np.flatnonzero(levels):
+        mean[column] = (commonest(cluster[:, column], 1) or [0])[0]
+    return mean
+
+
+def _edges(normal: np.ndarray, attacks: np.ndarray, levels: int) -> np.ndarray:
+    if levels:
+        found = np.unique(commonest(np.append(normal, attacks), EDGES))
+    else:
+        found = np.unique([_quantiles(values, QUANTILES) for values in (normal, attacks)])
+    return np.append(found, np.full(EDGES - len(found), np.inf))
+
+
+def _quantiles(values: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:
+    present = values[~np.isnan(values)]
+    return np.quantile(present if len(present) else [0.0], shares, method="nearest")
+
+
+def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
