@@ -44,7 +44,18 @@ def test_sfsm_keeps_features_that_reach_both_medians():
     assert np.flatnonzero(fittest.masks[fittest.best]).tolist() == [0]
 
 
-def test_rfsm_keeps_the_smallest_subset_that_matches_all_features():
+def test_rfsm_keeps_the_most_accurate_subset_that_matches_all_features():
+    errors, misses = np.array([[0, 0.9, 0.1, 0.3, 0.2, 0.3], [0, 0, 0.9, 0.5, 0.5, 0.5]])
+
+    def score(masks):
+        sizes = masks.sum(axis=1)
+        return np.column_stack([sizes, errors[sizes], misses[sizes]])
+
+    found = run("rfsm", score, strict=True)
+    assert found.masks[found.best].sum() == 4  # two are more accurate, but miss more attacks
+
+
+def test_of_equally_accurate_subsets_rfsm_keeps_the_smallest():
     def score(masks):
         sizes = masks.sum(axis=1)
         return np.column_stack([sizes, sizes < 2, sizes < 3])

@@ -17,7 +17,7 @@ def path(tmp_path):
 
 def done(folder):
     with opened(folder, *STUDY) as journal:
-        return [key for key in "abcd" if journal.is_done(key)]
+        return [key for key in "abcd" if journal.is_done(key, "tree")]
 
 
 def test_a_journal_cut_at_any_byte_keeps_its_whole_lines(path, monkeypatch):

@@ -12,7 +12,7 @@ from swarmids.studies import tasks
 from swarmids.studies.datasets import DataKey, load_data
 from swarmids.studies.plan import plan_study
 from swarmids.studies.protocols import Partition, split_names
-from swarmids.studies.tasks import Fit, SearchTask, has_failed
+from swarmids.studies.tasks import Fit, SearchTask
 from swarmids.studies.worker import Worker
 from swarmids.traffic.model.training import (
     FALSE_ALARMS,
@@ -127,7 +127,7 @@ def test_one_search_serves_all_fits_and_one_that_fails_spares_the_rest(dataset, 
     outcome = perform(
         dataset, "holdout", bad=Fit("forest", {"trees": 0}, None), good=Fit("tree", {}, 1e-4)
     )
-    assert has_failed(outcome) and "trees must be" in outcome["fits"]["bad"]["error"]
+    assert "trees must be" in outcome["fits"]["bad"]["error"]
     assert outcome["fits"]["good"]["accuracy"] > 0.6 and len(searched) == 1
     assert "takes the likeliest class" in outcome["warnings"][0]
 

@@ -147,3 +147,10 @@ def test_a_class_is_scored_against_the_rest():
     measures = ("accuracy", "detection_rate", "specificity", "squared_error")
     assert [own.value(key, "DoS") for key in measures] == pytest.approx([0.7, 1 / 3, 6 / 7, 0.2])
     assert own.value("accuracy", "u2r") is None
+
+
+def test_the_one_way_anova_by_hand():
+    # Means of 2, 4 and 6: 24 between them on 2 degrees of freedom, and 6 within on 6.
+    found = statistics.one_way_anova(np.array([[1, 3, 5], [2, 4, 6], [3, 5, 7.0]]))
+    assert found.statistic == pytest.approx(12) and found.p == pytest.approx(0.008)
+    assert statistics.one_way_anova(np.array([[1, 2.0], [1, 2.0]])) is None

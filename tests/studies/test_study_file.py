@@ -1,8 +1,12 @@
 from itertools import permutations
 
+import numpy as np
 import pytest
 
+from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.registry import fit_classifier
 from swarmids.cli.study import Name
+from swarmids.search.optimizers.bees import BeeColony
 from swarmids.search.registry import NAMES
 from swarmids.studies.datasets import load_data
 from swarmids.studies.plan import plan_study
@@ -136,3 +140,16 @@ def test_every_printed_figure_of_a_shipped_study_has_runs(name, real):
     check_references(file.study, plan, data)
     for each in (*file.study.printed, *file.study.claim, *file.study.comparison):
         assert any(run.matches(each.where) for run in plan.runs), each
+
+
+@pytest.mark.parametrize("label", ["mabc-epso", "abc"])
+def test_in_full_one_bee_colony_runs_the_papers_500_cycles(label, monkeypatch):
+    colonies, move = [], BeeColony.move
+    monkeypatch.setattr(BeeColony, "move", lambda self: colonies.append(self) or move(self))
+    name, settings = read_study("mabc-epso", full=True).study.classifier_of(label)
+    X = np.random.default_rng(0).random((30, 2))
+    sample = Sample(X, (X[:, 0] > 0.5).astype(np.int64), 2, np.zeros(2, np.int64))
+    fit_classifier(name, sample, 0, 1, settings)
+    assert len(colonies) == 2 * 500  # the employed bees' moves, and the onlookers'
+    assert all(colony is colonies[0] for colony in colonies)
+    assert (colonies[0].population, colonies[0].limit) == (40, 5)

@@ -31,6 +31,16 @@ Replacements = Annotated[
 ]
 Quick = Annotated[bool, typer.Option("--quick", help="Small samples and budgets, as a trial.")]
 Full = Annotated[bool, typer.Option("--full", help="The paper's own budget, which may take hours.")]
+Seeds = Annotated[
+    int | None, typer.Option("--seeds", metavar="N", help="So many seeds, in place of the file's.")
+]
+Splits = Annotated[
+    int | None, typer.Option("--splits", metavar="N", help="Only each protocol's first N splits.")
+]
+Only = Annotated[
+    list[str] | None,
+    typer.Option("--only", metavar="FACTOR=NAME", help="Do only these runs, as in data=kdd99."),
+]
 Scheduler = Annotated[
     str | None,
     typer.Option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster that you trust."),
@@ -43,22 +53,24 @@ def study(
     data: Replacements = None,
     quick: Quick = False,
     full: Full = False,
+    seeds: Seeds = None,
+    splits: Splits = None,
+    only: Only = None,
     scheduler: Scheduler = None,
     jobs: o.Jobs = -1,
     json: o.Json = False,
 ) -> None:
     """Rerun a paper, or compare methods as a study file says."""
-    if quick and full:
-        raise InputError("--quick and --full contradict each other. Give one of them.")
-    replacements = _replacements(data or [])
+    replacements = _by_name(data or [], "--data takes NAME=FILE, as in unsw-nb15=test.csv")
+    chosen = _by_name(only or [], "--only takes FACTOR=NAME, as in protocol=official")
 
     from swarmids.studies.running import run_study
     from swarmids.studies.study_file import read_study
     from swarmids.support.threads import thread_count
 
     out = at_home(out)
-    file = read_study(name, quick=quick, full=full)
-    done = run_study(file, out, replacements, thread_count(jobs), scheduler)
+    file = read_study(name, quick=quick, full=full, seeds=seeds, splits=splits)
+    done = run_study(file, out, replacements, thread_count(jobs), scheduler, chosen)
     failed = [result for result in done.results if result.failed]
     results, report = out / "results.csv", out / "report.html"
     if json:
@@ -76,14 +88,14 @@ def study(
         raise typer.Exit(1)
 
 
-def _replacements(pairs: list[str]) -> dict[str, list[str]]:
-    files: dict[str, list[str]] = {}
+def _by_name(pairs: list[str], usage: str) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
     for pair in pairs:
-        name, _, path = pair.partition("=")
-        if not path:
-            raise InputError(f"--data takes NAME=FILE, as in unsw-nb15=test.csv; not {pair!r}.")
-        files.setdefault(name, []).append(path)
-    return files
+        name, _, value = pair.partition("=")
+        if not value:
+            raise InputError(f"{usage}; not {pair!r}.")
+        values.setdefault(name, []).append(value)
+    return values
 
 
 def _show_summary(summary: "Summary") -> None:

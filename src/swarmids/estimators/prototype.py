@@ -15,6 +15,7 @@ class PrototypeClassifier(RegisteredClassifier):
     optimizer : any optimizer or hybrid; "none" leaves the prototypes where k-means put them.
     evaluations : the candidates that the optimizer may try.
     optimizer_settings : such as ``{"population": 30}``.
+    rounds : how many fresh swarms share the evaluations; by default one for every 400.
     scaling : "log", "rank" or the papers' "minmax".
     random_state : the seed.
     n_jobs : threads, which do not change the result.
@@ -29,6 +30,7 @@ class PrototypeClassifier(RegisteredClassifier):
         optimizer: str = "mabc-epso",
         evaluations: int = 2000,
         optimizer_settings: Mapping[str, Any] | None = None,
+        rounds: int | None = None,
         scaling: str = "log",
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -37,6 +39,7 @@ class PrototypeClassifier(RegisteredClassifier):
         self.optimizer = optimizer
         self.evaluations = evaluations
         self.optimizer_settings = optimizer_settings
+        self.rounds = rounds
         self.scaling = scaling
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -1,6 +1,7 @@
 """From a study to its runs, in a fixed order, and to the tasks that they share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -45,6 +46,17 @@ class Run(NamedTuple):
 class Plan(NamedTuple):
     runs: dict[Run, tuple[str, str]]  # the keys of each run's task, and of its fit in that task
     tasks: dict[str, Task]
+
+    def part(self, runs: Iterable[Run]) -> "Plan":
+        """The plan of these runs alone."""
+        part = Plan({run: self.runs[run] for run in runs}, {})
+        for key, fit in part.runs.values():
+            task = self.tasks[key]
+            if isinstance(task, SearchTask):
+                fits = getattr(part.tasks.get(key), "fits", {}) | {fit: task.fits[fit]}
+                task = replace(task, fits=fits)
+            part.tasks[key] = task
+        return part
 
 
 def plan_study(study: Study, data: StudyData) -> Plan:

@@ -1,11 +1,11 @@
 """Checks that comparisons, printed figures and claims speak of runs that the study has."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from swarmids.report.measures import MEASURES
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.mistakes import located
-from swarmids.studies.plan import Plan
+from swarmids.studies.plan import Plan, Run
 from swarmids.studies.specification import Study, Where
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
@@ -43,6 +43,21 @@ def check_references(study: Study, plan: Plan, data: StudyData) -> None:
             for measure, value in printed.figures.items():
                 if MEASURES[measure].is_rate and not 0 <= value <= 1:
                     raise InputError(f"{measure} is a fraction, as 0.99 for 99%, not {value}.")
+
+
+def chosen_runs(plan: Plan, only: Mapping[str, Sequence[str]]) -> list[Run]:
+    """The runs that have, for each factor in `only`, one of its names."""
+    for factor, names in only.items():
+        if factor not in Run._fields:
+            raise unknown_name("factor", factor, Run._fields)
+        known = dict.fromkeys(str(getattr(run, factor)) for run in plan.runs)
+        for name in names:
+            if name not in known:
+                raise unknown_name(factor, name, filter(None, known))
+    runs = [run for run in plan.runs if all(str(getattr(run, f)) in only[f] for f in only)]
+    if not runs:
+        raise InputError("No run has all that is named. Name less.")
+    return runs
 
 
 def _classes(data: StudyData) -> set[str]:

@@ -43,8 +43,9 @@ def write_results(
     results: Sequence[Result],
     heard: Sequence[str],
     reread: Sequence[str] = (),
+    to_do: int = 0,
 ) -> Summary:
-    """`heard` holds the warnings of the runs, and `reread` is the journal's."""
+    """`heard` holds the runs' warnings, `reread` is the journal's, and `to_do` runs are missing."""
     scored = [result for result in results if result.run.experiment != CLUSTERING]
     clustered = [result for result in results if result.run.experiment == CLUSTERING]
     formats.write_text(folder / "results.csv", as_csv(scored, RESULT_COLUMNS))
@@ -67,10 +68,12 @@ def write_results(
         Section("Warnings", [Notes("From the runs", heard)]) if heard else None,
         method_section(file, data, results),
     ]
+    part = f"This is a part of the study: {len(results):,} of its {len(results) + to_do:,} runs."
+    warnings = [part] * bool(to_do) + _warnings(file, data, results)
     page = Page(
         file.study.title or file.path.stem,
         file.study.about,
-        [*_warnings(file, data, results), *version_warnings(results, apart, reread, data)],
+        [*warnings, *version_warnings(results, apart, reread, data)],
         tiles=_tiles(results, paper),
         sections=list(filter(None, sections)),
     )

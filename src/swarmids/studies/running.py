@@ -14,10 +14,11 @@ from swarmids.studies.local import perform_locally
 from swarmids.studies.mistakes import located
 from swarmids.studies.origins import Origins
 from swarmids.studies.plan import plan_study
-from swarmids.studies.references import check_references
+from swarmids.studies.references import check_references, chosen_runs
 from swarmids.studies.reporting import Summary, write_results
 from swarmids.studies.results import Result, gather
 from swarmids.studies.study_file import StudyFile
+from swarmids.studies.tasks import Outcome, RefitTask, SearchTask, Task
 from swarmids.support.progress import track
 
 log = logging.getLogger(__name__)
@@ -36,13 +37,16 @@ def run_study(
     replacements: Mapping[str, Sequence[str]],
     jobs: int,
     scheduler: str | None = None,
+    only: Mapping[str, Sequence[str]] | None = None,
 ) -> Finished:
-    """`replacements` names the files that stand in for data sets."""
+    """`replacements` names the files that stand in for data sets, and `only` the runs to do now."""
     check_folder(folder, file, replacements)
     data = load_data(file, replacements)
     with located(file.path):
         plan = plan_study(file.study, data)
         check_references(file.study, plan, data)
+    with located("--only"):
+        wanted = chosen_runs(plan, only or {})
     with ExitStack() as stack:
         perform = partial(perform_locally, jobs=jobs)
         if scheduler is not None:
@@ -55,24 +59,42 @@ def run_study(
         kept = stack.enter_context(
             journal.opened(folder, file.study.settings(), data.digests, origins.is_unchanged)
         )
+        # Runs that an earlier command did stay in the report, though `only` leaves them out.
+        held = {run for run, keys in plan.runs.items() if kept.holds(*keys)}.union(wanted)
+        whole, plan = plan, plan.part(run for run in plan.runs if run in held)
+        undone = [run for run in wanted if not kept.is_done(*plan.runs[run])]
         left = {
-            key: task
-            for key, task in plan.tasks.items()
-            if not kept.is_done(key, getattr(task, "fits", ()))
+            key: _rest(plan.tasks[key], kept.outcomes.get(key)) for key in plan.part(undone).tasks
         }
-        resumed = sum(task not in left for task, _ in plan.runs.values())
+        resumed = len(plan.runs) - len(undone)
         log.info(f"{len(plan.runs):,} runs, of which {resumed:,} are already in the journal.")
         if left:
             with track("Runs", len(left)) as advance, closing(perform(left, data.sets)) as outcomes:
                 for key, outcome in outcomes:
-                    kept.add(key, outcome | origins.stamp(key))
+                    kept.add(key, _kept(left[key], outcome | origins.stamp(key)))
                     advance(1)
         said = (text for key in plan.tasks for text in kept.outcomes[key].get("warnings", ()))
         heard = list(dict.fromkeys(said))
-        if unused := len(kept.outcomes.keys() - plan.tasks.keys()):
+        if unused := len(kept.outcomes.keys() - whole.tasks.keys()):
             heard.insert(
                 0, f"{unused:,} searches in the journal are of splits that are no longer made."
             )
         results = origins.with_earlier_names(gather(plan, kept.outcomes, data), folder, kept.reread)
-        summary = write_results(folder, file, data, results, heard, kept.reread)
+        to_do = len(whole.runs) - len(plan.runs)
+        summary = write_results(folder, file, data, results, heard, kept.reread, to_do)
         return Finished(results, resumed, heard, summary)
+
+
+def _rest(task: Task, earlier: Outcome | None) -> Task:
+    """What is left of a task: a search that finished is not run again for a new classifier."""
+    if isinstance(task, SearchTask) and earlier and "search" in earlier:
+        return RefitTask(**vars(task), earlier=earlier)
+    return task
+
+
+def _kept(task: Task, outcome: Outcome) -> Outcome:
+    """The outcome for the journal, where a lost worker must not undo the runs that had finished."""
+    if not isinstance(task, RefitTask) or "error" not in outcome:
+        return outcome
+    lost = {fit: {"error": outcome["error"]} for fit in task.fits}
+    return task.earlier | {"fits": lost | task.earlier["fits"]}

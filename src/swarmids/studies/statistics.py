@@ -89,6 +89,13 @@ def anova(scores: np.ndarray, control: int) -> Anova | None:
     return Anova(Test(f, stats.f.sf(f, methods - 1, freedom)), tukey)
 
 
+def one_way_anova(scores: np.ndarray) -> Test | None:
+    """The form that papers often print, which takes no notice of the blocks."""
+    if not np.ptp(scores.round(DIGITS), axis=0).any():
+        return None
+    return Test(*stats.f_oneway(*scores.T))
+
+
 def wilcoxon_holm(scores: np.ndarray, control: int) -> np.ndarray:
     """The two-sided p of each method against the control, with Holm's correction."""
     others = np.arange(scores.shape[1]) != control

@@ -31,7 +31,17 @@ def shipped() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.toml"))
 
 
-def read_study(name: str, *, quick: bool = False, full: bool = False) -> StudyFile:
+def read_study(
+    name: str,
+    *,
+    quick: bool = False,
+    full: bool = False,
+    seeds: int | list[int] | None = None,
+    splits: int | None = None,
+) -> StudyFile:
+    """`seeds` and `splits` replace the file's own, wherever it has them."""
+    if quick and full:
+        raise InputError("--quick and --full contradict each other. Give one of them.")
     path = SHIPPED / f"{name.lower()}.toml" if name.lower() in shipped() else Path(name)
     if not path.is_file():
         if path.suffix:
@@ -47,7 +57,21 @@ def read_study(name: str, *, quick: bool = False, full: bool = False) -> StudyFi
             log.warning("The study has no [full] table, so --full changes nothing.")
         study = whole if full and whole else study
         _check_names(study)
-    return StudyFile(path, _quickened(study) if quick else study, whole, quick)
+    study = _quickened(study) if quick else study
+    given = {key: v for key, v in {"seeds": seeds, "splits": splits}.items() if v is not None}
+    update = validated(given).model_dump(include=set(given))
+    return StudyFile(path, _everywhere(study, update), whole, quick)
+
+
+def _everywhere(study: Study, update: dict[str, Any]) -> Study:
+    def updated(part: Any) -> Any:
+        return part.model_copy(
+            update={key: v for key, v in update.items() if key in type(part).model_fields}
+        )
+
+    experiments = {name: updated(own) for name, own in study.experiment.items()}
+    clustering = study.clustering and updated(study.clustering)
+    return updated(study).model_copy(update={"experiment": experiments, CLUSTERING: clustering})
 
 
 def _document(path: Path) -> dict[str, Any]:

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
+from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,7 +51,6 @@ class SearchTask:
 
     def perform(self, parts: Parts) -> Outcome:
         sample, seed = parts.encoded.sample, self.partition.seed
-        floor = kind_of(parts.train.layout).lowest_threshold
         weights = parts.encoded.weights
         if self.search_rows:
             rows, weights = sampled_rows(parts.train, self.search_rows, RARE_RECORDS, seed, weights)
@@ -58,6 +58,10 @@ class SearchTask:
         if not self.plan.keeps_all:
             _load_wrapper(self.plan.wrapper)
         selection = select_features(sample, self.plan, seed, 1, weights=weights)
+        return {"search": _searched(selection, parts), "fits": self.fitted(parts, selection)}
+
+    def fitted(self, parts: Parts, selection: Selection) -> dict[str, Outcome]:
+        floor, seed = kind_of(parts.train.layout).lowest_threshold, self.partition.seed
         fits = {}
         for key, (classifier, settings, false_alarms) in self.fits.items():
             recipe = Recipe(self.plan, classifier, settings, false_alarms, floor, seed)
@@ -66,7 +70,30 @@ class SearchTask:
                 fits[key] = _scored(parts, recipe, selection)
             except Exception as error:
                 fits[key] = failure(error)
-        return {"search": _searched(selection, parts), "fits": fits}
+        return fits
+
+
+@dataclass(frozen=True)
+class RefitTask(SearchTask):
+    """A search that the journal holds, with the classifiers that are still to be scored on it."""
+
+    earlier: Outcome = field(default_factory=dict)
+
+    def perform(self, parts: Parts) -> Outcome:
+        search, fits = self.earlier["search"], self.earlier["fits"]
+        # Another version's search may have seen these test records, or scored in another way.
+        same = self.earlier["swarmids"] == version("swarmids")
+        if not same or search.get("split_digest") != parts.digest:
+            return super().perform(parts)
+        support, empty = np.isin(parts.train.X.columns, search["selected"]), np.empty(0)
+        selection = Selection(
+            support, search["fitness"], self.plan.optimizer, 0.0, support[None][:0],
+            empty, empty, empty, empty,
+        )  # fmt: skip
+        left = {
+            key: fit for key, fit in self.fits.items() if key not in fits or "error" in fits[key]
+        }
+        return self.earlier | {"fits": fits | replace(self, fits=left).fitted(parts, selection)}
 
 
 @dataclass(frozen=True)
@@ -120,10 +147,6 @@ def fingerprint(work: Task | Fit) -> str:
 def failure(error: BaseException) -> Outcome:
     kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
     return {"error": f"{kind}{error}"}
-
-
-def has_failed(outcome: Outcome) -> bool:
-    return any("error" in part for part in (outcome, *outcome.get("fits", {}).values()))
 
 
 def _searched(selection: Selection, parts: Parts) -> dict[str, Any]:

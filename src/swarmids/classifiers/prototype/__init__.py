@@ -18,7 +18,7 @@ from swarmids.classifiers.parts.weighted import condense
 from swarmids.classifiers.prototype.placement import placed
 from swarmids.support.blas import one_blas_thread
 
-RANGES = {"prototypes": (1, 1000)}
+RANGES = {"prototypes": (1, 1000), "rounds": (1, 10**6)}
 MOST_ROWS = 50_000
 
 
@@ -54,6 +54,7 @@ def fit(
     optimizer: str = "mabc-epso",
     evaluations: int = 2000,
     optimizer_settings: Mapping[str, Any] | None = None,
+    rounds: int | None = None,
     scaling: str = "log",
 ) -> PrototypeModel:
     tuner = Tuner(optimizer, evaluations, optimizer_settings, seed)
@@ -65,6 +66,6 @@ def fit(
         counts = np.minimum(np.ceil(np.sqrt(np.bincount(data.y))).astype(np.int64), prototypes)
         centres, owners = class_centres(data, counts, rng)
         if not tuner.is_off and owners[0] != owners[-1]:
-            centres = placed(data, centres, owners, tuner, rng)
+            centres = placed(data, centres, owners, tuner, rng, rounds)
         model = PrototypeModel(scaler, learnt_classes(data), 1.0, centres, owners)
         return model.calibrated(data, rng)

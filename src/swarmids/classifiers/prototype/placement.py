@@ -15,7 +15,7 @@ from swarmids.classifiers.parts.tuning import Tuner
 from swarmids.classifiers.parts.weighted import Weighted, draw
 from swarmids.support.threads import row_blocks
 
-ROUND = 400  # evaluations
+ROUND = 400  # evaluations, unless the number of rounds is given
 ROWS = 1000
 COORDINATES = 64
 REACH = 0.12  # of a coordinate in a round, as a share of the distances that decide the errors
@@ -33,13 +33,18 @@ class Levers(NamedTuple):
 
 
 def placed(
-    data: Weighted, start: np.ndarray, owners: np.ndarray, tuner: Tuner, rng: np.random.Generator
+    data: Weighted,
+    start: np.ndarray,
+    owners: np.ndarray,
+    tuner: Tuner,
+    rng: np.random.Generator,
+    rounds: int | None = None,
 ) -> np.ndarray:
     """The prototypes after the rounds, each of which is kept only if it helps on all records."""
     # Midway between counting records and counting classes, so that a rare attack is not given up.
     stakes = data.weights / np.sqrt(np.bincount(data.y, data.weights))[data.y]
     prototypes, errors = start, soft_errors(data, start, owners)
-    rounds = max(tuner.evaluations // ROUND, 1)
+    rounds = min(rounds or max(tuner.evaluations // ROUND, 1), tuner.evaluations)
     for budget in ((tuner.evaluations + i) // rounds for i in range(rounds)):
         rows, factors = draw(stakes * (errors + errors.mean()), ROWS, rng)
         part = data.rows(rows)._replace(weights=stakes[rows] * factors)

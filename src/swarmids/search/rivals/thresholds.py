@@ -55,8 +55,8 @@ class SingleFeature(ThresholdMethod):
 
 @dataclass(kw_only=True)
 class RandomRemoval(ThresholdMethod):
-    """Drop one random feature at a time, and keep the smallest subset that does as well as the
-    whole on every loss.
+    """Drop one random feature at a time, and keep the most accurate of the subsets that do as
+    well as the whole on every loss; of equals, the smallest.
 
     A budget too small for every step skips some of the large subsets.
     """
@@ -68,7 +68,8 @@ class RandomRemoval(ThresholdMethod):
     def learn(self, costs: np.ndarray) -> None:
         super().learn(costs)
         losses = self.losses()
-        self.named = self.masks[(losses <= losses[0]).all(axis=1)][-1]
+        passed = np.flatnonzero((losses <= losses[0]).all(axis=1))[::-1]
+        self.named = self.masks[passed[losses[passed, 0].argmin()]]
 
     def cut_short(self) -> bool:
         return self.lacks_budget_for_each_size()

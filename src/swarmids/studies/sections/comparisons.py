@@ -105,7 +105,7 @@ def _section(comparison: Comparison, results: Sequence[Result]) -> Section | Non
         svg = charts.critical_difference(ranks, found.critical, found.applies)
         note = f"A bar joins methods that cannot be told apart. {found.verdict}"
         chart = Chart("Critical difference", note, svg, wide=True)
-        parts += [captioned(_tests(found), said), captioned(chart, said)]
+        parts += [captioned(_tests(found, blocks.scores), said), captioned(chart, said)]
     return Section(title, parts)
 
 
@@ -150,12 +150,13 @@ def _ranking(comparison: Comparison, blocks: Blocks, found: Differences) -> Tabl
     return Table("Ranking", [comparison.of.capitalize(), *columns], rows, note=note)
 
 
-def _tests(found: Differences) -> Table:
+def _tests(found: Differences, scores: np.ndarray) -> Table:
     friedman, anova = found.friedman, found.anova
     tests = {
         "Friedman, chi-squared": friedman and friedman.chi_squared,
         "Iman-Davenport, F": friedman and friedman.iman_davenport,
         "ANOVA in blocks, F": anova and anova.test,
+        "ANOVA, one-way, F": statistics.one_way_anova(scores),
     }
     rows = [
         [name, *([f"{test.statistic:.2f}", _p(test.p)] if test else ["-", "-"])]

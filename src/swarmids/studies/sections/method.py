@@ -68,7 +68,9 @@ def _spelt(key: str, value: Any) -> str:
         return str(len(value))
     if isinstance(value, list):
         return ", ".join(str(rate_label(item)) for item in value)
-    return "all" if value is None else f"{value:,}" if type(value) is int else str(value)
+    if value is None:
+        return "default" if "settings." in key else "all"
+    return f"{value:,}" if type(value) is int else str(value)
 
 
 def _size(records: Records | None) -> str:
