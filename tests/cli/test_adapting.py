@@ -180,6 +180,19 @@ def test_a_model_of_format_1_has_no_drift_but_can_be_adapted(tmp_path, swarmids)
     assert model_file.load(tmp_path / "new").card["adaptation"]["answers"] == 10
 
 
+def test_features_may_have_any_name_and_value(tmp_path):
+    x = np.random.default_rng(0).random(200)
+    odd = {"row": x, "label": -x, "^a.*$": np.where(x > 0.5, np.inf, -np.inf), "=b": [None] * 200}
+    records, data, path = pl.DataFrame(odd), tmp_path / "new.csv", tmp_path / "questions.csv"
+    records.write_csv(data)
+    model = Detector(optimizer="none", classifier="tree").fit(records, x > 0.5).model_
+    adapting.ask(model, [data], 10, path)
+    header, *lines = path.read_text("utf-8-sig").splitlines()
+    assert header == "row,label,verdict,stands_for,row.1,label.1,^a.*$,'=b"
+    path.write_text("\n".join([header, *(line.replace(",,", ",normal,", 1) for line in lines)]))
+    assert adapting.adapt(model, [data], path).card["adaptation"]["answers"] == 10
+
+
 def test_models_for_traffic_are_refused(tmp_path):
     with pytest.raises(InputError, match="are for tables"):
         adapting.ask(model_file.load(RELEASED / "flows.swarmids"), ["x"], 5, tmp_path / "q")

@@ -17,6 +17,7 @@ from swarmids.tables.formats.cells import respell
 from swarmids.tables.splits import identical_groups
 
 REASONS = 3
+MOST_FEATURES = 1000  # the work for each record grows with their square
 USUAL_SHARE, MOST_USUAL = 0.01, 8  # a usual category's share of normal records; how many to name
 _CELLS = 4_000_000  # of the mixed records that are scored at once
 
@@ -30,6 +31,11 @@ class Explainer:
             raise InputError(
                 "--explain compares with the normal training records, and this model holds no "
                 "summary of them: it is of an older format, or they were too few. Train it anew."
+            )
+        if len(model.columns) > MOST_FEATURES:
+            raise InputError(
+                f"--explain takes models of up to {MOST_FEATURES:,} features, and this one has "
+                f"{len(model.columns):,}. Train with --max-features."
             )
         self.model, self.jobs = model, jobs
         at = profile.positions(model.columns)
@@ -92,10 +98,8 @@ class Explainer:
         width = X.shape[1]
         alone, up_to = np.eye(width, dtype=bool), np.tri(width, dtype=bool)
         masks = np.stack([alone, ~alone, up_to, ~up_to])
-        odds = np.empty((len(X), 4, width))
-        for part in row_blocks(width, max(1, _CELLS // (4 * width * len(X)))):
-            mixed = np.where(masks[:, part], X[:, None, None], self.reference)
-            odds[:, :, part] = self._log_odds(mixed.reshape(-1, width)).reshape(len(X), 4, -1)
+        mixed = np.where(masks, X[:, None, None], self.reference)
+        odds = self._log_odds(mixed.reshape(-1, width)).reshape(len(X), 4, width)
         own, usual = odds[:, 2, -1:], odds[:, 3, -1:]
         rising = np.diff(odds[:, 2], prepend=usual) - np.diff(odds[:, 3], prepend=own)
         return (odds[:, 0] - usual) + (own - odds[:, 1]) + rising
@@ -107,6 +111,7 @@ class Explainer:
 
 def as_cells(values: pl.Series) -> pl.Series:
     """Values for a spreadsheet: whole numbers are written whole, and text is never a formula."""
+    values = values.alias("cell")  # Polars reads some names as patterns
     if values.dtype == pl.String:
         return respell(values, spreadsheet_text)
     return values.cast(pl.String).str.strip_suffix(".0")

@@ -8,7 +8,7 @@ import polars as pl
 
 from swarmids.classifiers.contract import Model
 from swarmids.detector.adaptation.correction import Correction, belief
-from swarmids.detector.profile import Profile
+from swarmids.detector.profile import Profile, positions
 from swarmids.tables.encoding import Column, encode
 from swarmids.tables.records import ReadOptions
 
@@ -68,7 +68,7 @@ class DetectorModel:
 
     def belief(self, X: np.ndarray, columns: tuple[Column, ...]) -> np.ndarray:
         """The classifier's, before any answers, in records that are encoded in `columns`."""
-        own = X.take([columns.index(column) for column in self.fitted_columns], axis=1)
+        own = X.take(positions(self.fitted_columns, columns), axis=1)
         return belief(self.fitted.probabilities(own), self.fitted_threshold) if len(X) else X[:, 0]
 
     def judge(self, table: pl.DataFrame, jobs: int = 1) -> Verdicts:

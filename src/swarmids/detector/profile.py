@@ -23,8 +23,7 @@ class Profile:
     counts: np.ndarray  # (groups, columns, BINS): the normal records, then each group of attacks
 
     def positions(self, columns: tuple[Column, ...]) -> list[int]:
-        position = {column: i for i, column in enumerate(self.columns)}
-        return [position[column] for column in columns]
+        return positions(columns, self.columns)
 
     def check(self, needed: tuple[Column, ...]) -> None:
         width = len(self.columns)
@@ -42,6 +41,11 @@ class Profile:
         for column, edges in zip(self.columns, self.edges, strict=True):
             if column.categories and not set(edges) <= {*range(len(column.categories)), np.inf}:
                 raise ValueError("its profile counts categories that it does not have")
+
+
+def positions(columns: tuple[Column, ...], among: tuple[Column, ...]) -> list[int]:
+    position = {column.name: i for i, column in enumerate(among)}
+    return [position[column.name] for column in columns]
 
 
 def histograms(X: np.ndarray, columns: tuple[Column, ...], edges: np.ndarray) -> np.ndarray:

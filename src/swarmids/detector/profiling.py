@@ -38,7 +38,7 @@ def with_profile(
     levels = levels_of(columns)
 
     def take(rows: np.ndarray) -> np.ndarray:
-        return sample.X[np.ix_(rows, kept)]
+        return sample.X[np.ix_(rows, np.array(kept))]
 
     def side(rows: np.ndarray) -> np.ndarray:
         even = rows[even_rows(len(rows), len(kept))]

@@ -111,7 +111,8 @@ def stream_with_spares(
         names = [column.name for column in useful]
         for table, _ in tables_in(inputs):
             names = list(find_columns(names, table.columns))
-        columns = [column for column in useful if column.name in names or column in needed]
+        present = {*names, *(column.name for column in needed)}
+        columns = [column for column in useful if column.name in present]
         yield from scoring.feature_blocks(inputs, columns, marked=True)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from swarmids.classifiers.parts.centres import squared_distances
 from swarmids.detector.adaptation.correction import THRESHOLD, Answers, Correction, Trees, placed
 from swarmids.detector.model import DetectorModel
-from swarmids.detector.profile import BINS, histograms
+from swarmids.detector.profile import BINS, histograms, positions
 from swarmids.detector.space import Space
 from swarmids.support.errors import InputError
 from swarmids.tables.encoding import Column, levels_of
@@ -68,7 +68,7 @@ def adapt(
     weights = np.append(np.ones(len(answered)), np.where(is_attack, 1, NORMAL_PROTOTYPE_WEIGHT))
     spread = max(float(np.sqrt(new.var(axis=0, dtype=np.float64).sum())), 1.0)
     correction = Correction(
-        fitted_on=np.array([columns.index(column) for column in model.fitted_columns], np.int64),
+        fitted_on=np.array(positions(model.fitted_columns, columns), np.int64),
         threshold=model.fitted_threshold,
         answers=answers,
         answer_points=answered,

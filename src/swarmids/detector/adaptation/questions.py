@@ -80,7 +80,7 @@ def _cover(points: np.ndarray, weights: np.ndarray, covered: np.ndarray, count: 
         nearest = np.sqrt(squared_distances(witnesses, covered).min(axis=1))
 
     # A candidate's gain only falls as others are chosen, so few need to be worked out again.
-    gains, chosen = np.full(size, np.inf), []
+    gains, chosen = np.full(size, np.inf), list[int]()
     while len(chosen) < min(count, size):
         best = int(gains.argmax())
         gains[best] = (np.maximum(nearest - distances[best], 0) * weights).sum()

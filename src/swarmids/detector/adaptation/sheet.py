@@ -17,7 +17,7 @@ from swarmids.support.output import spreadsheet_text, written_whole
 from swarmids.tables.formats import cells
 from swarmids.tables.formats.files import name_of
 from swarmids.tables.formats.forms import open_tables
-from swarmids.tables.formats.table import Table, column_names
+from swarmids.tables.formats.table import column_names
 from swarmids.tables.layouts.registry import find_columns
 from swarmids.tables.records import ATTACK, NORMAL
 
@@ -54,19 +54,27 @@ def write_questions(
 
 
 def read_sheet(path: Path, features: Sequence[str]) -> Sheet:
-    """The first table that has the columns `row` and `label`: a workbook may hold notes too."""
     name, header = name_of(path), _header(features)
-    for table in open_tables(path, name):
-        found = find_columns(header, table.columns)
-        if "row" in found and "label" in found:
-            lines = _answered(table, found)
-            shown = zip(features, header[len(FIELDS) :], strict=True)
-            values = {feature: lines[title] for feature, title in shown if title in found}
-            return Sheet(name, _rows(lines, name), lines["label"].to_list(), values)
-    raise InputError(
-        f"{name} lacks the columns row and label. Fill in the file that swarmids ask wrote, and "
-        "keep its header."
-    )
+    lines = _answered(path, header)
+    if lines is None:
+        raise InputError(
+            f"{name} lacks the columns row and label. Fill in the file that swarmids ask wrote, "
+            "and keep its header."
+        )
+    if len(lines) > MOST_ANSWERS:
+        raise InputError(
+            f"{name} has over {MOST_ANSWERS:,} answers, which is the limit. "
+            "So many are enough to train a new model on."
+        )
+    shown = zip(features, header[len(FIELDS) :], strict=True)
+    values = {feature: lines[title] for feature, title in shown if title in lines.columns}
+    if not (rows := _rows(lines)).all():
+        row, label = lines.select("row", "label").row(int(rows.argmin()))
+        raise InputError(
+            f"{name} has the label {label[:40]!r} beside {(row or '')[:40]!r}, which is no row "
+            "number. Rows count from 1, as swarmids ask wrote them."
+        )
+    return Sheet(name, rows - 1, lines["label"].to_list(), values)
 
 
 def check_same(sheet: Sheet, records: pl.DataFrame) -> None:
@@ -89,47 +97,43 @@ def check_same(sheet: Sheet, records: pl.DataFrame) -> None:
 def has_new_answers(path: Path, model: DetectorModel) -> bool:
     """Whether the file is a sheet with a label for a row that the model has no answer for."""
     try:
-        sheet = read_sheet(path, ())
-    except InputError:
+        lines = _answered(path, FIELDS)
+    except InputError:  # it is no table
         return False
-    rule = rule_of(model)
-    answered = sheet.rows[[rule.is_normal(label) is not None for label in sheet.labels]]
-    return not np.isin(answered, model.correction.answers.rows if model.correction else []).all()
+    if lines is None:
+        return False
+    rows = _rows(lines.filter(rule_of(model).marks(lines["label"]).is_not_null())) - 1
+    return not np.isin(rows, model.correction.answers.rows if model.correction else []).all()
 
 
 def _header(features: Sequence[str]) -> list[str]:
     return column_names([*FIELDS, *map(spreadsheet_text, features)])
 
 
-def _answered(table: Table, found: dict[str, int]) -> pl.DataFrame:
-    parts, count = [pl.DataFrame(schema=dict.fromkeys(found, pl.String))], 0
-    for block in table.blocks(dict.fromkeys(found.values(), False)):
-        lines = pl.DataFrame({t: block[str(i)].str.strip_chars() for t, i in found.items()})
-        parts.append(lines.filter(lines["label"].fill_null("") != ""))
-        count += len(parts[-1])
-        if count > MOST_ANSWERS:
-            raise InputError(
-                f"{table.name} has over {MOST_ANSWERS:,} answers, which is the limit. "
-                "So many are enough to train a new model on."
-            )
-    return pl.concat(parts)
+def _answered(path: Path, header: Sequence[str]) -> pl.DataFrame | None:
+    """The labelled lines of the first table with `row` and `label`: a workbook may hold notes."""
+    for table in open_tables(path, name_of(path)):
+        found = find_columns(header, table.columns)
+        if "row" in found and "label" in found:
+            kept = pl.DataFrame(schema=dict.fromkeys(found, pl.String))
+            for block in table.blocks(dict.fromkeys(found.values(), False)):
+                lines = pl.DataFrame({t: block[str(i)].str.strip_chars() for t, i in found.items()})
+                kept = kept.vstack(lines.filter(lines["label"].fill_null("") != ""))
+                if len(kept) > MOST_ANSWERS:
+                    break
+            return kept
+    return None
 
 
-def _rows(lines: pl.DataFrame, name: str) -> np.ndarray:
+def _rows(lines: pl.DataFrame) -> np.ndarray:
+    """Counted from 1, and 0 where a cell is no such number."""
     digits = lines["row"].str.extract(_ROW).str.replace_all(r"\D", "")
-    rows = digits.cast(pl.Int64, strict=False).fill_null(0).to_numpy()
-    if not rows.all():
-        row, label = lines.select("row", "label").row(int(rows.argmin()))
-        raise InputError(
-            f"{name} has the label {label[:40]!r} beside {(row or '')[:40]!r}, which is no row "
-            "number. Rows count from 1, as swarmids ask wrote them."
-        )
-    return rows - 1
+    return digits.cast(pl.Int64, strict=False).fill_null(0).to_numpy()
 
 
 def _other_numbers(shown: pl.Series, held: pl.Series) -> np.ndarray:
     """A spreadsheet saves numbers as it shows them: rounded, and with its own decimal mark."""
-    exact = held.to_numpy()
+    exact, shown = held.to_numpy(), shown.alias("cell")  # Polars reads some names as patterns
     with np.errstate(all="ignore"):
         forms = np.array([exact, *(exact.round(places) for places in range(2, 12))])
         read = np.array([cells.numbers(shown, mark)[0].to_numpy() for mark in ".,"])

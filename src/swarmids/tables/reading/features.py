@@ -173,6 +173,8 @@ def finished(X: pl.DataFrame, spellers: Mapping[str, Callable[[str], str | None]
     def finish(column: pl.Series) -> pl.Series:
         if column.dtype == pl.String:
             return cells.respell(column, spellers[column.name])
-        return column.fill_nan(None) if isnan(column.sum()) else column
+        if isnan(column.sum()):  # under another name, since Polars reads some as patterns
+            return column.alias("cell").fill_nan(None).alias(column.name)
+        return column
 
     return pl.DataFrame([finish(column) for column in X])
