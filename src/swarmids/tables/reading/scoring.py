@@ -135,7 +135,7 @@ def _blocks(
 def _report_strange(table: Table, X: pl.DataFrame, columns: Sequence[Column]) -> None:
     """A new category is usual. Nothing but new ones, as 6 for tcp, is another coding."""
     for column in columns:
-        values = X[column.name].drop_nulls()
+        values = X[column.name].alias("cell").drop_nulls()
         if column.categories and len(values) and not values.is_in(column.categories).any():
             as_numbers = [
                 v.cast(pl.Float64, strict=False) for v in (values, pl.Series(column.categories))
