@@ -40,7 +40,7 @@ def verdicts(done):
 def test_the_main_job_on_nsl_kdd(swarmids, real, tmp_path):
     test, path = real("nsl-kdd/KDDTest+.txt"), tmp_path / "nsl.swarmids"
     trained = json.loads(swarmids("train", "nsl-kdd", "--out", path, "--json").stdout)
-    assert len(trained["features"]) <= 10
+    assert len(trained["features"]) <= 21
     assert trained["test"]["accuracy"] > trained["test"]["likeliest"]["accuracy"] > 0.7
     assert (trained["test"]["rows"], trained["test"]["unseen"]["rows"]) == (22_544, 3_750)
     evaluated = json.loads(swarmids("evaluate", path, test, "--json").stdout)

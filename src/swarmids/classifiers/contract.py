@@ -5,7 +5,8 @@ A classifier is a module named in `registry.py`. It has
 - `fit(sample, seed, jobs, *, setting=default, ...) -> Model`,
 - `RANGES`, the bounds of its numeric settings, which are checked before any slow work,
 - if it can score subsets, a class `Wrapper`, and
-- if it scores its own training records fairly, `fit_out_of_bag`, as the forest has.
+- if it scores its own training records fairly, `fit_out_of_bag`, as the forest has. It is told how
+  many distinct normal records are `enough` to score.
 
 Its model must load and run without scikit-learn, so `fit` imports that where it needs it.
 """

@@ -12,7 +12,9 @@ from swarmids.support.settings import check_range, check_settings, defaults_of, 
 from swarmids.tables.encoding import Column
 
 CLASSIFIERS = {
+    "blend": "boost.blend",
     "forest": "trees.forest",
+    "boost": "boost.single",
     "tree": "trees.single",
     "c45": "c45",
     "knn": "knn",

@@ -58,10 +58,11 @@ Checkpoint = Annotated[
     Path | None, _option("--checkpoint", "FILE", "A journal from which a killed search resumes.")
 ]
 Classifier = Annotated[
-    str,
+    str | None,
     _option(
         "--classifier", "NAME",
-        "The one saved: forest, tree, c45, knn, nb, svm, svm-rbf, anfis, prototype, rbf-network.",
+        "The one saved: blend, forest, boost, tree, c45, knn, nb, svm, svm-rbf, anfis, prototype, "
+        "rbf-network. Default: blend; forest for flow logs.",
     ),
 ]  # fmt: skip
 ClassifierSettings = Annotated[

@@ -35,7 +35,7 @@ def show_model(model: "DetectorModel", search: dict[str, Any] | None) -> None:
     card = model.card
     show_search(model.features, len(model.offered), search)
     if stand_ins := card["stand_ins"]:
-        show(f"Stand-ins, from subsets that nearly tied with the best: {', '.join(stand_ins)}")
+        show(f"Stand-ins, added to the fittest subset: {', '.join(stand_ins)}")
     if excluded := card.get("data", {}).get("excluded"):
         show(f"Left out (swarmids inspect DATA says why): {', '.join(excluded)}")
     decision = (

@@ -37,7 +37,7 @@ def train(
     error_weight: o.ErrorWeight = 0.99,
     wrapper: o.Wrapper = "tree",
     checkpoint: o.Checkpoint = None,
-    classifier: o.Classifier = "forest",
+    classifier: o.Classifier = None,
     classifier_settings: o.ClassifierSettings = None,
     false_alarms: o.FalseAlarms = None,
     report: o.Report = None,
@@ -81,13 +81,14 @@ def train(
         error_weight=error_weight, wrapper=wrapper, checkpoint=checkpoint,
     )  # fmt: skip
     choices: dict[str, Any] = {
-        "classifier": classifier,
         "classifier_settings": o.parse_settings(classifier_settings),
         "seed": seed,
         "jobs": thread_count(jobs),
     }
     if optimizer or plan != SearchPlan():
         choices["search"] = plan
+    if classifier is not None:
+        choices["classifier"] = classifier
     if false_alarms is not None:
         choices["false_alarms"] = o.parse_rate(false_alarms)
     options = o.read_options(label, normal, ignore, keep, target)

@@ -7,6 +7,8 @@ import numpy as np
 
 # A rate is measured only where it leaves room for this many alarms among distinct normal records.
 FEWEST_ALARMS = 2
+# With this many it is known to about a seventh, and more held-out records are not worth a fit.
+ENOUGH_ALARMS = 50
 
 
 class Threshold(NamedTuple):

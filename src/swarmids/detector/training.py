@@ -2,7 +2,9 @@
 
 import logging
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from importlib.metadata import version
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ import polars as pl
 from swarmids.classifiers.contract import HeldOut, Model, Sample
 from swarmids.classifiers.registry import check_classifier, classifier_module, fit_classifier
 from swarmids.detector.model import DetectorModel, attack_score
-from swarmids.detector.threshold import Threshold, choose_threshold
+from swarmids.detector.threshold import ENOUGH_ALARMS, Threshold, choose_threshold
 from swarmids.selection.stand_ins import with_stand_ins
 from swarmids.selection.subsets import SearchPlan, Selection, select_features
 from swarmids.support.errors import InputError
@@ -31,7 +33,7 @@ class Recipe:
     """How to train a detector. The result depends on all of it but `jobs`."""
 
     search: SearchPlan = field(default_factory=SearchPlan)
-    classifier: str = "forest"
+    classifier: str = "blend"
     classifier_settings: dict[str, Any] = field(default_factory=dict)
     false_alarms: float | None = 0.01  # None takes the likeliest class
     lowest_threshold: float = 0.0
@@ -44,6 +46,9 @@ class Recipe:
         check_range("The seed", self.seed, 0, 2**32 - 1, whole=True)
         if self.false_alarms is not None:
             check_range("The false-alarm rate", self.false_alarms, 1e-9, 0.999)
+
+    def fit(self, sample: Sample, jobs: int) -> Model:
+        return fit_classifier(self.classifier, sample, self.seed, jobs, self.classifier_settings)
 
 
 class Encoded(NamedTuple):
@@ -130,7 +135,10 @@ def train_encoded(encoded: Encoded, recipe: Recipe, selection: Selection | None 
     selection = selection or select_features(
         sample, recipe.search, recipe.seed, recipe.jobs, weights=encoded.weights
     )
-    support = with_stand_ins(selection, recipe.search) if widens else selection.support
+    support = selection.support
+    if widens:
+        fit = partial(recipe.fit, jobs=1)  # the trials run side by side
+        support = with_stand_ins(sample, selection, recipe.search, fit, recipe.seed, recipe.jobs)
     chosen = np.flatnonzero(support)
     fitted, threshold = _fit(encoded, chosen, recipe)
     if threshold.value is None and recipe.false_alarms is not None:
@@ -153,10 +161,7 @@ def _fit(encoded: Encoded, chosen: np.ndarray, recipe: Recipe) -> tuple[Model, T
     sample, weights = encoded.sample, encoded.weights
     narrow = sample if len(chosen) == len(sample.levels) else sample.columns(chosen)
     groups = identical_groups(sample.X)
-
-    def fit(part: Sample) -> Model:
-        settings = recipe.classifier_settings
-        return fit_classifier(recipe.classifier, part, recipe.seed, recipe.jobs, settings)
+    fit = partial(recipe.fit, jobs=recipe.jobs)
 
     def calibrate(held: HeldOut) -> Threshold:
         if recipe.false_alarms is None:
@@ -175,8 +180,9 @@ def _fit(encoded: Encoded, chosen: np.ndarray, recipe: Recipe) -> tuple[Model, T
         )
 
     if out_of_bag := getattr(classifier_module(recipe.classifier), "fit_out_of_bag", None):
+        enough = ceil(ENOUGH_ALARMS / recipe.false_alarms) if recipe.false_alarms else 0
         fitted, held = out_of_bag(
-            narrow, groups, recipe.seed, recipe.jobs, recipe.classifier_settings
+            narrow, groups, recipe.seed, recipe.jobs, recipe.classifier_settings, enough
         )
         return fitted, calibrate(held)
 

@@ -60,7 +60,7 @@ class Detector(ClassifierMixin, TableEstimator):
     max_features : choose at most this many.
     error_weight : the weight of the error in the fitness, against the share of features.
     wrapper : the classifier that scores subsets: `tree`, `c45`, `knn`, `nb` or `svm`.
-    classifier, classifier_settings : the one that is kept, such as `forest`, `{"trees": 50}`.
+    classifier, classifier_settings : the one that is kept, such as `blend`, `{"trees": 50}`.
     false_alarms : the share of normal records that may be flagged. None takes the likeliest class.
     random_state, n_jobs : the seed; the threads, which do not change the result.
 
@@ -89,7 +89,7 @@ class Detector(ClassifierMixin, TableEstimator):
         max_features: int | None = None,
         error_weight: float = 0.99,
         wrapper: str = "tree",
-        classifier: str = "forest",
+        classifier: str = "blend",
         classifier_settings: dict[str, Any] | None = None,
         false_alarms: float | str | None = 0.01,
         random_state: Any = 0,

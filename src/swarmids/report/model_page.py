@@ -69,7 +69,7 @@ def _search(model: DetectorModel, selection: Selection) -> list[Block]:
     fittest = selection.subsets[order[: int(len(order) * FITTEST_SHARE) + 1]]
     shares = sorted(zip(model.offered, fittest.mean(axis=0), strict=True), key=lambda s: -s[1])
     stand_ins = len(model.card["stand_ins"])
-    added = f" Stand-ins, added to the fittest from near ties: {stand_ins}." * bool(stand_ins)
+    added = f" Stand-ins, added to the fittest subset: {stand_ins}." * bool(stand_ins)
     return [
         Chart(
             "Convergence",

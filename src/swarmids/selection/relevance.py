@@ -1,23 +1,52 @@
 """How much each column alone says of the class."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from swarmids.classifiers.contract import Sample
 from swarmids.tables.reading.sample import stratified_sample
+from swarmids.tables.splits import identical_groups
 
 BINS = 32
 CELLS = 1_000_000  # a ranking needs no more of the table than this
 FEWEST_ROWS = 3_000
+BY_CHANCE = 0.01  # how often any of a table's columns of pure noise may pass for relevant
 
 
 def mutual_information(sample: Sample, rows: np.ndarray, seed: int) -> np.ndarray:
     """Between each column and the class on these rows, in nats. Numbers are cut at quantiles."""
     size = max(CELLS // len(sample.levels), FEWEST_ROWS)
     sample = sample.rows(rows[stratified_sample(sample.y[rows], size, 50, seed)])
+    found = [
+        _entropy(codes) - _entropy(codes * sample.n_classes + sample.y) for codes in _coded(sample)
+    ]
+    return np.array(found) + _entropy(sample.y)
+
+
+def is_relevant(sample: Sample) -> np.ndarray:
+    """For each column, whether a G-test finds that it depends on the class."""
+    from scipy.special import chdtrc, xlogy
+
+    # Copies of a record are no further evidence.
+    sample = sample.rows(np.unique(identical_groups(sample.X), return_index=True)[1])
+    chances = []
+    for codes in _coded(sample):
+        cells = codes * sample.n_classes + sample.y
+        table = np.bincount(cells, minlength=(codes.max() + 1) * sample.n_classes)
+        table = table.reshape(-1, sample.n_classes)
+        table = table[table.any(axis=1)][:, table.any(axis=0)]
+        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(codes)
+        freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+        chances.append(chdtrc(freedom, 2 * xlogy(table, table / expected).sum()) if freedom else 1)
+    return np.array(chances) < BY_CHANCE / len(chances)
+
+
+def _coded(sample: Sample) -> Iterator[np.ndarray]:
+    """Each column as small whole numbers."""
     bins = int(np.clip(np.sqrt(len(sample.y) / 5), 2, BINS))
     cuts = np.arange(1, bins) * len(sample.y) // bins
-    found = np.empty(len(sample.levels))
-    for i, (values, levels) in enumerate(zip(sample.X.T.copy(), sample.levels, strict=True)):
+    for values, levels in zip(sample.X.T.copy(), sample.levels, strict=True):
         if levels:
             codes = np.nan_to_num(values, nan=levels).astype(np.int64)
         else:
@@ -25,9 +54,7 @@ def mutual_information(sample: Sample, rows: np.ndarray, seed: int) -> np.ndarra
             # A value that lies on an edge gets a bin of its own: it may be most of the column.
             codes = edges.searchsorted(values, "left") + edges.searchsorted(values, "right")
             codes[np.isnan(values)] = 2 * bins
-        joint = codes * sample.n_classes + sample.y
-        found[i] = _entropy(codes) - _entropy(joint)
-    return found + _entropy(sample.y)
+        yield codes
 
 
 def _entropy(codes: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from swarmids.classifiers.contract import HeldOut, Sample
-from swarmids.classifiers.trees.binning import learn_bins
+from swarmids.classifiers.trees.binning import Bins, learn_bins
 from swarmids.classifiers.trees.growing import Tree, TreeGrower
 from swarmids.classifiers.trees.model import TreeModel
 from swarmids.support.progress import track
@@ -26,12 +26,28 @@ def fit(
 
 
 def fit_out_of_bag(
-    sample: Sample, groups: np.ndarray, seed: int, jobs: int, settings: dict[str, Any]
+    sample: Sample,
+    groups: np.ndarray,
+    seed: int,
+    jobs: int,
+    settings: dict[str, Any],
+    enough: int = 0,
 ) -> tuple[TreeModel, HeldOut]:
     """The forest, and each record's probabilities from the trees that saw none of its group."""
+    return grow_forest(sample, *learn_bins(sample, jobs), groups, seed, jobs, settings)
+
+
+def grow_forest(
+    sample: Sample,
+    bins: Bins,
+    binned: np.ndarray,
+    groups: np.ndarray,
+    seed: int,
+    jobs: int,
+    settings: dict[str, Any],
+) -> tuple[TreeModel, HeldOut]:
     settings = defaults_of(fit) | settings
     count, tried = settings["trees"], settings["features_per_split"]
-    bins, binned = learn_bins(sample, jobs)
     # Copies of a record become one row with a weight.
     merged = first_seen_order(groups * sample.n_classes + sample.y)
     _, firsts, copies = np.unique(merged, return_index=True, return_counts=True)

@@ -1,6 +1,6 @@
 """Fitted trees as flat arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,32 +36,42 @@ class TreeModel(Model):
         return TreeModel(bins, nodes, roots[:-1], np.vstack(shares))
 
     def probabilities(self, X: np.ndarray, jobs: int = 1) -> np.ndarray:
-        found = np.empty((len(X), self.shares.shape[1]))
+        return in_blocks(self.of_binned, self.bins, X, self.shares.shape[1], jobs)
 
-        def run(rows: slice) -> None:
-            votes = vote(self.bins.apply(X[rows]), self.nodes, self.roots, self.shares)
-            np.divide(votes, len(self.roots), out=found[rows])
-
-        map_threads(run, row_blocks(len(X), min(32768, len(X) // jobs + 256)), jobs)
-        return found
+    def of_binned(self, binned: np.ndarray) -> np.ndarray:
+        return vote(binned, self.nodes, self.roots, self.shares) / len(self.roots)
 
     def check(self, levels: np.ndarray, n_classes: int) -> None:
         self.bins.check(levels)
-        check_array("nodes", self.nodes, np.int32, None, 3)
         check_array("roots", self.roots, np.int64, None)
         check_array("shares", self.shares, np.float32, None, n_classes)
-        feature, child = self.nodes[:, FEATURE], self.nodes[:, CHILD]
-        count = len(self.nodes)
-        # Children come after their parent, so every walk ends.
-        inner = (
-            (feature >= 0)
-            & (feature < len(levels))
-            & (child > np.arange(count))
-            & (child < count - 1)
-        )
-        leaf = (feature == LEAF) & (child >= 0) & (child < len(self.shares))
-        rooted = len(self.roots) and ((self.roots >= 0) & (self.roots < count)).all()
-        if not (rooted and (inner | leaf).all()):
-            raise ValueError("a tree points outside itself")
+        check_nodes(self.nodes, self.roots, len(levels), len(self.shares))
         if not ((self.shares >= 0) & (self.shares <= 1)).all():
             raise ValueError("a leaf's class shares are not shares")
+
+
+def in_blocks(
+    of_binned: Callable[[np.ndarray], np.ndarray], bins: Bins, X: np.ndarray, width: int, jobs: int
+) -> np.ndarray:
+    """The probabilities of these records, binned and scored a block at a time on threads."""
+    found = np.empty((len(X), width))
+
+    def run(rows: slice) -> None:
+        found[rows] = of_binned(bins.apply(X[rows]))
+
+    map_threads(run, row_blocks(len(X), min(32768, len(X) // jobs + 256)), jobs)
+    return found
+
+
+def check_nodes(nodes: np.ndarray, roots: np.ndarray, n_features: int, n_leaves: int) -> None:
+    """Raise ValueError unless every walk from a root ends at one of the leaves."""
+    check_array("nodes", nodes, np.int32, None, 3)
+    feature, child, count = nodes[:, FEATURE], nodes[:, CHILD], len(nodes)
+    # Children come after their parent, so every walk ends.
+    inner = (
+        (feature >= 0) & (feature < n_features) & (child > np.arange(count)) & (child < count - 1)
+    )
+    leaf = (feature == LEAF) & (child >= 0) & (child < n_leaves)
+    rooted = roots.size and ((roots >= 0) & (roots < count)).all()
+    if not (rooted and (inner | leaf).all()):
+        raise ValueError("a tree points outside itself")

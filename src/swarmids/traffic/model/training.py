@@ -27,7 +27,7 @@ _SCANS = ("host-scan", "host-scan", "port-scan", "ping-sweep") * 30
 def flow_recipe(**choices: Any) -> Recipe:
     """A recipe with these fields, and with the defaults for flows in the others."""
     # Flows part so cleanly that a search keeps too few features.
-    defaults = Recipe(SearchPlan(optimizer="none"), false_alarms=FALSE_ALARMS)
+    defaults = Recipe(SearchPlan(optimizer="none"), "forest", false_alarms=FALSE_ALARMS)
     recipe = replace(defaults, **choices)
     usual = _FOREST if recipe.classifier == "forest" else {}
     return replace(recipe, classifier_settings=usual | recipe.classifier_settings)
