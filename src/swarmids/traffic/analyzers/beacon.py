@@ -1,29 +1,34 @@
 """A host calls a server on a timer, as an implant asks its controller for orders."""
 
 import math
+from typing import ClassVar
 
 import polars as pl
 
-from swarmids.traffic.aggregates import Aggregate, Distinct, First, Mean, Previous
+from swarmids.traffic.aggregates import Aggregate, Distinct, Mean, Previous
 from swarmids.traffic.aggregates.statistics import DAY
 from swarmids.traffic.analyzers.analyzer import INCIDENT_SCORE, Explanation, Row, at_most_lead
 from swarmids.traffic.analyzers.evidence import INSIDE, SERVER_SIGNS, about_server, server_of
 from swarmids.traffic.analyzers.sessions import LOGIN_PORTS, SIZE_SPREAD, SIZES
-from swarmids.traffic.analyzers.timed import TIMED, TIMER_SIGNS, Timed, about_timer
+from swarmids.traffic.analyzers.timed import BEGINNING, TIMED, TIMER_SIGNS, Timed, about_timer
 from swarmids.traffic.context.services import WEB_PORTS
 
 _c = pl.col
 _CALL = (
     (_c("tcp") | _c("udp") & ~_c("housekeeping"))
     & ~_c("multicast")
+    & (_c("dst_port") != 25)  # a mail queue is run on a timer
     & ~(_c("backward") & ~_c("opened"))
     & (_c("packets") > 0).fill_null(True)
 )
-_CHANNEL = SIZES | {
-    "began_later": First("awake"),
-    "dead": Mean("failed"),
-    "last_port": Previous("src_port"),
-}
+_CHANNEL = (
+    SIZES
+    | BEGINNING
+    | {
+        "dead": Mean("failed"),
+        "last_port": Previous("src_port"),
+    }
+)
 _HEALTH_CHECK = INSIDE & (_c("log_size") < math.log(1500))
 
 
@@ -34,7 +39,7 @@ class Beacon(Timed):
         _c("outsider") & (~_c("opened") | _c("empty") | _c("dst_port").is_in(LOGIN_PORTS))
     )
     aggregate = Aggregate(("src_id", "server", "tcp", "dst_port"), _CHANNEL, idle=DAY, room=1 << 18)
-    uses = ("src_id", "unopened")
+    uses: ClassVar[tuple[str, ...]] = ("unopened",)
     # A sensor that has timed a quiet session out logs its next keep-alive as a new flow.
     is_call = ~(_c("unopened") & _c("src_port").eq_missing(_c("last_port")))
     signs = (
@@ -46,17 +51,18 @@ class Beacon(Timed):
             "dead": _c("dead") * ~INSIDE,
         }
     )
-    # Nothing needs a new connection to the outside every few seconds for minutes on end, whoever
-    # owns the server.
+    # Nothing needs a new connection to the outside every few seconds, on and on, whoever owns the
+    # server.
     floor = INCIDENT_SCORE * (
         (_c("period") <= pl.when("popular").then(5).otherwise(15))
-        & (_c("calls") * _c("period") >= 120)
-        & (_c("calls") >= 24)
+        & (_c("calls") * _c("period") >= pl.when("popular").then(180).otherwise(45))
+        & (_c("calls") >= 16)
         & (_c("regular") >= 0.85)
         & (SIZE_SPREAD < 0.25)
         & (_c("clients") <= 2)
         & _c("tcp")
         & ~_c("dst_home")
+        & ~(_c("popular") & _c("failed"))  # a page that retries
     ).fill_null(False)
     # Health checks, and calls to a service that is down, are what servers inside get all day.
     ceiling = at_most_lead(TIMED.cast(pl.Float64), unless=~_HEALTH_CHECK.fill_null(INSIDE))

@@ -2,12 +2,12 @@
 
 import polars as pl
 
-from swarmids.traffic.aggregates import Aggregate, Distinct, First, Mean
+from swarmids.traffic.aggregates import Aggregate, Distinct, Mean
 from swarmids.traffic.aggregates.statistics import DAY
 from swarmids.traffic.analyzers.analyzer import Explanation, Row
-from swarmids.traffic.analyzers.dns_tunnel import OWN_QUERY, RARE_TYPE
-from swarmids.traffic.analyzers.evidence import rising
-from swarmids.traffic.analyzers.timed import TIMED, TIMER_SIGNS, Timed, about_timer
+from swarmids.traffic.analyzers.dns_tunnel import ASKS_BLOCK_LIST, OWN_QUERY, RARE_TYPE
+from swarmids.traffic.analyzers.evidence import SMALL_SITE, rising
+from swarmids.traffic.analyzers.timed import BEGINNING, TIMED, TIMER_SIGNS, Timed, about_timer
 
 _c = pl.col
 
@@ -16,11 +16,11 @@ class DnsBeacon(Timed):
     name = "dns-beacon"
     sought = "beacons over DNS"
     on = "dns"
-    where = OWN_QUERY & ~_c("local") & (_c("clients") == 0)
+    where = OWN_QUERY & ~ASKS_BLOCK_LIST & ~_c("local") & (_c("clients") == 0)
     aggregate = Aggregate(
         by=("src_id", "server"),
-        how={
-            "began_later": First("awake"),
+        how=BEGINNING
+        | {
             "names": Distinct("name_id"),
             "rare_types": Mean(RARE_TYPE),
         },
@@ -29,6 +29,7 @@ class DnsBeacon(Timed):
     signs = TIMER_SIGNS | {
         "over_dns": pl.lit(1),
         "popular": _c("popular"),
+        "little_known": ~_c("popular") * SMALL_SITE,
         "shared": rising(_c("askers"), 1, 8),
         # A fresh name gets past every cache to the domain's own server, and text carries orders.
         "past_caches": pl.max_horizontal(_c("names") >= _c("calls") / 2, _c("rare_types") >= 0.5),

@@ -3,13 +3,13 @@
 import polars as pl
 
 from swarmids.traffic.aggregates import Aggregate, Distinct, Sum
-from swarmids.traffic.aggregates.statistics import DAY, HOUR
+from swarmids.traffic.aggregates.statistics import DAY, HOUR, MINUTE
 from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, at_most_lead, reaching
 from swarmids.traffic.analyzers.wording import lasting
 
 _c = pl.col
 _ORDINARY_TYPES = ("A", "AAAA", "PTR", "SRV", "HTTPS", "SVCB", "SOA", "NS")
-_REVERSED_ADDRESS = r"^(\d{1,3}\.){4}"  # as block lists are asked
+ASKS_BLOCK_LIST = _c("name").str.contains(r"^([0-9]{1,3}\.){4}")  # about a reversed address
 RARE_TYPE = ~_c("type").is_in(_ORDINARY_TYPES)
 OWN_QUERY = ~(_c("forwarded") & (_c("askers") > 0))  # not one whose first client is seen too
 _LENGTH = _c("characters") / _c("count")
@@ -24,7 +24,7 @@ class DnsTunnel(Analyzer):
         (_c("name_id") != _c("domain_id"))
         & ~_c("name").str.ends_with(".arpa")
         & ~_c("name").str.starts_with("_")  # records about a service, such as DMARC's
-        & ~_c("name").str.contains(_REVERSED_ADDRESS)
+        & ~ASKS_BLOCK_LIST
         & OWN_QUERY
     )
     aggregate = Aggregate(
@@ -42,7 +42,10 @@ class DnsTunnel(Analyzer):
     score = at_most_lead(
         pl.max_horizontal(
             reaching(size * _LENGTH.clip(upper_bound=15), 3000),
-            reaching(size, 20) * ((_LENGTH >= 50) | (_ODD_SHARE >= 0.5) & (_LENGTH >= 10)),
+            reaching(size, 20) * ((_ODD_SHARE >= 0.5) & (_LENGTH >= 10)),
+            # Reputation services are asked long names too, but now and then.
+            reaching(size, pl.when(_c("start") - _c("first") < 30 * MINUTE).then(20).otherwise(100))
+            * (_LENGTH >= 50),
         ),
         unless=~_c("popular"),
     ) * (

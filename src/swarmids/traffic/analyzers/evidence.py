@@ -14,34 +14,22 @@ import polars as pl
 
 from swarmids.traffic.analyzers.analyzer import Analyzer, Row
 from swarmids.traffic.context.domains import registered_domain
+from swarmids.traffic.context.servers import MANY_HOSTS
 
 Weights = Mapping[str, float]
 
+SOFTNESS = 2.0  # a sum of 0 is an incident, of -2.8 a lead, and of 4.4 sure
 WEIGHTS_FILE = Path(__file__).with_name("weights.toml")
 # The web, mail, push, chat, VPN, media and device protocols that sites let out.
 _USUAL_PORTS = (
-    *(80, 443, 53, 123, 853, 22, 110, 143, 465, 587, 993, 995),
+    *(80, 443, 53, 123, 853, 21, 22, 25, 110, 143, 465, 587, 993, 995),
     *(500, 1194, 4500, 51820, 1883, 8883, 3478, 3479, 3480, 3481, 5060, 5061, 5222, 5223, 5228),
 )
 
 # Inside, also those of directories, files, printing, databases, logs and remote administration.
 _INSIDE_PORTS = (
-    25,
-    88,
-    135,
-    139,
-    389,
-    445,
-    514,
-    631,
-    636,
-    1433,
-    2049,
-    3268,
-    3306,
-    3389,
-    5432,
-    9100,
+    *(88, 135, 139, 389, 445, 636, 3268, 2049, 631, 9100),
+    *(1433, 1521, 3306, 5432, 6379, 514, 6514, 9200, 3389, 5985, 5986),
 )
 
 _c = pl.col
@@ -53,6 +41,9 @@ def rising(figure: pl.Expr, low: float, high: float) -> pl.Expr:
 
 
 INSIDE = _c("dst_home") & _c("src_home") & ~_c("proxied")
+# Among hundreds of hosts, some always run software that few others in the world do.
+SMALL_SITE = 1 - rising(_c("site_hosts"), 10, MANY_HOSTS)
+_OUTSIDE = ~_c("dst_home") | _c("proxied")
 _NAMELESS = _c("name_id").is_null()
 # Of the server, whatever is done with it.
 SERVER_SIGNS = {
@@ -60,7 +51,8 @@ SERVER_SIGNS = {
     "unnamed": _NAMELESS & (_c("tls") | _c("http") | _c("nameable") & ~_c("dst_home")),
     "names_unlogged": _NAMELESS & ~(_c("tls") | _c("http") | _c("nameable") | _c("dst_home")),
     # What all the world calls, or much of the site, is a product's service.
-    "popular": _c("popular") & (~_c("dst_home") | _c("proxied")),
+    "popular": _c("popular") & _OUTSIDE,
+    "little_known": (~_NAMELESS & ~_c("popular") & _OUTSIDE) * SMALL_SITE,
     "shared": rising(_c("clients"), 1, 8) * ~_c("outsider"),
     # A real service has many names in use, and a controller one.
     "siblings": rising(_c("siblings"), 1, 4),
@@ -102,7 +94,7 @@ class Weighing(Analyzer):
             name: sign.cast(pl.Float64).fill_null(0) for name, sign in self.signs.items()
         }
         total = pl.sum_horizontal(weights[name] * sign for name, sign in self._signs.items())
-        self.score = (1 / (1 + (-total).exp())).clip(self.floor).clip(None, self.ceiling)
+        self.score = (1 / (1 + (-total / SOFTNESS).exp())).clip(self.floor).clip(None, self.ceiling)
 
     def weighed(self, measured: pl.DataFrame) -> pl.DataFrame:
         """Each row's signs, its floor and its ceiling."""

@@ -19,6 +19,8 @@ from swarmids.traffic.events import Events
 _c = pl.col
 _LEAST_BYTES, _LEAST_RATIO = 5e6, 4
 _LEAST_FLOW = 20_000  # bytes; smaller flows would take thousands to matter, and then are a beacon
+# Sending is what mail delivery is for, and video calls through STUN and TURN.
+_SENDING = (_c("dst_port") == 25) | _c("udp") & _c("dst_port").is_between(3478, 3481)
 # A connection that is still open is counted in the sums only when it ends.
 _SENT = _c("uploaded") + _c("ongoing") * _c("sent_bytes")
 _RECEIVED = _c("downloaded") + _c("ongoing") * _c("received_bytes")
@@ -26,7 +28,7 @@ _RECEIVED = _c("downloaded") + _c("ongoing") * _c("received_bytes")
 
 class Exfiltration(Weighing):
     name = kind = sought = "exfiltration"
-    where = ~INSIDE & ~_c("outsider") & ~_c("failed") & ~_c("multicast") & ~_c("backward")
+    where = ~(INSIDE | _c("outsider") | _c("failed") | _c("multicast") | _c("backward") | _SENDING)
     aggregate = Aggregate(
         by=("src_id", "server"),
         how={

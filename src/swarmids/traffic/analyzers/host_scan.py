@@ -11,6 +11,16 @@ from swarmids.traffic.analyzers.wording import lasting
 _c = pl.col
 _FAILED = _c("failures") / _c("count")
 
+# Databases, remote desktops, proxies and devices' consoles, which worms look for above port 1023.
+_SOUGHT_PORTS = (1433, 2222, 2323, 3306, 3389, 5432, 5555, 5900, 6379, 7547, 8080, 8443, 9200)
+# Most addresses on the Internet are dark. A file sharer's old peers are there, and refuse.
+_FROM_A_PEER_LIST = (
+    ~_c("dst_home")
+    & (_c("alive") >= 0.3 * _c("count"))
+    & (_c("dst_port") >= 1024)
+    & ~_c("dst_port").is_in(_SOUGHT_PORTS)
+)
+
 
 class HostScan(Analyzer):
     name = kind = "host-scan"
@@ -23,15 +33,19 @@ class HostScan(Analyzer):
             "silent": Distinct("dst_id", where=IN_VAIN & ~_c("resolved")),
             "probed": Distinct("dst_id", where=(IN_VAIN | _c("empty")) & ~_c("resolved")),
             "failures": Sum(IN_VAIN | _c("empty")),
+            "alive": Sum(_c("state") != "unanswered"),
         },
         span=2 * HOUR,
         idle=2 * HOUR,
     )
     size = _c("probed")
-    score = pl.max_horizontal(
-        # Resolvers, time clients and discovery lose many datagrams on a healthy day.
-        reaching(_c("silent"), pl.when("housekeeping").then(100).otherwise(20)),
-        reaching(_c("probed"), 150),  # a monitor also opens and closes, but with fewer hosts
+    score = at_most_lead(
+        pl.max_horizontal(
+            # Resolvers, time clients and discovery lose many datagrams on a healthy day.
+            reaching(_c("silent"), pl.when("housekeeping").then(100).otherwise(20)),
+            reaching(_c("probed"), 150),  # a monitor also opens and closes, but with fewer hosts
+        ),
+        unless=~_FROM_A_PEER_LIST,
     ) * ((_FAILED >= 0.7) | (_c("silent") >= 100) & _c("dst_home") & (_FAILED >= 0.3))
     about = {"answer": pl.when(ANSWERED).then("dst")}  # noqa: RUF012
 

@@ -15,10 +15,18 @@ _WINRM = _PORT.is_in([5985, 5986])
 _DYNAMIC = _PORT >= 49152  # where the endpoint mapper sends a client
 _SESSION = _c("tcp") & (_c("bytes") >= 1000)
 _PUSH = 30_000  # bytes: a script or a program, and more than logging in takes
+_SENT = pl.coalesce("sent_bytes", _c("bytes") / 2)
+_UPLOAD = _SMB & (_SENT >= 0.75 * _c("bytes")) & (_SENT >= _PUSH)
 
 _TARGETS = Aggregate(
     by=("dst_id",),
-    how={"directory": Max(_DIRECTORY), "users": Distinct("src_id", where=~_WINRM & ~_DESKTOP)},
+    how={
+        "directory": Max(_DIRECTORY),
+        "callers": Distinct("src_id", where=_DYNAMIC),
+        "writers": Distinct("src_id", where=_UPLOAD),
+        "readers": Distinct("src_id", where=_SMB),
+        "viewers": Distinct("src_id", where=_DESKTOP),
+    },
     span=14 * DAY,
     idle=7 * DAY,
     room=1 << 14,
@@ -29,22 +37,26 @@ _SOURCES = Aggregate(
     span=HOUR,
     room=1 << 14,
 )
-# Every member calls a domain controller's RPC, and saves files to a file server. Nobody has cause
-# to do either to a workstation, and remote shells are rare on any host.
-_WORKSTATION = (_c("directory") == 0) & (_c("users") <= 2)
+# Every member calls a domain controller's RPC, prints through a print server's, and saves files to
+# a file server. So each counts only where few hosts do it. Remote shells are rare on any host.
+_PUSHED = (
+    (_c("file_bytes") > 0) & (_c("writers") <= 2) & ((_c("directory") > 0) | (_c("readers") <= 3))
+)
+# An order is short. A print job or a backup is not.
+_CALLED = (_c("mapped") > 0) & _c("call_bytes").is_between(2000, 100_000)
+_RARELY_CALLED = (_c("directory") == 0) & (_c("callers") <= 2)
 _SIGNS = {
     "a remote shell": (_c("shell_bytes") >= 3000, 1),
     "commands sent to it": (_c("shell_bytes") >= _PUSH, 1),
-    "remote procedure calls": (_WORKSTATION & (_c("mapped") > 0) & (_c("call_bytes") >= 2000), 1),
+    "remote procedure calls": (_CALLED & (_RARELY_CALLED | _PUSHED), 1),
     "more sent in them than returned": (
-        _WORKSTATION & (_c("mapped") > 0) & (_c("call_bytes") >= 2000 + _c("call_replies")),
+        _CALLED & _RARELY_CALLED & (_c("call_bytes") >= 2000 + _c("call_replies")),
         1,
     ),
-    "files pushed": (_WORKSTATION & (_c("file_bytes") >= _PUSH), 1),
-    "a remote desktop": (_WORKSTATION & (_c("desktop") > 0), 0.5),
+    "files pushed": (_PUSHED, 1),
+    "a remote desktop": ((_c("desktop") > 0) & (_c("viewers") <= 2), 0.5),
 }
 _POINTS = pl.sum_horizontal(sign * points for sign, points in _SIGNS.values())
-_SENT = pl.coalesce("sent_bytes", _c("bytes") / 2)
 
 
 class LateralMovement(Analyzer):
@@ -103,5 +115,6 @@ class LateralMovement(Analyzer):
             "rpc_bytes": row["call_bytes"],
             "smb_bytes": row["file_bytes"],
             "targets": row["targets"],
-            "clients_of_target": row["users"],
+            "hosts_calling_its_rpc": row["callers"],
+            "hosts_writing_to_it": row["writers"],
         }

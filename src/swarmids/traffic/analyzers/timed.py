@@ -4,8 +4,8 @@ from typing import Any
 
 import polars as pl
 
-from swarmids.traffic.aggregates import Aggregate, First, Table
-from swarmids.traffic.aggregates.statistics import HOUR
+from swarmids.traffic.aggregates import Aggregate, Distinct, First, Table
+from swarmids.traffic.aggregates.statistics import HOUR, MINUTE
 from swarmids.traffic.aggregates.timers import Timers
 from swarmids.traffic.analyzers.analyzer import Explanation, Row
 from swarmids.traffic.analyzers.evidence import (
@@ -17,6 +17,12 @@ from swarmids.traffic.analyzers.wording import lasting
 
 _c = pl.col
 _HOSTS = Aggregate(by=("src_id",), how={"woke": First("clock")}, idle=2 * HOUR, room=1 << 16)
+_BUSTLE = Aggregate(
+    by=("src_id",), how={"company": Distinct("server")}, span=2 * MINUTE, idle=HOUR, room=1 << 14
+)
+# For the aggregate of each kind: how long the host had been up when the calls began, and how many
+# servers it had just called.
+BEGINNING = {"began_later": First("awake"), "began_amid": First("company")}
 _FEWEST_CALLS, _LEAST_SIGNIFICANCE = 4, 4.0
 
 TIMED = (_c("calls") >= _FEWEST_CALLS) & (_c("significance") >= _LEAST_SIGNIFICANCE)
@@ -28,14 +34,17 @@ TIMER_SIGNS = {
     # Software checks for updates a few times a day. An operator will not wait that long.
     "slow": rising(_c("period"), 60, 2 * HOUR),
     # An honest timer has no reason to hide.
-    "jittered": (_c("jitter") > 0.03) * rising(_c("significance"), _LEAST_SIGNIFICANCE, 12),
+    "jittered": rising(_c("jitter"), 0.04, 0.15)
+    * rising(_c("significance"), _LEAST_SIGNIFICANCE, 12),
     # A host's software starts with it, and an infection at any time.
     "began_later": _c("began_later") > pl.max_horizontal(600, 3 * _c("period")),
+    # What begins amid calls to many servers belongs to a page, or to a program that has started.
+    "began_amid": rising(_c("began_amid"), 2, 8),
 }
 
 
 class Timed(Weighing):
-    """Its aggregate must have `began_later`, as the `First` of `awake`."""
+    """Its aggregate must have the statistics of `BEGINNING`."""
 
     kind = "beacon"
     sought = "beacons"
@@ -45,12 +54,13 @@ class Timed(Weighing):
 
     def __init__(self, weights: Weights | None = None) -> None:
         super().__init__(weights)
-        self.tables["hosts"] = Table(_HOSTS)
+        self.tables |= {"hosts": Table(_HOSTS), "bustle": Table(_BUSTLE)}
         self._timers = Timers(self.aggregate.room)
 
     def measure(self, candidates: pl.DataFrame) -> pl.DataFrame:
-        woke = self.tables["hosts"].add(candidates.select("order", "clock", "src_id"))["woke"]
-        channels = super().measure(candidates.with_columns(awake=_c("clock") - woke))
+        woke = self.tables["hosts"].add(candidates)["woke"]
+        company = self.tables["bustle"].add(candidates)["company"]
+        channels = super().measure(candidates.with_columns(company, awake=_c("clock") - woke))
         return self._timers.add(channels, self.is_call).filter(_c("calls") >= _FEWEST_CALLS)
 
     def gaps(self, row: Row) -> list[float]:
