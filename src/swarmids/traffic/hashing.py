@@ -1,8 +1,10 @@
 """64-bit hashes that never change, unlike those of Polars and Python, and so can be stored."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
-from numba import njit, uint64
+from numba import njit
 
 
 def text_hashes(texts: pl.Series) -> np.ndarray:
@@ -37,18 +39,18 @@ def readonly(array: np.ndarray) -> np.ndarray:
 
 
 @njit(inline="always")
-def _mixed(value: int) -> int:
+def _mixed(value: Any) -> Any:
     """The finalizer of SplitMix64."""
-    value = (value ^ (value >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ (value >> uint64(27))) * uint64(0x94D049BB133111EB)
-    return value ^ (value >> uint64(31))
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))
 
 
 @njit(cache=True, nogil=True)
 def _mix_in(hashes: np.ndarray, column: np.ndarray) -> None:
     for i in range(len(hashes)):
-        mixed = _mixed(hashes[i] * uint64(0x9E3779B97F4A7C15) + column[i] + uint64(1))
-        hashes[i] = max(mixed, uint64(1))
+        mixed = _mixed(hashes[i] * np.uint64(0x9E3779B97F4A7C15) + column[i] + np.uint64(1))
+        hashes[i] = max(mixed, np.uint64(1))
 
 
 @njit(cache=True, nogil=True)
@@ -57,8 +59,8 @@ def _hash_texts(joined: np.ndarray, lengths: np.ndarray, hashes: np.ndarray) -> 
     at = 0
     for i in range(len(lengths)):
         if lengths[i]:
-            value = uint64(0xCBF29CE484222325)
+            value = np.uint64(0xCBF29CE484222325)
             for byte in joined[at : at + lengths[i]]:
-                value = (value ^ uint64(byte)) * uint64(0x100000001B3)
+                value = (value ^ np.uint64(byte)) * np.uint64(0x100000001B3)
             hashes[i] = _mixed(value)
             at += lengths[i]

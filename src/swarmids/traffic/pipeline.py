@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from swarmids.support.threads import Mapper
 from swarmids.traffic.aggregates import Table
 from swarmids.traffic.allow import AllowList
 from swarmids.traffic.analyzers.analyzer import Analyzer
@@ -26,9 +27,11 @@ class Pipeline:
         allow: AllowList | None = None,
         live: bool = False,
         leads: bool = True,
+        mapper: Mapper = map,
     ) -> None:
         self.site, self.ledger = Site(home), Ledger(baseline, live=live, leads=leads)
         self._baseline, self._allow = baseline, allow
+        self._map = mapper
         self.watchers: list[Watcher] = []
         for analyzer in analyzers:
             self.include(analyzer)
@@ -39,12 +42,12 @@ class Pipeline:
         return [watcher.analyzer for watcher in self.watchers]
 
     def include(self, analyzer: Analyzer) -> None:
-        self.watchers.append(Watcher(analyzer, self.site.names, self._baseline))
+        self.watchers.append(Watcher(analyzer, self.site, self._baseline))
 
     def add(self, events: Events) -> tuple[Events, pl.DataFrame]:
         """Gives the events as the analyzers saw them, and those that the ledger marks."""
         described = self.site.described(events)
-        found = (watcher.watch(described, self._allow) for watcher in self.watchers)
+        found = self._map(lambda watcher: watcher.watch(described, self._allow), self.watchers)
         self.sightings = [each for each in found if each]
         return described, self.ledger.add(self.sightings, self.site.clock.now or 0.0)
 

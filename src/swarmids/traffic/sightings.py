@@ -11,7 +11,8 @@ from swarmids.traffic.aggregates.statistics import HOUR
 from swarmids.traffic.allow import AllowList
 from swarmids.traffic.analyzers.analyzer import LEAD_SCORE, Analyzer
 from swarmids.traffic.baseline import Baseline
-from swarmids.traffic.context.names import Names
+from swarmids.traffic.context.recent import REACH, Trail
+from swarmids.traffic.context.site import Site
 from swarmids.traffic.events import ICMP, IDENTIFIERS, Events
 from swarmids.traffic.hashing import combined, text_hashes
 
@@ -31,8 +32,7 @@ ABOUT = {
 }
 _EXAMPLE = ("src", "src_port", "dst", "dst_port", "proto", *IDENTIFIERS, "source")
 _HOUR = _c("now") // HOUR
-TRAIL = 10_000  # candidates that are kept, so that a finding can list the events that led to it
-_ALL_LISTED = 128  # of a subject's events; after these, about half as many for each doubling
+_ALL_LISTED = 64  # of a subject's events; after these, about half as many for each doubling
 
 
 @dataclass(frozen=True)
@@ -73,24 +73,22 @@ def _plain(value: Any) -> Any:
 
 
 class Watcher:
-    def __init__(self, analyzer: Analyzer, names: Names, baseline: Baseline | None) -> None:
-        self.analyzer, self._names, self._baseline = analyzer, names, baseline
+    def __init__(self, analyzer: Analyzer, site: Site, baseline: Baseline | None) -> None:
+        self.analyzer, self._site, self._baseline = analyzer, site, baseline
         self.measured = pl.DataFrame()  # the latest batch's candidates, with `score` and `size`
         previous = {f"last_{name}": Previous(name) for name in ("total", "grade")}
         self._reported = Table(Aggregate(("subject",), previous, idle=analyzer.quiet, room=1 << 16))
-        self._trail = pl.DataFrame()
+        self._trail = Trail()
         self._about = {"kind": pl.lit(analyzer.kind)} | ABOUT | LISTED | analyzer.about
-        expressions = [analyzer.score, analyzer.size]
+        self._judgement = {
+            "score": analyzer.score.fill_nan(None).fill_null(0),
+            "size": analyzer.size,
+        }
         aggregates = [table.aggregate for table in analyzer.tables.values()]
-        expressions += [each.values for aggregate in aggregates for each in aggregate.how.values()]
-        self._needed = {name for each in expressions for name in each.meta.root_names()}
-        self._needed |= {
+        expressions = [each.values for aggregate in aggregates for each in aggregate.how.values()]
+        self._needed = _columns_in(*expressions, *self._judgement.values()) | {
             *(name for each in aggregates for name in each.by),
-            *analyzer.uses,
-            "order",
-            "now",
-            "clock",
-            "start",
+            *(*analyzer.uses, "order", "now", "clock", "start"),
         }
 
     def watch(self, events: Events, allow: AllowList | None) -> Sightings | None:
@@ -98,30 +96,27 @@ class Watcher:
         table = analyzer.events(events)
         if table.is_empty():
             return None
-        # Most columns are needed only of the few events that join a finding.
-        needed = [name for name in table.columns if name in self._needed]
-        candidates = table.lazy().with_row_index("at").filter(analyzer.where).select("at", *needed)
-        if (narrow := candidates.collect()).is_empty():
+        chosen = table.with_columns(_chosen=analyzer.where)["_chosen"]
+        if not chosen.any():
             return None
-        score = analyzer.score.fill_nan(None).fill_null(0)
-        measured = analyzer.measure(narrow).with_columns(score=score, size=analyzer.size)
+        # Most columns are needed only of the few events that join a finding.
+        narrow = table.select(name for name in table.columns if name in self._needed)
+        measured = analyzer.measure(narrow.filter(chosen).hstack([chosen.arg_true().alias("at")]))
+        measured = measured.with_columns(**self._judgement)
         if self._baseline:
             measured = self._baseline.raising_the_new(measured)
-        self.measured = measured = measured.with_row_index("place")
+        self.measured = measured
+        self._trail.add(measured.select("order", "subject", "total"))
         hits = measured.filter(_c("score") >= LEAD_SCORE)
-        found = self._sightings(table, hits, allow) if len(hits) else None
-        latest = measured.tail(TRAIL)
-        trail = self._listed(table, latest).with_columns(_c(pl.String) + "")  # copies
-        self._trail = pl.concat([self._trail, trail]).tail(TRAIL).rechunk()
-        return found
+        return self._sightings(table, hits, allow) if len(hits) else None
 
     def memory(self) -> dict[str, Any]:
-        own = {"reported": self._reported.memory(), "trail": self._trail}
+        own = {"reported": self._reported.memory(), "trail": self._trail.memory()}
         return own | {"analyzer": self.analyzer.memory()}
 
     def restore(self, memory: dict[str, Any]) -> None:
         self._reported.restore(memory["reported"])
-        self._trail = memory["trail"]
+        self._trail.restore(memory["trail"])
         self.analyzer.restore(memory["analyzer"])
 
     def _sightings(
@@ -152,10 +147,10 @@ class Watcher:
             .filter(_c("decides") | _HOUR.ne_missing(_HOUR.shift(-1).over("key")))
             .with_columns(flows=_c("flows") - _c("flows").shift(fill_value=0).over("key"))
         )
-        earlier = self._earlier(table, kept.filter("fresh", _c("count") > 1))
-        usual = self._baseline and self._baseline.usual_size(self.analyzer)
-        every = hits.select("order", "score", "key")
-        return Sightings(self.analyzer, every, self._whole(table, kept), earlier, usual)
+        rows = self._whole(table, kept)
+        earlier = self._earlier(rows.filter("fresh", _c("count") > 1))
+        usual = self._baseline.usual_size(self.analyzer) if self._baseline else None
+        return Sightings(self.analyzer, hits.select("order", "score", "key"), rows, earlier, usual)
 
     def _keys(self, table: pl.DataFrame, hits: pl.DataFrame) -> np.ndarray:
         host, *scope = (
@@ -168,44 +163,31 @@ class Watcher:
 
     def _whole(self, table: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows with all of their events' columns, and with what is said `about` them."""
-        whole = table[rows["at"]].with_columns(rows)
-        if "name" not in whole:
-            whole = whole.with_columns(name=self._names.texts(whole["name_id"]))
+        whole = self._site.names.spelt(table[rows["at"]].with_columns(rows))
         return whole.with_columns(**self._about)
 
-    def _listed(self, table: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
-        listed = {name: self._about[name] for name in LISTED}
-        used = {name for each in listed.values() for name in each.meta.root_names()}
-        used = {"name_id" if name == "name" and name not in table else name for name in used}
-        part = table.select(used & set(table.columns))[rows["at"]].with_columns(rows)
-        if "name" not in part and "name_id" in part:
-            part = part.with_columns(name=self._names.texts(part["name_id"]))
-        return part.select("subject", "total", "start", **listed)
-
-    def _earlier(
-        self, table: pl.DataFrame, fresh: pl.DataFrame
-    ) -> dict[int, list[tuple[Any, ...]]]:
-        """For each subject's first sighting, its events in the window and the trail before it."""
+    def _earlier(self, fresh: pl.DataFrame) -> dict[int, list[tuple[Any, ...]]]:
+        """For each subject's first sighting, the events before it that its window still holds."""
         if fresh.is_empty():
             return {}
-        wanted = _c("subject").is_in(fresh["subject"].implode())
-        now = self.measured.filter(wanted)
-        parts = [self._listed(table, now).with_columns(place=now["place"].cast(pl.Int64))]
-        if len(self._trail):
-            places = pl.int_range(-pl.len().cast(pl.Int64), 0)
-            parts.insert(0, self._trail.with_columns(place=places).filter(wanted))
-        ends = fresh.select("subject", "order", "count", end="place", last="total")
+        firsts = fresh.select("subject", "count", "victim", sighted="order", last="total")
         before = (
-            pl.concat(parts)
-            .join(ends, on="subject", maintain_order="left")
+            self._trail.rows.filter(_c("subject").is_in(fresh["subject"].implode()))
+            .join(firsts, on="subject", maintain_order="left")
             .filter(
-                (_c("end") - _c("place")).is_between(1, TRAIL),
+                (_c("sighted") - _c("order")).is_between(1, REACH),
                 (_c("last") - _c("total")).is_between(
-                    1, (_c("count") - 1).clip(0, 2 * _ALL_LISTED)
+                    1, (_c("count") - 1).clip(0, 4 * _ALL_LISTED)
                 ),
             )
         )
+        events = self._site.recent.find(self.analyzer.on, before["order"]).with_columns(before)
         found: dict[int, list[tuple[Any, ...]]] = {}
-        for row in before.select("order", "start", *LISTED).iter_rows():
+        listed = {name: self._about[name] for name in LISTED}
+        for row in events.select("sighted", "start", **listed).iter_rows():
             found.setdefault(row[0], []).append(row[1:])
         return found
+
+
+def _columns_in(*expressions: pl.Expr) -> set[str]:
+    return {name for each in expressions for name in each.meta.root_names()}

@@ -5,8 +5,13 @@ the one unused longest, where many events count as recent use. So the one-off so
 flood displace one another, and a slow beacon's key outlasts them.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit, uint64
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 SUM, DISTINCT, MAX, MIN, FIRST, LAST, PREVIOUS, MEAN = range(8)
 WAYS = 8
@@ -18,6 +23,7 @@ USED, DROPPED = 0, 1  # counters
 
 _WORTH_OF_AN_EVENT = 6 * 3600.0  # seconds of recency, for each of a key's first few events
 _MEAN_STEP = 0.125
+_AHEAD = 6  # events
 
 
 @njit(cache=True, nogil=True)
@@ -45,10 +51,30 @@ def accumulate(
     count = len(operations)
     width = WINDOW_HEAD + count
     windows = 2 if span else 1
-    for i in sequence:
+    for step in range(len(sequence)):
+        # Nearly all of the time is spent waiting for memory, so it is asked for ahead of its use:
+        # first a key's places, and then its record and its values.
+        if step + 2 * _AHEAD < len(sequence):
+            first = _first_place(keys, subject[sequence[step + 2 * _AHEAD]])
+            _prefetch(keys, first)
+            _prefetch(worth, first)
+            _prefetch(slots, first)
+            coming = sequence[step + _AHEAD]
+            first = _first_place(keys, subject[coming])
+            for place in range(first, first + WAYS):
+                if keys[place] == subject[coming]:
+                    for column in range(0, records.shape[1] + 7, 8):
+                        _prefetch(records, slots[place] * records.shape[1] + column)
+                    for k in range(count if coming < values.shape[1] else 0):
+                        if operations[k] == DISTINCT and not np.isnan(values[k, coming]):
+                            tag = _tag(subject[coming], k, values[k, coming])
+                            _prefetch(seen, (tag & (len(seen) - 1)) * 8)
+                    break
+
+        i = sequence[step]
         order, clock, time = moments[0, i], moments[1, i], moments[2, i]
         writes = i < values.shape[1]
-        first = np.int64(subject[i] & uint64(len(keys) // WAYS - 1)) * WAYS
+        first = _first_place(keys, subject[i])
         place = cheapest = first
         while place < first + WAYS and keys[place] != subject[i] and keys[place] != 0:
             if worth[place] < worth[cheapest]:
@@ -112,13 +138,18 @@ def accumulate(
                 last_order = -1.0
                 if operation == DISTINCT:
                     # Most keys only ever have one value, and so never need the table of values.
+                    # The latest is held in the record, with its order negated if `seen` has it.
                     held, held_order = records[slot, latest], records[slot, latest + 1]
-                    if held == value:
-                        last_order = held_order
-                    elif not np.isnan(held):
-                        last_order = _exchange(seen, subject[i], k, held, held_order, value)
                     records[slot, latest], records[slot, latest + 1] = value, order
-                for window in range(HEAD, HEAD + open_windows * width, width):
+                    if held == value:
+                        last_order = abs(held_order)
+                    elif not np.isnan(held):
+                        if held_order >= 0:
+                            _exchange(seen, _tag(subject[i], k, held), held_order)
+                        last_order = _exchange(seen, _tag(subject[i], k, value), order)
+                        records[slot, latest + 1] = -order
+                for number in range(open_windows):
+                    window = HEAD + number * width
                     at = window + WINDOW_HEAD + k
                     if operation == DISTINCT:
                         records[slot, at] += last_order < records[slot, window + BEGAN_ORDER]
@@ -144,32 +175,44 @@ def _updated(operation: int, old: float, value: float) -> float:
 
 
 @njit(inline="always")
-def _tag(subject: int, statistic: int, value: float) -> int:
-    mixed = (subject + uint64(statistic)) * uint64(0xBF58476D1CE4E5B9) + uint64(value)
-    mixed = (mixed ^ (mixed >> uint64(31))) * uint64(0x94D049BB133111EB)
-    return np.int64((mixed ^ (mixed >> uint64(29))) >> uint64(1))
+def _first_place(keys: np.ndarray, subject: Any) -> Any:
+    return np.int64(subject & np.uint64(len(keys) // WAYS - 1)) * WAYS
 
 
 @njit(inline="always")
-def _exchange(
-    seen: np.ndarray, subject: int, statistic: int, held: float, held_order: float, value: float
-) -> float:
-    """Stores when `held` was last seen, and gives when `value` was, or -1.
+def _tag(subject: Any, statistic: int, value: float) -> Any:
+    mixed = (subject + np.uint64(statistic)) * np.uint64(0xBF58476D1CE4E5B9) + np.uint64(value)
+    mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0x94D049BB133111EB)
+    return np.int64((mixed ^ (mixed >> np.uint64(29))) >> np.uint64(1))
+
+
+@njit(inline="always")
+def _exchange(seen: np.ndarray, tag: int, order: float) -> float:
+    """Stores that a value is seen at this order, and gives when it last was, or -1.
 
     A row of `seen` has four tags, each followed by its order plus one.
     """
-    tag = _tag(subject, statistic, value)
-    row, found = tag & (len(seen) - 1), -1.0
+    row, chosen, found = tag & (len(seen) - 1), 0, -1.0
     for way in range(0, 8, 2):
         if seen[row, way] == tag:
-            found = seen[row, way + 1] - 1.0
-    tag = _tag(subject, statistic, held)
-    row, oldest = tag & (len(seen) - 1), 0
-    for way in range(0, 8, 2):
-        if seen[row, way] == tag:
-            oldest = way
+            chosen, found = way, seen[row, way + 1] - 1.0
             break
-        if seen[row, way + 1] < seen[row, oldest + 1]:
-            oldest = way
-    seen[row, oldest], seen[row, oldest + 1] = tag, np.int64(held_order) + 1
+        if seen[row, way + 1] < seen[row, chosen + 1]:
+            chosen = way
+    seen[row, chosen], seen[row, chosen + 1] = tag, np.int64(order) + 1
     return found
+
+
+@intrinsic
+def _prefetch(typing: Any, array: Any, place: Any) -> Any:
+    """Asks the processor for an item of a flattened array. A place past its end does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_writing, keep_near, is_data = map(cgutils.int32_t, (1, 3, 1))
+        builder.call(hint, [address, for_writing, keep_near, is_data])
+
+    return types.void(array, types.intp), generate

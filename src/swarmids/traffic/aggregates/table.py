@@ -20,11 +20,11 @@ class Table:
         distinct = sum(isinstance(each, Distinct) for each in statistics)
         window = kernels.WINDOW_HEAD + len(statistics)
         width = kernels.HEAD + window * (2 if aggregate.span else 1) + 2 * distinct
-        self._keys = np.zeros(aggregate.room, np.uint64)
+        self._keys = _aligned(aggregate.room).view(np.uint64)
         self._worth = np.zeros(aggregate.room, np.float32)
         self._slots = np.zeros(aggregate.room, np.int32)
         self._records = np.zeros((aggregate.room, width))
-        self._seen = np.zeros((aggregate.room // 2 if distinct else 1, 8), np.int64)
+        self._seen = _aligned(4 * aggregate.room if distinct else 8).reshape(-1, 8)
         self._counters = np.zeros(2, np.int64)
 
     @property
@@ -38,7 +38,7 @@ class Table:
         They also gain `subject` (the key's hash), `total` (its events since it was last idle)
         and `slot` (a number below `room`, which no other key has meanwhile).
         """
-        return events.with_columns(self._accumulate(events, None))
+        return pl.DataFrame({each.name: each for each in (*events, *self._accumulate(events, None))})
 
     def join(
         self, events: pl.DataFrame, readers: pl.DataFrame
@@ -88,7 +88,7 @@ class Table:
             np.concatenate([part[name].to_numpy() for part in parts], out=row)
         values = np.empty((len(how), len(events)))
         named = {f"_{name}": each.values for name, each in how.items()}
-        given = events.lazy().with_columns(**named).select(*named).collect()
+        given = events.with_columns(**named)
         for row, name in zip(values, how, strict=True):
             row[:] = given[f"_{name}"].to_numpy()
         sequence = (
@@ -112,3 +112,10 @@ class Table:
             pl.Series("subject", subject),
             pl.Series("slot", slots),
         ]
+
+
+def _aligned(count: int) -> np.ndarray:
+    """Zeros of which each eight share a line of the processor's cache."""
+    zeros = np.zeros(count + 8, np.int64)
+    first = -zeros.ctypes.data % 64 // 8
+    return zeros[first : first + count]

@@ -10,7 +10,7 @@ from swarmids.traffic.aggregates.statistics import DAY
 from swarmids.traffic.analyzers.analyzer import INCIDENT_SCORE, Explanation, Row, at_most_lead
 from swarmids.traffic.analyzers.evidence import INSIDE, SERVER_SIGNS, about_server, server_of
 from swarmids.traffic.analyzers.sessions import LOGIN_PORTS, SIZE_SPREAD, SIZES
-from swarmids.traffic.analyzers.timed import BEGINNING, TIMED, TIMER_SIGNS, Timed, about_timer
+from swarmids.traffic.analyzers.timed import BEGINNING, TIMER_SIGNS, Timed, about_timer
 from swarmids.traffic.context.services import WEB_PORTS
 
 _c = pl.col
@@ -65,7 +65,7 @@ class Beacon(Timed):
         & ~(_c("popular") & _c("failed"))  # a page that retries
     ).fill_null(False)
     # Health checks, and calls to a service that is down, are what servers inside get all day.
-    ceiling = at_most_lead(TIMED.cast(pl.Float64), unless=~_HEALTH_CHECK.fill_null(INSIDE))
+    ceiling = at_most_lead(pl.lit(1.0), unless=~_HEALTH_CHECK.fill_null(INSIDE))
 
     def technique(self, row: Row) -> str:
         return "T1071.001" if row["dst_port"] in WEB_PORTS or row["http"] else "T1571"
@@ -98,8 +98,7 @@ class RotatingBeacon(Beacon):
     floor = pl.lit(0.0)
     # Nearly each call goes to another server than the last, and they all come round again.
     ceiling = (
-        TIMED
-        & (_c("servers") <= (_c("calls") / 2).clip(upper_bound=12))
+        (_c("servers") <= (_c("calls") / 2).clip(upper_bound=12))
         & (_c("calls") >= 0.3 * _c("count"))
         & (_c("regular") >= 0.8)
     ).cast(pl.Float64)

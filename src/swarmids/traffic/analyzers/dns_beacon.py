@@ -7,7 +7,7 @@ from swarmids.traffic.aggregates.statistics import DAY
 from swarmids.traffic.analyzers.analyzer import Explanation, Row
 from swarmids.traffic.analyzers.dns_tunnel import ASKS_BLOCK_LIST, OWN_QUERY, RARE_TYPE
 from swarmids.traffic.analyzers.evidence import SMALL_SITE, rising
-from swarmids.traffic.analyzers.timed import BEGINNING, TIMED, TIMER_SIGNS, Timed, about_timer
+from swarmids.traffic.analyzers.timed import BEGINNING, TIMER_SIGNS, Timed, about_timer
 
 _c = pl.col
 
@@ -33,8 +33,9 @@ class DnsBeacon(Timed):
         "shared": rising(_c("askers"), 1, 8),
         # A fresh name gets past every cache to the domain's own server, and text carries orders.
         "past_caches": pl.max_horizontal(_c("names") >= _c("calls") / 2, _c("rare_types") >= 0.5),
+        # So does asking a server that is no resolver, since it is asked about nothing else.
+        "direct": ~_c("dst_home") & (_c("zones") == 1),
     }
-    ceiling = TIMED.cast(pl.Float64)
 
     def technique(self, row: Row) -> str:
         return "T1071.004"

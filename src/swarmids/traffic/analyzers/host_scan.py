@@ -31,19 +31,19 @@ class HostScan(Analyzer):
         by=("src_id", "tcp", "dst_port"),
         how={
             "silent": Distinct("dst_id", where=IN_VAIN & ~_c("resolved")),
-            "probed": Distinct("dst_id", where=(IN_VAIN | _c("empty")) & ~_c("resolved")),
+            "greeted": Distinct("dst_id", where=ANSWERED & _c("empty") & ~_c("resolved")),
             "failures": Sum(IN_VAIN | _c("empty")),
             "alive": Sum(_c("state") != "unanswered"),
         },
         span=2 * HOUR,
         idle=2 * HOUR,
     )
-    size = _c("probed")
+    size = _c("silent") + _c("greeted")
     score = at_most_lead(
         pl.max_horizontal(
             # Resolvers, time clients and discovery lose many datagrams on a healthy day.
             reaching(_c("silent"), pl.when("housekeeping").then(100).otherwise(20)),
-            reaching(_c("probed"), 150),  # a monitor also opens and closes, but with fewer hosts
+            reaching(size, 150),  # a monitor also opens and closes, but with fewer hosts
         ),
         unless=~_FROM_A_PEER_LIST,
     ) * ((_FAILED >= 0.7) | (_c("silent") >= 100) & _c("dst_home") & (_FAILED >= 0.3))
@@ -55,9 +55,9 @@ class HostScan(Analyzer):
     def explain(self, row: Row) -> Explanation:
         seconds, failed = max(row["end"] - row["first"], 0), row["failures"] / row["count"]
         port = f"port {row['dst_port']}" if "dst_port" in self.aggregate.by else "any port"
-        reason = f"{row['probed']:,.0f} hosts tried on {port} in {lasting(seconds)}"
+        reason = f"{row['size']:,.0f} hosts tried on {port} in {lasting(seconds)}"
         return reason, {
-            "hosts": row["probed"],
+            "hosts": row["size"],
             "silent_hosts": row["silent"],
             "share_without_exchange": failed,
             "seconds": seconds,

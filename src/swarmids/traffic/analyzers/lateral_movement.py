@@ -16,7 +16,7 @@ _DYNAMIC = _PORT >= 49152  # where the endpoint mapper sends a client
 _SESSION = _c("tcp") & (_c("bytes") >= 1000)
 _PUSH = 30_000  # bytes: a script or a program, and more than logging in takes
 _SENT = pl.coalesce("sent_bytes", _c("bytes") / 2)
-_UPLOAD = _SMB & (_SENT >= 0.75 * _c("bytes")) & (_SENT >= _PUSH)
+_UPLOAD = _SMB & (0.75 * _c("bytes") <= _SENT) & (_SENT >= _PUSH)
 
 _TARGETS = Aggregate(
     by=("dst_id",),
@@ -76,7 +76,7 @@ class LateralMovement(Analyzer):
             "mapped": Sum(_MAPPER),
             "call_bytes": Sum(_SENT, where=_DYNAMIC),
             "call_replies": Sum(_c("bytes") - _SENT, where=_DYNAMIC),
-            "file_bytes": Sum(_SENT, where=_SMB & (_c("bytes") / 2 <= _SENT)),
+            "file_bytes": Sum(_SENT, where=_UPLOAD),
             "desktop": Sum(_DESKTOP),
         },
         span=30 * MINUTE,

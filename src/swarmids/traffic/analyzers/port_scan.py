@@ -18,14 +18,14 @@ class PortScan(Analyzer):
     aggregate = Aggregate(
         by=("src_id", "dst_id", "tcp"),
         how={
-            "ports": Distinct("dst_port"),
+            "open": Distinct("dst_port", where=ANSWERED),
             "closed": Distinct("dst_port", where=IN_VAIN),
-            "source_ports": Distinct("src_port"),
+            "source_ports": Distinct("src_port", where=~_c("tcp")),
         },
         span=2 * HOUR,
         idle=2 * HOUR,
     )
-    size = _c("ports")
+    size = _c("open") + _c("closed")
     # A UDP service's late replies come from its one port to many, which a scan seldom does.
     score = reaching(
         _c("closed"), pl.when("tcp").then(20).when(_c("source_ports") > 2).then(40).otherwise(100)
@@ -37,8 +37,8 @@ class PortScan(Analyzer):
 
     def explain(self, row: Row) -> Explanation:
         seconds = max(row["end"] - row["first"], 0)
-        return f"{row['ports']:,.0f} distinct ports of one host in {lasting(seconds)}", {
-            "ports": row["ports"],
+        return f"{row['size']:,.0f} distinct ports of one host in {lasting(seconds)}", {
+            "ports": row["size"],
             "closed_ports": row["closed"],
             "seconds": seconds,
             "answered": [],

@@ -4,8 +4,8 @@ from typing import Any
 
 import polars as pl
 
-from swarmids.traffic.aggregates import Aggregate, Distinct, First, Table
-from swarmids.traffic.aggregates.statistics import HOUR, MINUTE
+from swarmids.traffic.aggregates import First
+from swarmids.traffic.aggregates.statistics import HOUR
 from swarmids.traffic.aggregates.timers import Timers
 from swarmids.traffic.analyzers.analyzer import Explanation, Row
 from swarmids.traffic.analyzers.evidence import (
@@ -16,16 +16,11 @@ from swarmids.traffic.analyzers.evidence import (
 from swarmids.traffic.analyzers.wording import lasting
 
 _c = pl.col
-_HOSTS = Aggregate(by=("src_id",), how={"woke": First("clock")}, idle=2 * HOUR, room=1 << 16)
-_BUSTLE = Aggregate(
-    by=("src_id",), how={"company": Distinct("server")}, span=2 * MINUTE, idle=HOUR, room=1 << 14
-)
 # For the aggregate of each kind: how long the host had been up when the calls began, and how many
 # servers it had just called.
-BEGINNING = {"began_later": First("awake"), "began_amid": First("company")}
+BEGINNING = {"began_later": First(_c("clock") - _c("woke")), "began_amid": First("company")}
 _FEWEST_CALLS, _LEAST_SIGNIFICANCE = 4, 4.0
 
-TIMED = (_c("calls") >= _FEWEST_CALLS) & (_c("significance") >= _LEAST_SIGNIFICANCE)
 TIMER_SIGNS = {
     "beacon": pl.lit(1),
     "timer": rising(_c("significance"), _LEAST_SIGNIFICANCE, 16),
@@ -54,14 +49,13 @@ class Timed(Weighing):
 
     def __init__(self, weights: Weights | None = None) -> None:
         super().__init__(weights)
-        self.tables |= {"hosts": Table(_HOSTS), "bustle": Table(_BUSTLE)}
         self._timers = Timers(self.aggregate.room)
 
     def measure(self, candidates: pl.DataFrame) -> pl.DataFrame:
-        woke = self.tables["hosts"].add(candidates)["woke"]
-        company = self.tables["bustle"].add(candidates)["company"]
-        channels = super().measure(candidates.with_columns(company, awake=_c("clock") - woke))
-        return self._timers.add(channels, self.is_call).filter(_c("calls") >= _FEWEST_CALLS)
+        channels = super().measure(candidates)
+        return self._timers.add(channels, self.is_call).filter(
+            _c("significance") >= _LEAST_SIGNIFICANCE
+        )
 
     def gaps(self, row: Row) -> list[float]:
         return self._timers.gaps(row["slot"])

@@ -27,11 +27,13 @@ class Clock:
         """The time of the latest event read, even if no other has yet agreed with it."""
         return max(float(self._state[_RECENT]), self.now) if self.now is not None else None
 
-    def read(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-        """For each event the time of day, and the seconds elapsed, which never fall."""
+    def read(
+        self, start: np.ndarray, end: np.ndarray, sequence: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """For the events taken in `sequence`, the time `now`, and a `clock` that never falls."""
         out = np.empty((2, len(start)))
-        _tick(self._state, start, end, out)
-        return out
+        _tick(self._state, start, end, sequence, out)
+        return {"now": out[0], "clock": out[1]}
 
     def memory(self) -> dict[str, Any]:
         return {"state": self._state}
@@ -41,8 +43,10 @@ class Clock:
 
 
 @njit(cache=True, nogil=True)
-def _tick(state: np.ndarray, start: np.ndarray, end: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(start)):
+def _tick(
+    state: np.ndarray, start: np.ndarray, end: np.ndarray, sequence: np.ndarray, out: np.ndarray
+) -> None:
+    for i in sequence:
         if not state[_ROWS]:
             state[_NOW] = start[i]
             for back in range(_AGREEING):

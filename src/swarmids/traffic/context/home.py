@@ -5,30 +5,26 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any
 
 import numpy as np
-import polars as pl
+from numba import njit
 
 from swarmids.support.errors import InputError
-from swarmids.traffic.aggregates import Aggregate, Distinct, Table
+from swarmids.traffic.hashing import readonly
 
 Network = IPv4Network | IPv6Network
 
-PRIVATE = tuple(
-    map(
-        ip_network,
-        (
-            *("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "169.254.0.0/16", "127.0.0.0/8"),
-            *("fc00::/7", "fe80::/10", "::1/128"),
-        ),
-    )
+PRIVATE = (
+    *("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "169.254.0.0/16", "127.0.0.0/8"),
+    *("fc00::/7", "fe80::/10", "::1/128"),
 )
-_GROUPS = tuple(map(ip_network, ("224.0.0.0/3", "0.0.0.0/8", "ff00::/8", "::/128")))
+# No one host: multicast, broadcast, and the address of one that has none yet.
+_GROUPS = ("224.0.0.0/3", "0.0.0.0/8", "ff00::/8", "::/128")
 _MAPPED = 0xFFFF << 32
-# A sensor sees its site talk with all the world, and the world only with its site.
-_FEWEST_REGIONS = 4
-_MOST_INFERRED = 1024
-_REGIONS = Aggregate(by=("subnet",), how={"regions": Distinct("region")}, room=1 << 16)
-
-_c = pl.col
+# A sensor sees its site talk with all the world, and the world only with its site. So a subnet
+# (a /24 or /64) is home once it has dealt with this many regions (a /16 or /32) that are not.
+_REGIONS = 4
+_SUBNETS, _WAYS = 1 << 16, 4
+_SUBNET, _COUNT, _FIRST_REGION = range(3)
+_ELSEWHERE, _HOME, _GROUP = range(3)
 
 
 def parse_networks(texts: Iterable[str]) -> list[Network]:
@@ -41,120 +37,106 @@ def parse_networks(texts: Iterable[str]) -> list[Network]:
     return networks
 
 
-def within(end: str, networks: Iterable[Network]) -> pl.Expr:
-    """Whether the address at this end, `src` or `dst`, lies in one of the networks."""
-    high, low, tests = _c(f"{end}_high"), _c(f"{end}_low"), [pl.lit(False)]
-    for network in networks:
-        first, last = (int(network[i]) + _MAPPED * (network.version == 4) for i in (0, -1))
-        if first >> 64 == last >> 64 and network.num_addresses < 1 << 64:
-            tests.append((high == _u64(first >> 64)) & low.is_between(_u64(first), _u64(last)))
-        else:
-            tests.append(high.is_between(_u64(first >> 64), _u64(last >> 64)))
-    return pl.any_horizontal(tests)
-
-
-def subnet(end: str) -> pl.Expr:
-    """A number for the /24 or /64 of this end."""
-    return pl.when(_c(f"{end}_high") == 0).then(_c(f"{end}_low") // 256).otherwise(f"{end}_high")
-
-
-def _region(end: str) -> pl.Expr:
-    """A number for the /16 or /32 of this end."""
-    high = _c(f"{end}_high")
-    return pl.when(high == 0).then(_c(f"{end}_low") // 2**16 % 2**16).otherwise(high // 2**32)
-
-
-def _u64(number: int) -> pl.Expr:
-    return pl.lit(number % 2**64, pl.UInt64)
-
-
 class Home:
     def __init__(self, named: Sequence[Network] = ()) -> None:
         self.assumed = not named
-        self._networks = tuple(named or PRIVATE)
-        self._shown = set(named)  # of the private ranges, only those in use are worth telling
-        self._inferred: dict[int, int] = {}  # each subnet, and the event from which it counts
-        self.table = Table(_REGIONS)
-        # To or from no one host: multicast, broadcast and the address of one that has none yet.
-        self._facts = {
-            "src_home": within("src", self._networks),
-            "dst_home": within("dst", self._networks),
-            "multicast": within("dst", _GROUPS) | within("src", _GROUPS),
-        }
+        self._networks = list(named or map(ip_network, PRIVATE))
+        self._ranges = np.array(
+            [_range(net) for net in (*map(ip_network, _GROUPS), *self._networks)], np.uint64
+        )
+        self._used = np.zeros(len(self._ranges), bool)
+        self._subnets = np.zeros((_SUBNETS, _FIRST_REGION + _REGIONS), np.int64)
 
     @property
     def networks(self) -> list[str]:
+        """Those named; or the private ones that are in use, and those inferred."""
+        used = self._used[len(_GROUPS) :] | (not self.assumed)
+        found = self._subnets[self._subnets[:, _COUNT] >= _REGIONS, _SUBNET].astype(np.uint64)
         inferred = (
-            ip_network((net << 64, 64) if net >> 40 else ((net << 8) - _MAPPED, 24))
-            for net in self._inferred
-            if net >> 40 or net << 8 >= _MAPPED
+            ip_network((net << 64, 64) if net >> 40 else (net << 8 & 0xFFFFFFFF, 24))
+            for net in sorted(found.tolist())
         )
-        return [*(str(net) for net in self._networks if net in self._shown), *map(str, inferred)]
+        return [str(net) for net in (*np.array(self._networks, object)[used], *inferred)]
 
-    def placed(self, events: pl.DataFrame, *, learn: bool) -> pl.DataFrame:
-        """The events with `src_home`, `dst_home` and `multicast`."""
-        events = events.lazy().with_columns(**self._facts).collect()
-        if not self.assumed:
-            return events
-        self._note_private(events)
-        if learn:
-            self._learn(events)
-        if not self._inferred:
-            return events
-        nets = pl.Series(list(self._inferred), dtype=pl.UInt64)
-        since = list(self._inferred.values())
-        return events.with_columns(
-            _c(f"{end}_home")
-            | (_c("order") >= subnet(end).replace_strict(nets, since, default=2**62))
-            for end in ("src", "dst")
-        )
+    def placed(self, addresses: np.ndarray, sequence: np.ndarray) -> dict[str, np.ndarray]:
+        """`src_home`, `dst_home` and `multicast`, for the events taken in `sequence`.
+
+        The rows of `addresses` are the high and low halves of the sources, and then of the targets.
+        """
+        places = np.empty((2, len(sequence)), np.uint8)
+        tables = self._ranges, self._used, self._subnets
+        _place(*tables, self.assumed, readonly(addresses), sequence, places)
+        src, dst = places
+        multicast = (src == _GROUP) | (dst == _GROUP)
+        return {"src_home": src == _HOME, "dst_home": dst == _HOME, "multicast": multicast}
 
     def memory(self) -> dict[str, Any]:
-        return {"inferred": list(self._inferred.items()), "table": self.table.memory()}
+        rows = np.flatnonzero(self._subnets[:, _COUNT])
+        return {"rows": rows, "subnets": self._subnets[rows]}
 
     def restore(self, memory: dict[str, Any]) -> None:
-        self._inferred = {int(net): int(since) for net, since in memory["inferred"]}
-        self.table.restore(memory["table"])
+        if self.assumed:
+            self._subnets[memory["rows"]] = memory["subnets"]
+            self._subnets[:, _COUNT] = self._subnets[:, _COUNT].clip(0, _REGIONS)  # it is an index
 
-    def _note_private(self, events: pl.DataFrame) -> None:
-        for end in ("src", "dst"):
-            ours = events.select(f"{end}_high", f"{end}_low").filter(events[f"{end}_home"])
-            if len(ours) and (unseen := [net for net in self._networks if net not in self._shown]):
-                seen = ours.select(within(end, [net]).any().alias(str(net)) for net in unseen)
-                self._shown.update(net for net in unseen if seen[str(net)].item())
 
-    def _learn(self, events: pl.DataFrame) -> None:
-        public = (
-            events.lazy()
-            .filter(~(_c("src_home") | _c("dst_home") | _c("multicast")))
-            .select(
-                "order",
-                "clock",
-                **{f"{end}_subnet": subnet(end) for end in ("src", "dst")},
-                **{f"{end}_region": _region(end) for end in ("src", "dst")},
-            )
-            .collect()
-        )
-        if public.is_empty():
-            return
-        # Each row counts for both of its ends, one after the other.
-        pairs = {
-            "order": ("order", "order"),
-            "clock": ("clock", "clock"),
-            "subnet": ("src_subnet", "dst_subnet"),
-            "region": ("dst_region", "src_region"),
-        }
-        ends = self.table.add(
-            pl.DataFrame(
-                {
-                    name: np.column_stack([public[part].to_numpy() for part in parts]).ravel()
-                    for name, parts in pairs.items()
-                }
-            )
-        )
-        own = ends["regions"].to_numpy()
-        other = own.reshape(-1, 2)[:, ::-1].ravel()
-        ours = ends.select("subnet", "order").filter((own >= _FEWEST_REGIONS) & (own > 2 * other))
-        for net, order in ours.unique("subnet", keep="first", maintain_order=True).iter_rows():
-            if len(self._inferred) < _MOST_INFERRED:
-                self._inferred.setdefault(net, order)
+def _range(network: Network) -> tuple[int, int, int, int]:
+    """The halves of its address, and of its mask."""
+    first = int(network[0]) + _MAPPED * (network.version == 4)
+    return *divmod(first, 2**64), *divmod(2**128 - network.num_addresses, 2**64)
+
+
+@njit(cache=True, nogil=True)
+def _place(
+    ranges: np.ndarray,
+    used: np.ndarray,
+    subnets: np.ndarray,
+    infer: bool,
+    addresses: np.ndarray,
+    sequence: np.ndarray,
+    places: np.ndarray,
+) -> None:
+    groups = len(_GROUPS)
+    subnet, region, rows = np.empty(2, np.int64), np.empty(2, np.int64), np.empty(2, np.int64)
+    for i in sequence:
+        for end in range(2):
+            high, low = addresses[2 * end, i], addresses[2 * end + 1, i]
+            places[end, i] = _ELSEWHERE
+            for k in range(len(ranges)):
+                if low & ranges[k, 3] == ranges[k, 1] and high & ranges[k, 2] == ranges[k, 0]:
+                    places[end, i], used[k] = _GROUP if k < groups else _HOME, True
+                    break
+            if infer and places[end, i] == _ELSEWHERE:
+                subnet[end] = np.int64(high) if high else np.int64(low) >> 8
+                region[end] = np.int64(high) >> 32 if high else np.int64(low) >> 16
+                row = rows[end] = _row_for(subnets, subnet[end])
+                if subnets[row, _SUBNET] == subnet[end] and subnets[row, _COUNT] == _REGIONS:
+                    places[end, i] = _HOME
+        if not infer or places[0, i] != _ELSEWHERE or places[1, i] != _ELSEWHERE:
+            continue
+        for end in range(2):
+            row = rows[end]
+            if subnets[row, _COUNT] == _REGIONS:  # there is room only for those that are home
+                continue
+            if subnets[row, _SUBNET] != subnet[end]:
+                subnets[row, _SUBNET], subnets[row, _COUNT] = subnet[end], 0
+            count = subnets[row, _COUNT]
+            for k in range(count):
+                if subnets[row, _FIRST_REGION + k] == region[1 - end]:
+                    break
+            else:
+                subnets[row, _FIRST_REGION + count] = region[1 - end]
+                subnets[row, _COUNT] += 1
+
+
+@njit(inline="always")
+def _row_for(subnets: np.ndarray, subnet: int) -> int:
+    """The subnet's row, or else the one that it would take: that which has seen least."""
+    first = ((subnet * 0x1E3779B97F4A7C15 >> 40) & (_SUBNETS // _WAYS - 1)) * _WAYS
+    least = first
+    for row in range(first, first + _WAYS):
+        if subnets[row, _SUBNET] == subnet:
+            return row
+        if subnets[row, _COUNT] < subnets[least, _COUNT]:
+            least = row
+    return least

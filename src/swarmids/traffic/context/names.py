@@ -86,6 +86,12 @@ class Names:
         texts = pl.Series([self._texts.get(each) for each in distinct.to_list()], dtype=pl.String)
         return ids.replace_strict(distinct, texts, default=None)
 
+    def spelt(self, events: pl.DataFrame) -> pl.DataFrame:
+        """The events with `name`, of which connections otherwise carry only the id."""
+        return (
+            events if "name" in events else events.with_columns(name=self.texts(events["name_id"]))
+        )
+
     def memory(self) -> dict[str, Any]:
         self._forget_unused(always=True)
         texts = pl.DataFrame(

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from swarmids.traffic.aggregates import Aggregate, Distinct, Sum, Table
-from swarmids.traffic.aggregates.statistics import DAY
+from swarmids.traffic.aggregates import Aggregate, Distinct, First, Sum, Table
+from swarmids.traffic.aggregates.statistics import DAY, HOUR, MINUTE
 
 _c = pl.col
 _AGGREGATES = {
@@ -23,7 +23,17 @@ _AGGREGATES = {
     "domains": Aggregate(
         by=("server",), how={"askers": Distinct("src_id", where=~_c("forwarded"))}, span=2 * DAY
     ),
-    "resolvers": Aggregate(by=("resolver",), how={"served": Sum(pl.lit(1))}, room=1 << 12),
+    "hosts": Aggregate(by=("src_id",), how={"woke": First("clock")}, idle=2 * HOUR, room=1 << 16),
+    "bustle": Aggregate(
+        by=("src_id",),
+        how={"company": Distinct("called")},
+        span=2 * MINUTE,
+        idle=HOUR,
+        room=1 << 14,
+    ),
+    "resolvers": Aggregate(
+        by=("resolver",), how={"served": Sum(pl.lit(1)), "zones": Distinct("server")}, room=1 << 12
+    ),
 }
 # The servers inside all share the site's own domain, and some outside share a proxy's address.
 _BY_NAME = _c("domain_id").is_not_null() & (~_c("dst_home") | _c("proxied"))
@@ -40,28 +50,36 @@ class Servers:
     def compared(self, flows: pl.DataFrame, dns: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Both with `server`, its `clients` and `siblings` (names in use), and `site_hosts`.
 
-        Queries also gain their domain's `askers`, and `forwarded` if a resolver passes them on.
+        Of the client they say when it `woke`, and its `company`: the servers that it just called.
+        Queries also gain their domain's `askers`, the `zones` that their resolver has been asked
+        about, and `forwarded` if a resolver passes them on.
         """
-        flows, dns = self._sized(flows.with_columns(server=_SERVER), dns)
         dns = dns.filter(_c("dst_port") == 53, ~_c("multicast"), _c("name").is_not_null())
-        dns = dns.with_columns(server="domain_id")
-        # Failed calls from the Internet say nothing of a server, and may be spoofed.
-        counted = flows.select(
-            "order",
-            "clock",
-            "server",
-            "name_id",
-            src_id=pl.when(~_c("outsider") | _c("opened") & ~_c("empty")).then("src_id"),
+        flows, dns = self._sized(
+            flows.with_columns(server=_SERVER), dns.with_columns(server="domain_id")
         )
-        of_flows, of_queries = self.tables["servers"].join(counted, dns)
-        flows, dns = flows.hstack(of_flows), dns.hstack(of_queries.fill_null(0))
+        # Failed calls from the Internet say nothing of a server, and may be spoofed.
+        telling = flows.select(~_c("outsider") | _c("opened") & ~_c("empty")).to_series()
+        calls = flows.select("order", "clock", "server", "name_id", "src_id", "housekeeping")
+        calls = calls.filter(telling).with_columns(
+            called=pl.when(~_c("housekeeping")).then("server")
+        )
+        places = pl.select(pl.when(telling).then(telling.cum_sum() - 1)).to_series()
+        for name in ("servers", "hosts", "bustle"):
+            of_calls, of_queries = self.tables[name].join(calls, dns)
+            flows, dns = (
+                flows.hstack(of_calls.select(pl.all().gather(places))),
+                dns.hstack(of_queries),
+            )
+        dns = dns.with_columns(_c("clients", "siblings").fill_null(0))
         if len(dns):
-            asked = dns.select("order", "clock", resolver="dst_id").filter(
+            asked = dns.select("order", "clock", "server", resolver="dst_id")
+            asking = dns.select("order", "clock", resolver="src_id")
+            of_asked, of_asking = self.tables["resolvers"].join(asked, asking)
+            forwarded = (of_asking["served"].fill_null(0) >= _FEWEST_SERVED) & (
                 dns["src_id"] != dns["dst_id"]
             )
-            asking = dns.select("order", "clock", resolver="src_id")
-            served = self.tables["resolvers"].join(asked, asking)[1]["served"]
-            dns = dns.with_columns(forwarded=served.fill_null(0) >= _FEWEST_SERVED)
+            dns = dns.with_columns(of_asked["zones"], forwarded=forwarded)
             dns = dns.with_columns(self.tables["domains"].add(dns)["askers"])
         return flows, dns
 

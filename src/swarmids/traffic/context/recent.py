@@ -1,0 +1,67 @@
+"""The latest events, so that a new finding can list those that led to it."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from swarmids.traffic.context.names import Names
+from swarmids.traffic.events import IDENTIFIERS
+
+REACH = 150_000  # events
+_SHARED = ("order", "start", "src", "dst", "dst_port", "proto", *IDENTIFIERS)
+_COLUMNS = {"connections": (*_SHARED, "name_id", "opened"), "dns": (*_SHARED, "name")}
+_MOST_PARTS = 16
+
+
+class Trail:
+    """Rows in rising `order`, from `REACH` before the latest batch on."""
+
+    def __init__(self) -> None:
+        self._parts: list[pl.DataFrame] = []
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        return pl.concat(self._parts, rechunk=False) if self._parts else pl.DataFrame()
+
+    def add(self, rows: pl.DataFrame) -> None:
+        if len(rows):
+            self.forget_before(rows["order"][0])
+            if len(self._parts) > _MOST_PARTS:
+                # A copy of the text too, which would otherwise keep each whole batch in memory.
+                self._parts = [self.rows.with_columns(pl.col(pl.String) + "").rechunk()]
+            self._parts.append(rows)
+
+    def forget_before(self, order: int) -> None:
+        kept = (part[int(part["order"].search_sorted(order - REACH)) :] for part in self._parts)
+        self._parts = [part for part in kept if len(part)]
+
+    def memory(self) -> pl.DataFrame:
+        if self._parts:
+            self.forget_before(self._parts[-1]["order"][-1])
+        return self.rows
+
+    def restore(self, memory: pl.DataFrame) -> None:
+        self._parts = [memory] if len(memory) else []
+
+
+class Recent:
+    def __init__(self, names: Names) -> None:
+        self._names, self._trails = names, {kind: Trail() for kind in _COLUMNS}
+
+    def add(self, **tables: pl.DataFrame) -> None:
+        for kind, table in tables.items():
+            self._trails[kind].add(table.select(_COLUMNS[kind]))
+
+    def find(self, kind: str, orders: pl.Series) -> pl.DataFrame:
+        """The events that have these orders, which must lie within reach."""
+        rows = self._trails[kind].rows
+        places = np.searchsorted(rows["order"].to_numpy(), orders.to_numpy())
+        return self._names.spelt(rows[places.clip(0, len(rows) - 1)])
+
+    def memory(self) -> dict[str, Any]:
+        return {kind: trail.memory() for kind, trail in self._trails.items()}
+
+    def restore(self, memory: dict[str, Any]) -> None:
+        for kind, trail in self._trails.items():
+            trail.restore(memory[kind])
