@@ -11,6 +11,7 @@ from datetime import date, datetime, time
 from functools import partial
 from ipaddress import IPv6Network, ip_network
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,7 @@ class AllowList:
 
     def __init__(self, path: Path, classes: Sequence[str]) -> None:
         self._path, self._classes = path, classes
+        self._lock = Lock()  # analyzers run side by side
         self._content = path.read_bytes()
         self._rules = self._parse()
         self.silenced = Counter({rule.reason: 0 for rule in self._current()})  # flows by reason
@@ -56,13 +58,15 @@ class AllowList:
         A row has the halves of its addresses as events do, `dst_port`, `class`, a host `name` or
         null, and the number of `flows` that it stands for.
         """
-        rules = self._current()
+        with self._lock:
+            rules = self._current()
         if not rules or rows.is_empty():
             return np.zeros(len(rows), bool)
         reason = pl.coalesce(pl.when(rule.condition).then(pl.lit(rule.reason)) for rule in rules)
         judged = rows.select("flows", reason=reason)
         counts = judged.drop_nulls("reason").group_by("reason").agg(pl.sum("flows").cast(pl.Int64))
-        self.silenced.update(dict(counts.iter_rows()))
+        with self._lock:
+            self.silenced.update(dict(counts.iter_rows()))
         return judged["reason"].is_not_null().to_numpy()
 
     def _current(self) -> list[Rule]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from swarmids.support.threads import Mapper
+from swarmids.support.threads import map_threads
 from swarmids.traffic.aggregates import Table
 from swarmids.traffic.allow import AllowList
 from swarmids.traffic.analyzers.analyzer import Analyzer
@@ -15,6 +15,8 @@ from swarmids.traffic.context.site import Site
 from swarmids.traffic.events import Events
 from swarmids.traffic.ledger import Ledger
 from swarmids.traffic.sightings import Sightings, Watcher
+
+_WORTH_THREADS = 10_000  # events
 
 
 class Pipeline:
@@ -27,11 +29,11 @@ class Pipeline:
         allow: AllowList | None = None,
         live: bool = False,
         leads: bool = True,
-        mapper: Mapper = map,
+        jobs: int = 1,
     ) -> None:
         self.site, self.ledger = Site(home), Ledger(baseline, live=live, leads=leads)
         self._baseline, self._allow = baseline, allow
-        self._map = mapper
+        self._jobs = jobs
         self.watchers: list[Watcher] = []
         for analyzer in analyzers:
             self.include(analyzer)
@@ -47,7 +49,8 @@ class Pipeline:
     def add(self, events: Events) -> tuple[Events, pl.DataFrame]:
         """Gives the events as the analyzers saw them, and those that the ledger marks."""
         described = self.site.described(events)
-        found = self._map(lambda watcher: watcher.watch(described, self._allow), self.watchers)
+        jobs = self._jobs if len(events) >= _WORTH_THREADS else 1
+        found = map_threads(lambda each: each.watch(described, self._allow), self.watchers, jobs)
         self.sightings = [each for each in found if each]
         return described, self.ledger.add(self.sightings, self.site.clock.now or 0.0)
 

@@ -92,6 +92,7 @@ class Watch:
             allow=self.allow,
             live=self.live,
             leads=settings.leads,
+            jobs=settings.jobs,
         )
         self._trained = None
         if model:

@@ -38,7 +38,9 @@ class Table:
         They also gain `subject` (the key's hash), `total` (its events since it was last idle)
         and `slot` (a number below `room`, which no other key has meanwhile).
         """
-        return pl.DataFrame({each.name: each for each in (*events, *self._accumulate(events, None))})
+        return pl.DataFrame(
+            {each.name: each for each in (*events, *self._accumulate(events, None))}
+        )
 
     def join(
         self, events: pl.DataFrame, readers: pl.DataFrame
