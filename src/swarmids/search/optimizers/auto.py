@@ -1,37 +1,39 @@
-"""The default search: a swarm of good subsets with local search, which never repeats one."""
+"""The default search: a swarm of good subsets, guided by a surrogate, which never repeats one."""
 
 from bisect import insort
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, combinations, islice
 from statistics import median
-from typing import TypeVar
 
 import numpy as np
 
 from swarmids.search.optimizer import SubsetSearch
+from swarmids.search.surrogate import Surrogate
 
-Item = TypeVar("Item")
 Subset = frozenset[int]
 Move = tuple[Subset, Subset | None]  # a subset to try, and the scored one that it came from
 Batch = dict[Subset, Subset | None]
 
-LEADERS = 24  # the best subsets so far, from which followers start
-CLIMB = 64  # single changes of the best subset that fail before the swarm spreads out
-WALK = 12  # the budget for each feature that leaves room for greedy search's path too
-GROW = 4  # the budget for each feature that leaves room to grow a subset from a small one
+LEADERS = 16  # the best subsets so far, from which followers start
+FOLLOWERS = 16  # drawn for each place in a round; the surrogate picks among them
+DARING = 6.0  # how much the doubt in a follower's cost counts in its favour
+CLIMB = 64  # single changes of the best subset that fail before a climb ends
+GROW = 6  # the budget for each feature that leaves room to grow a subset from a small one
+WALK = 18  # and that leaves room for greedy search's path too
+WIDE = 100  # past so many features the surrogate knows too few subsets to lead the search
 SCOUT_SIZES = (4, 5, 5, 6, 6, 7, 8)  # large enough to hold a few features that only work together
 
 
 @dataclass(kw_only=True)
 class AutoSearch(SubsetSearch):
-    """While the best subset can still be improved by one change, all agents climb from it. They
-    try first the changes that paid last time, and then all that paid at once. Where the budget
-    allows, they also follow greedy search's path, and so end no worse than it.
+    """Followers vary the leading subsets, and a surrogate picks those worth scoring. Scouts try
+    small random subsets, and are the more numerous the less the leaders have gained on chance: that
+    is when features may matter only together.
 
-    From a local optimum they spread out. Followers swap a leader's features or move towards another
-    leader. Scouts try small random subsets, and are the more numerous the less the leaders have
-    gained on chance: that is when features may matter only together.
+    On a wide table or a small budget, and in the last rounds of any search, all agents first climb
+    from the best subset. They try the changes that paid last time, and then all that paid at once.
+    On a large budget they also follow greedy search's path, and so end no worse than it.
     """
 
     population: int = 16
@@ -44,8 +46,9 @@ class AutoSearch(SubsetSearch):
         leftovers = ((frozenset(features), None) for features in every)
         opening = space.sizes(self.population // 2 + 1)
         self.reserve = self._prefixes(opening)
-        # A large subset would take an early lead, and the search would then only prune it.
-        if GROW * space.dimensions <= self.task.budget:
+        # A large subset would take an early lead, and the search would then only prune it. So the
+        # large ones wait until half of the budget is spent.
+        if self.grows:
             opening = np.array(sizes[: len(opening)])
         batch = self._fresh({}, self._prefixes(opening), len(opening))
         self._fresh(batch, self._scouts(), self.population)
@@ -61,8 +64,8 @@ class AutoSearch(SubsetSearch):
 
     def _begin(self) -> None:
         self.seen: dict[Subset, float] = {}
-        self.leaders: list[tuple[float, int, Subset]] = []
-        self.front: dict[int, Subset] = {}  # the best of each size
+        self.surrogate = Surrogate(self.space.dimensions)
+        self.grows = self.space.dimensions <= min(self.task.budget / GROW, WIDE)
         self.ranking = self.space.ranking()
         # What adding and what dropping each feature last took off the cost.
         self.gains = np.zeros((2, self.space.dimensions))
@@ -75,14 +78,16 @@ class AutoSearch(SubsetSearch):
 
     def _plan(self, chance: float) -> Batch:
         """The next round. `chance` is the cost of a middling subset."""
-        cost, _, best = self.leaders[0]
+        cost, best = self.best_cost, _subset(self.best > 0)
         self._order_changes()
         batch = self._fresh({}, self._combined(), self.population)
         self.origin = best
-        if self.tries.get(best, 0) < CLIMB:
+        climbs = not self.grows or self.task.budget - self.spent <= CLIMB
+        if climbs and self.tries.get(best, 0) < CLIMB:
             self._fresh(batch, self._changes(best), self.population)
             self.tries[best] = self.tries.get(best, 0) + len(batch)
-        self._fresh(batch, self.reserve, self.population)
+        if self.progress >= 0.5:
+            self._fresh(batch, self.reserve, self.population)
         self._fresh(batch, self._greedy_steps(), self.population)
         unexplained = min(max(cost / chance, 0), 1) if chance > 0 else 0
         scouts = round((self.population - len(batch)) * (0.05 + 0.85 * unexplained**3))
@@ -105,30 +110,17 @@ class AutoSearch(SubsetSearch):
     def _record(self, moves: Iterable[Move], costs: np.ndarray) -> None:
         self.paid = []
         for (subset, parent), cost in zip(moves, costs.tolist(), strict=True):
-            self._remember(subset, cost)
+            self.seen[subset] = cost
             if parent is not None and len(changed := subset ^ parent) == 1:
                 (feature,) = changed
                 gain = self.gains[int(feature in parent), feature] = self.seen[parent] - cost
                 if gain > 0 and parent == self.origin:
                     insort(self.paid, (-gain, feature))
-        if self.spent:  # on an island, the best may have come from the other member
-            self._remember(_subset(self.best > 0), self.best_cost)
-
-    def _remember(self, subset: Subset, cost: float) -> None:
-        if subset not in self.seen:
-            self.seen[subset] = cost
-            if cost < self.seen[self.front.setdefault(len(subset), subset)]:
-                self.front[len(subset)] = subset
-            if len(self.leaders) < LEADERS or cost < self.leaders[-1][0]:
-                self._promote(subset, cost)
-
-    def _promote(self, subset: Subset, cost: float) -> None:
-        """Leaders keep apart, or they would all be the best subset with one idle feature more."""
-        near = [leader for leader in self.leaders if len(leader[2] ^ subset) == 1]
-        if not near or cost < near[0][0]:
-            self.leaders = [leader for leader in self.leaders if leader not in near]
-            insort(self.leaders, (cost, len(self.seen), subset))
-            del self.leaders[LEADERS:]
+        self.surrogate.add(self.masks, costs)
+        # On an island, the best may have come from the other member.
+        if self.spent and (best := _subset(self.best > 0)) not in self.seen:
+            self.seen[best] = self.best_cost
+            self.surrogate.add(self.best[None] > 0, np.array([self.best_cost]))
 
     def _order_changes(self) -> None:
         """Rank the features to add and to drop: by their last gain, and else by relevance."""
@@ -164,23 +156,28 @@ class AutoSearch(SubsetSearch):
             self.walker = step if self.seen[step] < self.seen.get(self.walker, np.inf) else None
 
     def _followers(self) -> Iterator[Move]:
-        """Half start from a leader, and half from the best subset of a slightly smaller size."""
-        leaders = [subset for _, _, subset in self.leaders]
-        size = len(leaders[0])
-        smaller = [self.front[k] for k in (size, size - 1, size - 2) if k in self.front]
-        changes: dict[Subset, Iterator[Move]] = {}
-        for side, pick, kind, out, into in self.rng.random((8 * self.population, 5)).tolist():
-            base = _favoured(leaders, pick) if side < 0.5 else smaller[int(pick * len(smaller))]
-            if kind < 0.4:
-                if base not in changes:
-                    changes[base] = (m for m in self._changes(base) if m[0] not in self.seen)
-                yield from islice(changes[base], 1)
-            elif kind < 0.85 and base:
-                dropped = _favoured([f for f in self.to_drop if f in base], out)
-                yield base - {dropped} | {_favoured(self.to_add, into)}, base
-            else:
-                apart = np.array(sorted(base ^ leaders[int(out * len(leaders))]))
-                yield base ^ set(apart[self.rng.random(len(apart)) < 0.5].tolist()), base
+        """Variations on the leaders, in the order of what the surrogate hopes of them."""
+        leaders, count = self.surrogate.leaders(), FOLLOWERS * self.population
+        pick, kind, out, into, mate = self.rng.random((5, count))
+        masks = leaders[_favoured(min(LEADERS, len(leaders)), pick)]
+        # Most swap a feature. The rest only drop or add one, or move towards another good subset.
+        sizes = masks.sum(axis=1)
+        drops, adds = (kind < 0.6) & (sizes > 0), (kind > 0.15) & (kind < 0.85)
+        dropped = np.cumsum(sizes) - sizes + (out * sizes).astype(int)
+        masks.flat[np.flatnonzero(masks)[dropped[drops]]] = False
+        masks[adds, (into[adds] * self.space.dimensions).astype(int)] = True
+        moves = kind >= 0.85
+        mates = leaders[(mate[moves] * min(3 * LEADERS, len(leaders))).astype(int)]
+        taken = self.rng.integers(2, size=mates.shape, dtype=bool)
+        masks[moves] = np.where(taken, mates, masks[moves])
+        # The best subset's single changes always take part.
+        changed = [*np.flatnonzero(leaders[0])[:CLIMB], *self.to_add[: 2 * CLIMB]]
+        masks = np.vstack([leaders[0] ^ np.equal.outer(changed, np.arange(masks.shape[1])), masks])
+        sizes = masks.sum(axis=1)
+        masks = masks[(self.space.smallest <= sizes) & (sizes <= self.space.largest)]
+        expected, doubt = self.surrogate.predict(masks)
+        for row in np.argsort(expected - DARING * doubt, kind="stable"):
+            yield _subset(masks[row]), None
 
     def _scouts(self) -> Iterator[Move]:
         space = self.space
@@ -190,9 +187,9 @@ class AutoSearch(SubsetSearch):
 
 
 def _subset(mask: np.ndarray) -> Subset:
-    return frozenset(np.flatnonzero(mask).tolist())
+    return frozenset(mask.nonzero()[0].tolist())
 
 
-def _favoured(items: list[Item], draw: float) -> Item:
-    """An item, with a chance that falls as one over its rank."""
-    return items[int((len(items) + 1) ** draw) - 1]
+def _favoured(count: int, draws: np.ndarray) -> np.ndarray:
+    """Ranks below `count`, with a chance that falls as one over the rank."""
+    return ((count + 1) ** draws).astype(int) - 1
