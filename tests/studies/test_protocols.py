@@ -21,6 +21,7 @@ from swarmids.traffic.model.training import (
     train_labelled,
 )
 from swarmids.traffic.simulator import write_demo_log
+from tests.flow_logs import HEADER, row
 
 KEY = DataKey("traffic", None)
 PLAN = SearchPlan("pso", evaluations=30)
@@ -103,6 +104,24 @@ def test_no_simulated_attack_is_learnt_where_an_attack_type_is_left_out(study_fi
     (dataset,) = load_data(study_file('data = "conn.log"\nrows = 2000'), {}).sets.values()
     train = tasks.parts_of(dataset, Partition("leave-one-attack-out", 0, 0, 0.2, 4)).train
     assert set(train.labels["attack"].tail(train.simulated)) == {"normal"}
+
+
+def test_flow_logs_are_split_in_blocks_of_time(tmp_path):
+    for file in range(2):
+        labels = ("Benign", "scan", "Benign", "flood")
+        rows = (
+            f"{row(100 * file + i, duration=100 * file + i).rstrip()}\t{labels[i % 4]}\n"
+            for i in range(40)
+        )
+        (tmp_path / f"{file}.log").write_text(f"{HEADER.rstrip()}\tlabel\n{''.join(rows)}")
+    flows = load_dataset(tmp_path)
+    for fold, (train, test) in enumerate(parts(flows, "k-fold").values()):
+        block = range(10 * fold, 10 * fold + 10)
+        assert test.X["duration"].to_list() == [*block, *(100 + i for i in block)]
+        assert len(train) == 60
+    _, test = parts(flows, "leave-one-attack-out")["scan"]
+    normal = test.X["duration"].filter(test.y == "normal")
+    assert normal.to_list() == [32, 34, 36, 38, 132, 134, 136, 138]
 
 
 def test_test_records_guide_neither_the_search_nor_the_threshold(dataset):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 import numpy as np
+import polars as pl
 
 from swarmids.detector.job import hold_out
 from swarmids.support.errors import InputError
@@ -50,7 +51,10 @@ class Partition:
         names, groups = records.labels["attack"], identical_groups(records.X)
         held = (names == _attacks(records)[self.number]).to_numpy(writable=True)
         normal = np.flatnonzero((names == NORMAL).to_numpy())
-        _, share = holdout(np.zeros(len(normal)), groups[normal], self.test_share, self.seed)
+        if records.latest is None:
+            _, share = holdout(np.zeros(len(normal)), groups[normal], self.test_share, self.seed)
+        else:
+            share = records.latest[normal]
         held[normal[share]] = True
         # A copy of a scored record may bear another label, and must not be learnt either.
         return np.flatnonzero(~np.isin(groups, groups[held])), np.flatnonzero(held)
@@ -81,6 +85,11 @@ def split_names(dataset: Dataset, protocol: str, fold_count: int) -> list[str]:
 
 
 def _folds(records: Records, count: int, seed: int) -> list[Split]:
+    if records.latest is not None:
+        # Neighbouring flows share their windows, so each fold is one stretch of each file.
+        block = (pl.int_range(pl.len()) * count // pl.len()).over("file")
+        fold = records.labels.select(block).to_series().to_numpy()
+        return [_sides(fold == number) for number in np.unique(fold) if (fold != number).any()]
     groups = identical_groups(records.X)
     return folds(strata(records, groups), groups, count, seed)
 

@@ -99,7 +99,7 @@ def _warnings(file: StudyFile, data: StudyData, results: Sequence[Result]) -> li
             "This is a quick run on small samples and budgets. Do not cite its figures."
         )
     flows = {key.name for key, own in data.sets.items() if kind_of(own.train.layout).with_simulated}
-    if protocols := {result.run.protocol for result in results if result.run.data in flows}:
+    if on_flows := [result for result in results if result.run.data in flows]:
         early = any(result.is_early for result in results)
         unless = "" if early else ", unless an attack type is left out"
         warnings.append(
@@ -107,10 +107,13 @@ def _warnings(file: StudyFile, data: StudyData, results: Sequence[Result]) -> li
             f"and, for attack or not, simulated scans{unless}. "
             "No simulated flow of ours is scored."
         )
-    if protocols & {"k-fold", "leave-one-attack-out"}:
+    if {each.run.protocol for each in on_flows if each.is_early} & {
+        "k-fold",
+        "leave-one-attack-out",
+    }:
         warnings.append(
-            "Neighbouring flows share their windows, so a random split of a flow log flatters a "
-            "detector. Trust holdout and leave-one-file-out."
+            "Runs of swarmids 0.1.0 split flow logs at random, which flatters a detector, since "
+            "neighbouring flows share their windows. Trust their holdout and leave-one-file-out."
         )
     return [*warnings, *dict.fromkeys([*data.replaced.values(), *_caveats(data, results)])]
 

@@ -1,29 +1,36 @@
-import polars as pl
+import json
 
-from swarmids.traffic.simulator import write_demo_log
-from swarmids.traffic.simulator.demo import simulate_day
+import pytest
+
+from swarmids.cli.demo import NOTE
 
 
-def test_quiet_attacks_lie_on_hosts_that_have_no_label(tmp_path):
-    write_demo_log(tmp_path / "conn.log", 0)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["conn.log", "dns.log", "ssl.log"]
-    conn, dns, ssl = (
-        pl.read_csv(
-            tmp_path / f"{log}.log",
-            separator="\t",
-            comment_prefix="#",
-            has_header=False,
-            infer_schema=False,
-        )
-        for log in ("conn", "dns", "ssl")
-    )
-    uid, src, dst, label = pl.nth(1), pl.nth(2), pl.nth(4), pl.nth(-2)
-    labelled, unknown = conn.filter(label != "Unknown"), conn.filter(label == "Unknown")
-    assert labelled.height == simulate_day(0).height
-    hosts = [{*part.select(src).to_series()} for part in (labelled, unknown)]
-    assert hosts[0].isdisjoint(hosts[1])
-    assert {*dns.select(uid).to_series()} <= {*unknown.select(uid).to_series()}
-    assert dns.filter(pl.nth(8) == "TXT", src == "10.1.0.13").height == 400
-    beacon = ssl.filter(pl.nth(6) == "-")
-    assert beacon.select(src, dst).n_unique() == 1
-    assert 85 < beacon.height < 95
+@pytest.fixture(scope="module")
+def demo(swarmids, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    return folder, swarmids("demo", "--out", folder)
+
+
+def test_it_shows_a_slow_beacon_and_a_tunnel_with_no_training(demo):
+    folder, done = demo
+    assert "a slow beacon on 10.1.0.10 and a DNS tunnel on 10.1.0.13" in done.stderr
+    rows = [line.split()[1:3] for line in done.stdout.split("With no training")[1].splitlines()]
+    assert ["10.1.0.10", "beacon"] in rows
+    assert ["10.1.0.13", "dns-tunnel"] in rows
+    assert "dns-tunnel" in (folder / "traffic.html").read_text()
+    assert all(NOTE in (folder / name).read_text() for name in ("traffic.html", "report.html"))
+
+
+def test_it_runs_again_and_keeps_its_json(demo, swarmids):
+    summary = json.loads(swarmids("demo", "--out", demo[0], "--json").stdout)
+    assert {"features", "search", "threshold", "test", "all_features", "note"} <= set(summary)
+
+
+@pytest.mark.parametrize("name", ["demo.swarmids", "traffic.html", "office/dns.log", "conn.log"])
+def test_it_spares_a_users_file(swarmids, tmp_path, name):
+    (tmp_path / "office").mkdir()
+    # Even a report that swarmids wrote is the user's, unless a demo did.
+    text = "<html><body><footer>Written by swarmids 0.1.0</footer></body></html>"
+    (tmp_path / name).write_text(text)
+    assert "would be lost" in swarmids("demo", "--out", tmp_path, status=2).stderr
+    assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == [text]
