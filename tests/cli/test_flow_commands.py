@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -173,11 +174,11 @@ def test_models_refuse_the_other_kind_of_input_and_calibrate(swarmids, trained, 
     assert "test" not in model.card
 
 
-def test_calibration_keeps_to_its_rate_and_names_whom_it_cannot_quiet(swarmids, trained, tmp_path):
+def test_calibration_keeps_to_its_rate_and_names_whom_it_cannot_quiet(swarmids, tmp_path):
     beacon = "".join(row(10 * i + i % 3, "10.0.0.66") for i in range(300))
     polling = "".join(row(30 * i + i % 11, f"10.0.1.{n}") for i in range(90) for n in range(9))
     (tmp_path / "log").write_text(HEADER + beacon + polling + port_scan())
-    model = model_file.load(trained)
+    model = model_file.load(Path(__file__).parents[1] / "released/0.1.0/baseline.swarmids")
     lowered = replace(model, threshold=0.01, card=model.card | {"settings": {}})
     model_file.save(lowered, tmp_path / "m")
     options = ("--false-alarms", "0.05", "--out", tmp_path / "c", "--json")

@@ -36,17 +36,17 @@ def written(path, rows):
 
 
 def office(folder, day, attacked):
-    site = Site(hosts=24, day=day, hours=12)
+    site = Site(hosts=25, day=day, hours=12)
     if attacked:
         beacon(site, site.desktops[0], period=300, hour=2)
         dns_tunnel(site, site.desktops[1], queries=400, hour=9)
-    write_zeek(merge(simulate_office(hosts=24, day=day, hours=12), site.events()), folder)
+    write_zeek(merge(simulate_office(hosts=25, day=day, hours=12), site.events()), folder)
     return folder
 
 
 @pytest.mark.parametrize(
     "case",
-    ["c2-comfoo", "c2-torii-20", "dns-iodine", "flood-snmp", "guess-ftp-fast", "icmp-tunnel"],
+    ["c2-comfoo", "dns-dnscat2", "dns-iodine", "flood-snmp", "guess-ftp-fast", "icmp-tunnel"],
 )
 def test_a_real_attack_survives_a_baseline_of_its_own_log(real, case):
     cases = json.loads(real("traffic/cases.json").read_text())

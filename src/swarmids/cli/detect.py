@@ -104,18 +104,18 @@ def detect(
         raise InputError("--explain is for tables. A finding in traffic always gives its reason.")
 
     from swarmids.cli.traffic import detect_in_traffic
-    from swarmids.traffic.context.home import parse_networks
-    from swarmids.traffic.watch import Settings
+    from swarmids.traffic.account import needing
 
-    settings = Settings(
+    settings = o.watch_settings(
+        home,
+        timezone,
+        jobs,
         model=model,
-        home=parse_networks(home or ()),
-        timezone=o.parse_timezone(timezone),
         allow=allow,
         follow=follow,
         leads=leads or shown in ("table", "json") or report is not None,
         verdicts=shown == "csv",
         metrics=metrics,
-        jobs=thread_count(jobs),
     )
-    detect_in_traffic(files, settings, shown, out=out, report=report, state=state, leads=leads)
+    with needing(getattr(model, "features", ())):
+        detect_in_traffic(files, settings, shown, out=out, report=report, state=state, leads=leads)

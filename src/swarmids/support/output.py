@@ -11,6 +11,7 @@ from swarmids.support.errors import InputError
 from swarmids.support.folders import files_below
 from swarmids.support.own_files import is_own_file
 
+DRAFTS = ".swarmids-*.part"  # outputs that are still being written
 Identity = tuple[int, int] | str
 
 
@@ -113,7 +114,7 @@ def is_stream(target: Path) -> bool:
 def _new_draft(target: Path) -> Path:
     if target.is_dir():
         raise InputError(f"{target} is a folder. Name a file to write.")
-    draft = target.resolve().with_name(f".swarmids-{secrets.token_hex(6)}.part")
+    draft = target.resolve().with_name(DRAFTS.replace("*", secrets.token_hex(6)))
     try:
         draft.touch(exist_ok=False)
     except OSError as error:

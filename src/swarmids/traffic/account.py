@@ -1,6 +1,8 @@
 """What was read of one input, and what was passed over and why."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from swarmids.support.errors import InputError
@@ -8,6 +10,16 @@ from swarmids.support.errors import InputError
 
 class NotAFlowLog(InputError):
     """The input is something else, such as a table."""
+
+
+@contextmanager
+def needing(features: Sequence[str]) -> Iterator[None]:
+    """Adds a model's features, if any, to the refusal of an input that holds no flows."""
+    try:
+        yield
+    except NotAFlowLog as error:
+        lack = f" It lacks what the model needs: {', '.join(features)}." * bool(features)
+        raise NotAFlowLog(f"{error}{lack}") from None
 
 
 @dataclass

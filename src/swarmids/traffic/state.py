@@ -11,10 +11,10 @@ from filelock import FileLock, Timeout
 
 from swarmids.support.archive import Archive, write_archive
 from swarmids.support.errors import InputError
+from swarmids.support.output import DRAFTS
 
 KIND, FORMAT = "state", 1
 FILE, LOCK = "state.swarmids", "state.lock"
-_DRAFTS = ".swarmids-*.part"
 _DAMAGE = (ValueError, LookupError, TypeError, zipfile.BadZipFile, pl.exceptions.PolarsError)
 
 Route = list[str | int]  # the keys and positions that lead to a value
@@ -35,7 +35,7 @@ class State:
             # It tells who talked to whom, as the logs do.
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._lock.acquire()
-            for draft in self.folder.glob(_DRAFTS):  # of a run that was killed as it saved
+            for draft in self.folder.glob(DRAFTS):  # of a run that was killed as it saved
                 draft.unlink()
         except Timeout:
             raise InputError(

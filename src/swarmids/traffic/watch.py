@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
@@ -115,8 +114,7 @@ class Watch:
                 yield self._step(events) if len(events) else Step([], nothing, nothing)
                 if time.monotonic() - self._metrics_at >= _METRICS_EVERY:
                     self._tell_health()
-            with self._trained.needing() if self._trained else nullcontext():
-                self.reader.check()
+            self.reader.check()
         finally:
             self._tell_health()
         if not self._state:

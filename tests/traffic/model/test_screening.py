@@ -22,9 +22,12 @@ BROWSING = "".join(
         ("called like a beacon", "".join(row(i * 2, HOST, "198.51.100.1") for i in range(60))),
         (
             "had hardly any real exchange",
-            "".join(row(i, f"p{i}", HOST, **PROBE) for i in range(60)),
+            "".join(row(i, f"2001:db8::{i}", HOST, **PROBE) for i in range(60)),
         ),
-        ("took part in a flood", "".join(row(i / 9, f"p{i}", HOST, **PROBE) for i in range(900))),
+        (
+            "took part in a flood",
+            "".join(row(i / 9, f"2001:db8::{i}", HOST, **PROBE) for i in range(900)),
+        ),
     ],
     ids=lambda text: text[:20],
 )

@@ -1,6 +1,5 @@
 """A model that was trained on flows, as one more analyzer."""
 
-from contextlib import AbstractContextManager
 from typing import Any
 
 import polars as pl
@@ -17,7 +16,6 @@ from swarmids.traffic.events import Events
 from swarmids.traffic.hashing import text_hashes
 from swarmids.traffic.model.features import Extractor
 from swarmids.traffic.model.reasons import explanation
-from swarmids.traffic.model.records import needing
 
 FEWEST_FLOWS = 5  # fewer are strays
 _TECHNIQUES = {
@@ -89,9 +87,6 @@ class Trained(Analyzer):
             # As the beacon analyzer does, so that what both find is one incident.
             scope=pl.when(_c("kind") == "beacon").then("server").otherwise(0),
         )
-
-    def needing(self) -> AbstractContextManager[None]:
-        return needing(self._model.features)
 
     def technique(self, row: Row) -> str | None:
         return _TECHNIQUES.get(row["kind"])

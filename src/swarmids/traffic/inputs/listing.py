@@ -7,10 +7,12 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from functools import cached_property
 from io import BufferedReader, FileIO
 from pathlib import Path
 
+from swarmids.support.output import DRAFTS
 from swarmids.traffic.inputs.unpacking import HEAD
 
 _PACKED = r"(\.(gz|bz2|xz|zst))?"
@@ -83,7 +85,8 @@ def _at(path: Path, given: int, visited: set[object], named: bool = False) -> It
         elif stat.S_ISDIR(status.st_mode) and file.inode not in visited:  # links may form a loop
             visited.add(file.inode)
             for name in sorted(os.listdir(path)):  # noqa: PTH208
-                yield from _at(path / name, given, visited)
+                if not fnmatch(name, DRAFTS):
+                    yield from _at(path / name, given, visited)
     except FileNotFoundError:
         return  # moved meanwhile, or a link to nothing
     except OSError as error:

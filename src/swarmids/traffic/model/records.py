@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import tzinfo
 from pathlib import Path
@@ -17,7 +16,6 @@ from swarmids.tables.encoding import Column
 from swarmids.tables.reading.inputs import title_of
 from swarmids.tables.reading.sample import Sampler
 from swarmids.tables.records import FLOWS, ReadOptions, Records
-from swarmids.traffic.account import NotAFlowLog
 from swarmids.traffic.inputs.reader import Reader
 from swarmids.traffic.model.features import FEATURES, Extractor
 from swarmids.traffic.model.labels import labelled_flows, named_flows, tell_left_out
@@ -60,15 +58,6 @@ def featured_flows(logs: Logs, label: str | None = None) -> Iterator[pl.DataFram
             latest = flows["file"][-1]
             yield flows
     reader.check()
-
-
-@contextmanager
-def needing(features: Iterable[str]) -> Iterator[None]:
-    """Adds a model's features to the refusal of an input that holds no flows."""
-    try:
-        yield
-    except NotAFlowLog as error:
-        raise InputError(f"{error} It lacks what the model needs: {', '.join(features)}.") from None
 
 
 def read_flow_records(logs: Logs, options: ReadOptions, *, need_labels: bool = True) -> Records:
