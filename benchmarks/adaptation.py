@@ -1,8 +1,8 @@
 """Drift, and what a hundred answers mend, beside a hundred random questions.
 
-python -m benchmarks.adaptation [shifts] [transfers] [scale]
+python -m benchmarks.adaptation [shifts] [nsl] [kdd99] [cic] [scale]
 
-`shifts` are made within training files: tune on those. `transfers` score the test files. Both ask
+`shifts` are made within training files: tune on those. The next three score test files. All ask
 from half of the new records and score the other half, so no figure is one for an official split.
 """
 
@@ -112,20 +112,27 @@ def shifts():
     shifted("CIC-IDS2017", cic, types(cic, "DoS Hulk", "FTP-Patator"), types(cic, "PortScan"))
 
 
-def transfers():
-    def transfer(title, source, test=()):
-        def train(seed):
-            outcome = train_from_files([str(source)], ReadOptions(), {"seed": seed, "jobs": 2})
-            with TemporaryDirectory() as folder:
-                model_file.save(outcome.model, Path(folder, "model"))
-                return Detector.load(Path(folder, "model"))
+def transfer(title, source, test=()):
+    def train(seed):
+        outcome = train_from_files([str(source)], ReadOptions(), {"seed": seed, "jobs": 2})
+        with TemporaryDirectory() as folder:
+            model_file.save(outcome.model, Path(folder, "model"))
+            return Detector.load(Path(folder, "model"))
 
-        data = load_dataset(source, test=test)
-        report(title, train, data.train, data.test)
+    data = load_dataset(source, test=test)
+    report(title, train, data.train, data.test)
 
+
+def nsl():
     transfer("KDDTrain+ to KDDTest+", "nsl-kdd")
-    transfer("CIC-IDS2017's sample to 2018's", CIC_2017, DATA / "cic-ids2018/sample1000.csv")
+
+
+def kdd99():
     transfer("KDD99's 10% file to its test file", "kdd99")
+
+
+def cic():
+    transfer("CIC-IDS2017's sample to 2018's", CIC_2017, DATA / "cic-ids2018/sample1000.csv")
 
 
 def scale():
@@ -150,4 +157,4 @@ def scale():
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    run_sections(shifts, transfers, scale)
+    run_sections(shifts, nsl, kdd99, cic, scale)
