@@ -8,6 +8,7 @@ import pytest
 from swarmids.sources.models import load_model
 from swarmids.support.errors import InputError
 from swarmids.traffic import learning
+from swarmids.traffic.analyzers.analyzer import INCIDENT_SCORE
 from swarmids.traffic.learning import learn_baseline
 from swarmids.traffic.simulator import Site, merge, simulate_office, write_zeek
 from swarmids.traffic.simulator.planted import beacon, dns_tunnel
@@ -121,6 +122,15 @@ def test_no_score_is_lowered(tmp_path):
     )
     assert known.equals(scores["score"])
     assert (new[1:-1] > known[1:-1]).all() and (new[0], new[-1]) == (0, 1)
+
+
+def test_being_new_makes_an_incident_only_of_a_bare_address(tmp_path):
+    baseline = learnt(written(tmp_path / "log", row()))
+    leads = pl.DataFrame({"name_id": [7, None, None], "nameable": [True, False, True]})
+    leads = leads.with_columns(score=0.3, server=pl.lit(1, pl.UInt64))
+    scores = baseline.raising_the_new(leads)["score"]
+    assert (scores > 0.3).all()
+    assert (scores >= INCIDENT_SCORE).to_list() == [False, False, True]
 
 
 def test_an_empty_log_makes_no_baseline(tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from swarmids.support.archive import Archive, write_archive
-from swarmids.traffic.analyzers.analyzer import Analyzer, Row
+from swarmids.traffic.analyzers.analyzer import INCIDENT_SCORE, Analyzer, Row, at_most_lead
 from swarmids.traffic.context.home import Network, parse_networks
 from swarmids.traffic.hashing import combined, text_hashes
 
@@ -36,6 +36,10 @@ class Baseline:
         new = ~_holds(self.servers, measured["server"].fill_null(0).to_numpy())
         score = pl.col("score")
         raised = _NEW_SERVER_ODDS * score / (1 + (_NEW_SERVER_ODDS - 1) * score)
+        # People visit new domains every day, so that alone makes no incident. A bare address may.
+        weighed = {"name_id", "nameable"} <= set(measured.columns)
+        bare = pl.col("name_id").is_null() & pl.col("nameable") if weighed else pl.lit(False)
+        raised = pl.max_horizontal(score, at_most_lead(raised, bare | (score >= INCIDENT_SCORE)))
         return measured.with_columns(new_server=new).with_columns(
             score=pl.when("new_server").then(raised).otherwise(score)
         )

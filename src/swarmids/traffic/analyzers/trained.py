@@ -72,7 +72,11 @@ class Trained(Analyzer):
             verdict_score=verdicts["score"],
         ).filter(verdicts["verdict"] == ATTACK)
         if self._allow and len(flagged):
-            known = {"class": "kind", "name": self._names.texts(flagged["name_id"]), "flows": 1}
+            known: dict[str, Any] = {
+                "class": "kind",
+                "name": self._names.texts(flagged["name_id"]),
+                "flows": 1,
+            }
             silenced = self._allow.matches(flagged.with_columns(**known))
             allowed = _c("row").is_in(flagged["row"].filter(silenced).implode())
             verdicts = verdicts.with_columns(
