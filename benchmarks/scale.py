@@ -37,7 +37,7 @@ def on_shape(X, y, show):
     theirs, _ = timed(lambda: [tree.fit(X[:cut, s], y[:cut]).predict(X[cut:, s]) for s in subsets])
     show("search, per subset", ours / len(search.subsets_), theirs / PEER_FITS)
 
-    detector = Detector(optimizer="none", false_alarms=None, n_jobs=2)
+    detector = Detector(optimizer="none", classifier="forest", false_alarms=None, n_jobs=2)
     models = detector, RandomForestClassifier(n_jobs=2, random_state=0)
     show("forest, fit", *(timed(lambda m=m: m.fit(X[:cut], y[:cut]))[0] for m in models))
     accuracy = " and ".join(f"{model.score(X[cut:], y[cut:]):.3f}" for model in models)
