@@ -99,9 +99,9 @@ class Servers:
 
     def memory(self) -> dict[str, Any]:
         tables = {name: table.memory() for name, table in self.tables.items()}
-        return tables | {"hosts": list(self._hosts.items())}
+        return tables | {"first_hosts": list(self._hosts.items())}
 
     def restore(self, memory: dict[str, Any]) -> None:
-        self._hosts = {int(host): int(order) for host, order in memory["hosts"]}
+        self._hosts = {int(host): int(order) for host, order in memory["first_hosts"]}
         for name, table in self.tables.items():
             table.restore(memory[name])
