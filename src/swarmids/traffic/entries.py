@@ -74,12 +74,18 @@ class Entry:
     def is_incident(self) -> bool:
         return self.finding.severity < LEAD
 
+    @property
+    def deadline(self) -> float:
+        """When it ends, unless an event comes first."""
+        return self.last_sighting + self.quiet
+
     def count(self, analyzer: str, flows: float, end: float, now: float, order: int) -> None:
         # Two analyzers of one class see much the same flows, so their counts are not added.
         self.flows[analyzer] = self.flows.get(analyzer, 0) + int(flows)
         self.finding.flows = max(self.finding.flows, self.flows[analyzer])
         self.finding.last_seen = max(self.finding.last_seen, end)
-        self.last_sighting, self.last_order = now, order
+        if order >= self.last_order:
+            self.last_sighting, self.last_order = now, order
 
     def consider(self, event: Peak, decides: bool) -> None:
         peak = self.peak

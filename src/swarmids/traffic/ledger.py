@@ -2,12 +2,12 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from functools import partial
-from heapq import merge
+from heapq import heappop, heappush, merge
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -22,18 +22,23 @@ MOST_OPEN = 20_000
 GROWTH = 10  # an alert is written again when its flows have grown by this factor
 MOST_ALIKE = 3  # incidents of one class on one host
 
-_COLUMNS = (
-    "order",
-    "key",
-    "decides",
-    "now",
-    "start",
-    "end",
-    "score",
-    "size",
-    "flows",
-    "stands_for",
-)
+
+class _Row(NamedTuple):
+    """What the ledger reads of a sighting. Rows sort by their first three fields."""
+
+    order: int
+    number: int  # of its `Sightings`
+    place: int  # in their `rows`
+    key: int
+    decides: bool
+    now: float
+    start: float
+    end: float
+    score: float
+    size: float
+    flows: float
+    stands_for: float
+    listed: tuple[Any, ...]
 
 
 class Ledger:
@@ -43,6 +48,7 @@ class Ledger:
         self._baseline, self._live, self._leads = baseline, live, leads
         self._open: dict[int, Entry] = {}
         self._by_host: dict[str, dict[int, Entry]] = {}  # those that add up
+        self._deadlines: list[tuple[float, int, str]] = []  # a heap; no finding ends before its own
         self._ids: dict[str, None] = {}  # the latest that were given
         self._due: list[Finding] = []
         self.dropped = 0  # findings that were ended early for lack of room
@@ -50,48 +56,14 @@ class Ledger:
     def add(self, sightings: Sequence[Sightings], now: float) -> pl.DataFrame:
         """Gives the `order`, `score` and `kind` of each incident's events from its raising on."""
         touched: dict[int, Entry] = {}
-        rows = (_rows(number, each) for number, each in enumerate(sightings))
-        for (
-            order,
-            number,
-            place,
-            key,
-            decides,
-            at,
-            start,
-            end,
-            score,
-            size,
-            flows,
-            *listed,
-        ) in merge(*rows):
-            seen, entry = sightings[number], self._open.get(key)
-            if entry is not None and (
-                at - entry.last_sighting > entry.quiet
-                or (entry.campaign and not self._campaign_of(entry))
-            ):
-                self._end(entry)
-                entry = None
-            if entry is None:
-                entry, decides = self._begin(seen, place), True
+        for row in merge(*(_rows(number, each) for number, each in enumerate(sightings))):
+            self._end_quiet(row.now)
+            entry = self._take(row, sightings[row.number])
             touched[id(entry)] = entry
-            entry.count(seen.analyzer.name, flows, end, at, order)
-            entry.consider(Peak(score, size, partial(seen.describe, place)), decides)
-            if campaign := self._campaign_of(entry):
-                campaign.count(seen.analyzer.name, flows, end, at, order)
-            if decides:
-                for each in seen.earlier.get(order, ()):
-                    (campaign or entry).tally(1, *each)
-                (campaign or entry).tally(int(listed[0]), start, *listed[1:])
-                self._decide(entry, score, order, max(at, end))
         for entry in touched.values():
             entry.settle()
-        marked = _marked(sightings, touched.values())
-        for entry in [
-            each for each in self._open.values() if now - each.last_sighting > each.quiet
-        ]:
-            self._end(entry)
-        return marked
+        self._end_quiet(now)
+        return _marked(sightings, touched.values())
 
     def take_due(self) -> list[Finding]:
         """When live, the alerts since the last call; otherwise the findings that have ended."""
@@ -99,8 +71,8 @@ class Ledger:
         return due
 
     def end_all(self) -> None:
-        for entry in list(self._open.values()):
-            self._end(entry)
+        while self._open:
+            self._end(self._open[next(reversed(self._open))])
 
     def open_findings(self) -> Counter[bool]:
         """How many are incidents, and how many are not."""
@@ -119,13 +91,38 @@ class Ledger:
         for stored in memory["open"]:
             self._keep(Entry.restored(stored))
 
+    def _take(self, row: _Row, seen: Sightings) -> Entry:
+        entry, decides = self._open.get(row.key), row.decides
+        if entry is None:
+            entry, decides = self._begin(seen, row.place), True
+        shown = self._open.get(entry.campaign, entry)
+        for each in {entry, shown}:
+            each.count(seen.analyzer.name, row.flows, row.end, row.now, row.order)
+        entry.consider(Peak(row.score, row.size, partial(seen.describe, row.place)), decides)
+        if decides:
+            for earlier in seen.earlier.get(row.order, ()):
+                shown.tally(1, *earlier)
+            shown.tally(int(row.stands_for), row.start, *row.listed)
+            self._decide(entry, row.score, row.order, max(row.now, row.end))
+        return entry
+
+    def _end_quiet(self, now: float) -> None:
+        while self._deadlines and self._deadlines[0][0] < now:
+            _, key, identity = heappop(self._deadlines)
+            if (entry := self._open.get(key)) and entry.finding.id == identity:
+                if entry.deadline < now:
+                    self._end(entry)
+                else:
+                    heappush(self._deadlines, (entry.deadline, key, identity))
+
     def _begin(self, seen: Sightings, place: int) -> Entry:
         if len(self._open) >= MOST_OPEN:
             # Leads go first, and then the incidents that have been quiet longest.
             entries = sorted(self._open.values(), key=lambda e: (e.is_incident, e.last_sighting))
             for entry in entries[: MOST_OPEN // 10]:
-                self._end(entry)
-                self.dropped += 1
+                if entry.key in self._open:
+                    self._end(entry)
+                    self.dropped += 1
         row = seen.rows.row(place, named=True)
         identity = f"{row['key']} {row['first'] // HOUR:.0f}"
         while (identity := hashlib.sha256(identity.encode()).hexdigest()[:16]) in self._ids:
@@ -140,6 +137,7 @@ class Ledger:
 
     def _keep(self, entry: Entry) -> None:
         self._open[entry.key] = entry
+        heappush(self._deadlines, (entry.deadline, entry.key, entry.finding.id))
         if entry.compromise and not entry.finding.outsider:
             self._by_host.setdefault(entry.finding.host, {})[entry.key] = entry
 
@@ -158,10 +156,7 @@ class Ledger:
         entry.grade(score, order, time)
         if entry.is_incident and not was_incident:
             self._join_campaign(entry)
-        if entry.campaign:
-            if not (campaign := self._campaign_of(entry)):
-                return
-            entry = campaign
+        entry = self._open.get(entry.campaign, entry)
         finding = entry.finding
         worse = finding.severity < entry.written_severity
         if self._live and (worse or finding.flows >= GROWTH * entry.written_flows):
@@ -182,12 +177,12 @@ class Ledger:
             )
             latest.absorb(entry)
 
-    def _campaign_of(self, entry: Entry) -> Entry | None:
-        return self._open.get(entry.campaign) if entry.campaign else None
-
     def _end(self, entry: Entry) -> None:
         del self._open[entry.key]
         host = entry.finding.host
+        for each in list(self._by_host.get(host, {}).values()) if entry.absorbed else ():
+            if each.campaign == entry.key:
+                self._end(each)
         if self._by_host.get(host, {}).pop(entry.key, None) and not self._by_host[host]:
             del self._by_host[host]
         if not entry.campaign:
@@ -210,10 +205,11 @@ class Ledger:
             entry.finding.alerts += self._live
 
 
-def _rows(number: int, seen: Sightings) -> Iterable[tuple[Any, ...]]:
-    order, *rest = _COLUMNS
-    place = pl.int_range(pl.len()).alias("place")
-    return seen.rows.select(order, pl.lit(number), place, *rest, *LISTED).iter_rows()
+def _rows(number: int, seen: Sightings) -> Iterator[_Row]:
+    columns = (_Row._fields[0], *_Row._fields[3:-1])
+    both = zip(*(seen.rows.select(*names).iter_rows() for names in (columns, LISTED)), strict=True)
+    for place, ((order, *rest), listed) in enumerate(both):
+        yield _Row._make((order, number, place, *rest, listed))
 
 
 def _marked(sightings: Sequence[Sightings], entries: Iterable[Entry]) -> pl.DataFrame:

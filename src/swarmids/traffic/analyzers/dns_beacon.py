@@ -2,10 +2,16 @@
 
 import polars as pl
 
-from swarmids.traffic.aggregates import Aggregate, Distinct, Mean
+from swarmids.traffic.aggregates import Aggregate
 from swarmids.traffic.aggregates.statistics import DAY
-from swarmids.traffic.analyzers.analyzer import Explanation, Row
-from swarmids.traffic.analyzers.dns_tunnel import ASKS_BLOCK_LIST, OWN_QUERY, RARE_TYPE
+from swarmids.traffic.analyzers.analyzer import LEAD_SCORE, Explanation, Row
+from swarmids.traffic.analyzers.dns_tunnel import (
+    ASKS_BLOCK_LIST,
+    CARRYING,
+    NAMES,
+    ODD_SHARE,
+    OWN_QUERY,
+)
 from swarmids.traffic.analyzers.evidence import SMALL_SITE, rising
 from swarmids.traffic.analyzers.timed import BEGINNING, TIMER_SIGNS, Timed, about_timer
 
@@ -17,25 +23,19 @@ class DnsBeacon(Timed):
     sought = "beacons over DNS"
     on = "dns"
     where = OWN_QUERY & ~ASKS_BLOCK_LIST & ~_c("local") & (_c("clients") == 0)
-    aggregate = Aggregate(
-        by=("src_id", "server"),
-        how=BEGINNING
-        | {
-            "names": Distinct("name_id"),
-            "rare_types": Mean(RARE_TYPE),
-        },
-        idle=DAY,
-    )
+    aggregate = Aggregate(("src_id", "server"), BEGINNING | NAMES, idle=DAY)
     signs = TIMER_SIGNS | {
         "over_dns": pl.lit(1),
         "popular": _c("popular"),
         "little_known": ~_c("popular") * SMALL_SITE,
         "shared": rising(_c("askers"), 1, 8),
         # A fresh name gets past every cache to the domain's own server, and text carries orders.
-        "past_caches": pl.max_horizontal(_c("names") >= _c("calls") / 2, _c("rare_types") >= 0.5),
+        "past_caches": pl.max_horizontal(_c("names") >= _c("calls") / 2, ODD_SHARE >= 0.5),
         # So does asking a server that is no resolver, since it is asked about nothing else.
         "direct": ~_c("dst_home") & (_c("zones") == 1),
     }
+    # Where the names hold enough data, the tunnel's finding says more.
+    ceiling = (CARRYING < LEAD_SCORE / 10).cast(pl.Float64)
 
     def technique(self, row: Row) -> str:
         return "T1071.004"
@@ -46,6 +46,6 @@ class DnsBeacon(Timed):
             "domain": row["domain"],
             "popular_domain": row["popular"],
             "names": row["names"],
-            "share_of_rare_types": row["rare_types"],
+            "share_of_rare_types": row["odd_types"] / row["count"],
             "clients": row["askers"],
         }

@@ -10,10 +10,23 @@ from swarmids.traffic.analyzers.wording import lasting
 _c = pl.col
 _ORDINARY_TYPES = ("A", "AAAA", "PTR", "SRV", "HTTPS", "SVCB", "SOA", "NS")
 ASKS_BLOCK_LIST = _c("name").str.contains(r"^([0-9]{1,3}\.){4}")  # about a reversed address
-RARE_TYPE = ~_c("type").is_in(_ORDINARY_TYPES)
+_RARE_TYPE = ~_c("type").is_in(_ORDINARY_TYPES)
 OWN_QUERY = ~(_c("forwarded") & (_c("askers") > 0))  # not one whose first client is seen too
+NAMES = {
+    "names": Distinct("name_id"),
+    "characters": Sum(_c("name").str.len_bytes() - _c("domain").str.len_bytes() - 1),
+    "odd_types": Sum(_RARE_TYPE),
+}
 _LENGTH = _c("characters") / _c("count")
-_ODD_SHARE = _c("odd_types") / _c("count")
+ODD_SHARE = _c("odd_types") / _c("count")
+# How sure it is that the names hold data: by their number, their record types or their length.
+CARRYING = pl.max_horizontal(
+    reaching(_c("names") * _LENGTH.clip(upper_bound=15), 3000),
+    reaching(_c("names"), 20) * ((ODD_SHARE >= 0.5) & (_LENGTH >= 10)),
+    # Reputation services are asked long names too, but now and then.
+    reaching(_c("names"), pl.when(_c("start") - _c("first") < 30 * MINUTE).then(20).otherwise(100))
+    * (_LENGTH >= 50),
+)
 
 
 class DnsTunnel(Analyzer):
@@ -27,28 +40,9 @@ class DnsTunnel(Analyzer):
         & ~ASKS_BLOCK_LIST
         & OWN_QUERY
     )
-    aggregate = Aggregate(
-        by=("src_id", "server"),
-        how={
-            "names": Distinct("name_id"),
-            "characters": Sum(_c("name").str.len_bytes() - _c("domain").str.len_bytes() - 1),
-            "odd_types": Sum(RARE_TYPE),
-        },
-        span=DAY,
-        idle=6 * HOUR,
-        room=1 << 18,
-    )
+    aggregate = Aggregate(("src_id", "server"), NAMES, span=DAY, idle=6 * HOUR, room=1 << 18)
     size = _c("names")
-    score = at_most_lead(
-        pl.max_horizontal(
-            reaching(size * _LENGTH.clip(upper_bound=15), 3000),
-            reaching(size, 20) * ((_ODD_SHARE >= 0.5) & (_LENGTH >= 10)),
-            # Reputation services are asked long names too, but now and then.
-            reaching(size, pl.when(_c("start") - _c("first") < 30 * MINUTE).then(20).otherwise(100))
-            * (_LENGTH >= 50),
-        ),
-        unless=~_c("popular"),
-    ) * (
+    score = at_most_lead(CARRYING, unless=~_c("popular")) * (
         # Names that are then connected to are addresses, not data. Reputation services put data
         # in names too, but much of the site asks them.
         (_c("siblings") < size / 5) & (_c("askers") <= 3) & (size >= _c("count") / 20)
