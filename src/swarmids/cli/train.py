@@ -64,7 +64,7 @@ def train(
             "--optimizer": optimizer, "--optimizer-setting": optimizer_settings,
             "--evaluations": evaluations, "--max-features": max_features,
             "--error-weight": error_weight != 0.99, "--wrapper": wrapper != "tree",
-            "--checkpoint": checkpoint, "--classifier": classifier != "forest",
+            "--checkpoint": checkpoint, "--classifier": classifier,
             "--classifier-setting": classifier_settings, "--false-alarms": false_alarms,
             "--seed": seed,
         })  # fmt: skip
