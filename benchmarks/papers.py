@@ -42,7 +42,7 @@ def section(name: str, out: Path, options: list[str]) -> tuple[str, str]:
     rest = re.sub(r"^\*\*(.+)\*\*$", r"### \1", rest, flags=re.MULTILINE)
     if not full:
         return name, f"{title} {took}\n{rest}"
-    # The paper's first section has its title and its departures.
+    # The paper's first section has its title, its warnings and its departures.
     figures = rest[rest.index("### Verdict") :].partition("### Departures")[0]
     typed = shlex.join(["swarmids", "study", name, "--full", *part])
     return name + FULL, f"`{typed}` {took}\n\n{figures}"

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from swarmids.estimators.selector import SwarmSelector
     from swarmids.search.continuous import minimize
     from swarmids.sources.records import load_dataset
+    from swarmids.studies.library import run_study
     from swarmids.support.errors import InputError
 
 # Exports are lazy: importing scikit-learn takes a second that `swarmids detect` need not spend.
@@ -29,6 +30,7 @@ _HOMES = {
     "SwarmSelector": "estimators.selector",
     "load_dataset": "sources.records",
     "minimize": "search.continuous",
+    "run_study": "studies.library",
 }
 __all__ = [
     "AnfisClassifier",
@@ -41,6 +43,7 @@ __all__ = [
     "SwarmSelector",
     "load_dataset",
     "minimize",
+    "run_study",
 ]
 
 ensure_cache_folder()

@@ -130,3 +130,20 @@ def test_a_left_out_attack_keeps_its_name_when_the_types_are_counted_anew(copy):
 def test_figures_that_rest_on_a_column_now_left_out_are_said_to(copy):
     done = run_study(read_study(str(copy / "leaky.toml")), copy / "leaky", {}, 1)
     assert "now left out, so do not trust their figures: attack_cat" in done.summary.warnings[-1]
+
+
+def test_a_new_measure_is_worked_out_from_the_journal_or_shown_as_missing(copy):
+    resume(copy)
+    for row in rows_of(copy / "study"):
+        both = (float(row["detection_rate"]) + float(row["specificity"])) / 2
+        assert float(row["balanced_accuracy"]) == pytest.approx(both)
+        assert row["macro_f1"] and row["average_precision"] == ""
+    record = json.loads((copy / "study" / "record.json").read_text())
+    assert record["environments"] == [{"environment": None, "runs": 8}]
+    assert "not recorded" in (copy / "study" / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_stored_study_gains_a_seed(copy):
+    done = run_study(read_study(str(copy / "study.toml"), seeds=3), copy / "study", {}, None)
+    assert (done.resumed, len(done.results)) == (8, 12)
+    assert "in 3 blocks" in done.summary.blocks[0].note

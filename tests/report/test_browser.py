@@ -40,7 +40,8 @@ def test_a_page_opens_offline_and_its_names_stay_text(folder, page, tmp_path):
     assert document.tags.count("svg") >= 6
     assert set(COLUMNS) <= set(document.texts["text"])  # in a chart
     assert CLASS in document.texts["td"]
-    assert {"Convergence", "Error against number of features"} <= set(document.texts["h3"])
+    titles = {title.removesuffix(": hold-out") for title in document.texts["h3"]}
+    assert {"Convergence", "Error against number of features"} <= titles
 
 
 def test_a_name_that_is_a_formula_stays_text_in_the_results(folder):

@@ -23,7 +23,7 @@ def at_rate(run, rate, threshold):
 def test_each_file_names_its_threshold_and_what_it_averages(unbroken):
     out = unbroken / "out"
     texts = {path.name: path.read_text(encoding="utf-8") for path in out.glob("tables/*")}
-    for path in out.glob("charts/*"):
+    for path in out.glob("charts/*.svg"):
         texts[path.name] = " ".join(" ".join(ElementTree.parse(path).getroot().itertext()).split())
     for name, text in texts.items():
         if not name.startswith("what-was-run"):

@@ -23,17 +23,12 @@ def run(study_file, tmp_path, monkeypatch):
         searches.extend([plan] * ("weights" in options))  # the warm-up gives none
         return select(sample, plan, *rest, **options)
 
-    def perform(left, data, jobs):
-        worker = Worker(data)
-        yield from ((key, worker.perform(task)) for key, task in left.items())
-
     monkeypatch.setattr(tasks, "select_features", counted)
-    monkeypatch.setattr(running, "perform_locally", perform)
     monkeypatch.setattr("swarmids.studies.reporting._write_blocks", lambda *given: None)
 
     def start(text, out="out", only=None, **options):
         searches.clear()
-        done = running.run_study(study_file(text, **options), tmp_path / out, {}, 2, None, only)
+        done = running.run_study(study_file(text, **options), tmp_path / out, {}, None, only=only)
         return done, len(searches)
 
     return start

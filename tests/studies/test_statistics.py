@@ -6,6 +6,7 @@ from swarmids.studies import statistics
 from swarmids.studies.plan import Run
 from swarmids.studies.results import Result
 from swarmids.studies.sections.comparisons import blocks_of, comparison_sections
+from swarmids.studies.sections.looks import Looks
 from swarmids.studies.sections.printed import reproduce
 from swarmids.studies.specification import Comparison, Study
 
@@ -73,7 +74,7 @@ def test_a_failed_run_favours_no_method():
         [[0.8, 0.9]],
         1,
     )
-    (section,) = comparison_sections(Study(), runs)
+    (section,) = comparison_sections(Study(), runs, Looks(runs))
     assert [row[0] for row in section.blocks[0].rows] == ["ga", "pso"]
     assert "Tests need more" in section.blocks[0].note
 
@@ -83,7 +84,7 @@ def test_on_unseen_attacks_passing_everything_does_not_win():
         result(name, 0, accuracy, protocol="leave-one-attack-out", g_mean=g_mean)
         for name, accuracy, g_mean in (("pso", 0.99, 0.0), ("ga", 0.98, 0.9))
     ]
-    (section,) = comparison_sections(Study(), runs)
+    (section,) = comparison_sections(Study(), runs, Looks(runs))
     assert [row[0] for row in section.blocks[0].rows] == ["ga", "pso"]
 
 
@@ -154,3 +155,50 @@ def test_the_one_way_anova_by_hand():
     found = statistics.one_way_anova(np.array([[1, 3, 5], [2, 4, 6], [3, 5, 7.0]]))
     assert found.statistic == pytest.approx(12) and found.p == pytest.approx(0.008)
     assert statistics.one_way_anova(np.array([[1, 2.0], [1, 2.0]])) is None
+
+
+def test_intervals_and_effect_sizes():
+    gaps = SCORES[:, 2] - SCORES[:, 0]
+    paired = stats.ttest_rel(SCORES[:, 2], SCORES[:, 0])
+    assert statistics.interval(gaps) == pytest.approx(tuple(paired.confidence_interval()))
+    won = stats.wilcoxon(gaps, alternative="greater").statistic
+    assert statistics.rank_biserial(gaps) == pytest.approx(2 * won / (12 * 13 / 2) - 1)
+    # Ranks 1.5 and 3 are won, and 1.5 is lost. A gap of mere rounding is a tie.
+    by_hand = np.array([1, -1, 5, 1e-16])
+    assert statistics.rank_biserial(by_hand) == pytest.approx(3 / 6)
+    assert statistics.wins_ties_losses(by_hand) == [2, 1, 1]
+    assert statistics.interval(gaps[:1]) is None
+
+
+def test_each_classifier_has_its_own_ranking_and_a_lower_cost_wins():
+    costs = {("pso", "tree"): 0.1, ("ga", "tree"): 0.2, ("pso", "nb"): 0.9, ("ga", "nb"): 0.5}
+    runs = [
+        result(name, seed, 0.5, classifier, cost=cost + seed / 100)
+        for (name, classifier), cost in costs.items()
+        for seed in range(3)
+    ]
+    study = Study.model_validate({"comparison": [{"measure": "cost", "against": "ga"}]})
+    (section,) = comparison_sections(study, runs, Looks(runs))
+    tree, nb = section.blocks[-2:]
+    assert (section.title, tree.title) == ("Optimizers by KDD cost", "Ranking with tree")
+    assert tree.rows[0] == [
+        *("pso", "1.00", "0.1100", "0.0852 to 0.1348"),  # 4.303 * 0.01 / sqrt(3) to each side
+        *("-0.1000", "-0.1000 to -0.1000", "+1.00", "3/0/0", "0.250"),
+    ]
+    assert [nb.rows[1][i] for i in (0, 4, 6, 7)] == ["pso", "+0.4000", "-1.00", "0/0/3"]
+
+
+def test_methods_are_compared_on_one_class_or_said_not_to_be():
+    def run(name, accuracy, caught):
+        confusion = {
+            "normal": {"normal": 9, "u2r": 0},
+            "u2r": {"normal": 4 - caught, "u2r": caught},
+        }
+        return result(name, 0, accuracy, confusion=confusion, classes={"u2r": {}}, families={})
+
+    runs = [run("pso", 0.9, 1), run("ga", 0.8, 4)]
+    comparisons = [{"measure": "f1", "of_class": "U2R"}, {"measure": "cost"}]
+    study = Study.model_validate({"comparison": comparisons})
+    by_class, by_cost = comparison_sections(study, runs, Looks(runs))
+    assert [row[0:3:2] for row in by_class.blocks[0].rows] == [["ga", "100.00%"], ["pso", "40.00%"]]
+    assert "five categories" in by_cost.blocks[0].lines[0]

@@ -12,7 +12,7 @@ from swarmids.detector.drift import told_drift
 from swarmids.detector.model import DetectorModel, Verdicts
 from swarmids.detector.sampling import EvenSample
 from swarmids.metrics.confusion import confusion
-from swarmids.metrics.rates import kdd_cost, rates, share
+from swarmids.metrics.rates import class_rates, kdd_cost, rates, share
 from swarmids.support.errors import InputError
 from swarmids.tables.caveats import fingerprints, giveaway_sentences
 from swarmids.tables.reading.label_columns import listing
@@ -119,10 +119,8 @@ def _decision_figures(
         result["sampled_from"] = round(table.sum())
     if (cost := kdd_cost(table, [name.casefold() for name in classes])) is not None:
         result["cost"] = cost
-    result["classes"] = {
-        name: {"rows": int(rows[i]), "recall": share(table[i, i], table[i].sum())}
-        for i, name in present
-    }
+    each = class_rates(table)
+    result["classes"] = {name: {"rows": int(rows[i]), **each[i]} for i, name in present}
     result["confusion"] = {
         name: dict(zip(model.classes, counts[i].tolist(), strict=False)) for i, name in present
     }

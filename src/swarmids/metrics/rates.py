@@ -1,6 +1,6 @@
 """Rates from a confusion table. One that the records cannot define is None, never a guess."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import sqrt
 
 import numpy as np
@@ -21,7 +21,7 @@ def share(part: float, whole: float) -> float | None:
 def rates(table: np.ndarray) -> dict[str, float | None]:
     """The rates of a table whose first class is the normal one.
 
-    Accuracy, kappa and MCC are over all its classes; the rest ask only "attack or not".
+    Accuracy, and those from kappa on, are over all its classes; the rest ask "attack or not".
     """
     (passed, false_alarms), (missed, caught) = attack_or_not(table)
     detection = share(caught, caught + missed)
@@ -38,7 +38,23 @@ def rates(table: np.ndarray) -> dict[str, float | None]:
         else sqrt(detection * specificity),
         "kappa": kappa(table),
         "mcc": mcc(table),
+        "macro_f1": _mean(own["f1"] for own in class_rates(table)),
+        "balanced_accuracy": _mean(own["recall"] for own in class_rates(table)),
     }
+
+
+def class_rates(table: np.ndarray) -> list[dict[str, float | None]]:
+    """Each class against the rest."""
+    return [
+        {
+            "recall": share(right, actual),
+            "precision": share(right, predicted),
+            "f1": share(2 * right, actual + predicted),
+        }
+        for right, actual, predicted in zip(
+            table.diagonal(), table.sum(1), table.sum(0), strict=True
+        )
+    ]
 
 
 def kappa(table: np.ndarray) -> float | None:
@@ -62,6 +78,11 @@ def kdd_cost(table: np.ndarray, classes: Sequence[str]) -> float | None:
         return None
     order = [KDD_CLASSES.index(name) for name in classes]
     return share((table * KDD_COSTS[np.ix_(order, order)]).sum(), table.sum())
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    defined = [value for value in values if value is not None]
+    return share(sum(defined), len(defined))
 
 
 def _margins(table: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, float]:

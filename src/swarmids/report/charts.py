@@ -1,6 +1,7 @@
-"""The charts. Each takes its series by name."""
+"""The charts. Each takes its series by name, and returns the numbers that it drew."""
 
 from collections.abc import Mapping, Sequence
+from itertools import repeat
 from math import ceil
 from typing import Any
 
@@ -8,20 +9,21 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from swarmids.report.drawing import (
-    COLOURS,
     FAINT,
     HEIGHT,
     INK,
     LETTER,
     SOFT,
+    Rows,
     drawn,
     frame,
     label,
     legend,
     ticks,
 )
+from swarmids.report.styles import COLOURS, Style
 
-MOST_LINES = len(COLOURS)
+MOST_LINES = 8
 MOST_BARS = 12
 MOST_DOTS = 1000
 # A ROC curve is kept as its detection rate at these false-alarm rates.
@@ -29,44 +31,59 @@ FALSE_ALARM_RATES = np.geomspace(1e-4, 1, 81)
 ATTACK_RATES = np.geomspace(1e-4, 0.5, 50)
 
 Point = tuple[float, float]  # a false-alarm rate and a detection rate
+Styles = Mapping[str, Style] | None  # by series
 
 
 @drawn
-def convergence(axes: Axes, histories: Mapping[str, Sequence[np.ndarray]]) -> None:
-    """The median of each method's histories, in a band from the best to the worst."""
-    lines = []
-    for runs in histories.values():
-        steps = np.unique(np.linspace(0, max(map(len, runs)) - 1, 150).astype(int))
+def convergence(
+    axes: Axes, histories: Mapping[str, Sequence[np.ndarray]], styles: Styles = None
+) -> Rows:
+    """The mean of each method's histories. Its rows also have the best and the worst."""
+    rows: Rows = [("method", "evaluations", "mean", "best", "worst")]
+    budget = max(len(run) for runs in histories.values() for run in runs)
+    steps = np.unique(np.linspace(0, budget - 1, 150).astype(int))
+    lines, means = [], []
+    for (name, runs), look in zip(histories.items(), _looks(histories, styles), strict=True):
         # A search that stopped early keeps its last value.
         best = np.array([run[np.minimum(steps, len(run) - 1)] for run in runs])
-        (line,) = axes.plot(steps + 1, np.median(best, axis=0), drawstyle="steps-post")
-        axes.fill_between(
-            steps + 1, best.min(axis=0), best.max(axis=0),
-            step="post", color=line.get_color(), alpha=0.13, linewidth=0,
-        )  # fmt: skip
-        lines.append(line)
-    _zoom(axes, np.concatenate([line.get_ydata() for line in lines]), keep=0.95)
-    if len(best) == len(lines) == 1:
-        axes.fill_between(steps + 1, best[0], step="post", alpha=0.1, color=COLOURS[0], linewidth=0)
+        means.append(best.mean(axis=0))
+        lines += axes.plot(steps + 1, means[-1], drawstyle="steps-post", **look)
+        rows += _points(name, steps + 1, means[-1], best.min(axis=0), best.max(axis=0))
+    if len(lines) == 1:
+        _zoom(axes, means[0], keep=0.95)
+        axes.fill_between(steps + 1, means[0], step="post", alpha=0.1, color=COLOURS[0], lw=0)
+    else:
+        # Methods part late, and by little: the first steep fall is left above the chart.
+        low, last = np.nanmin(means), np.nanmax(np.array(means)[:, -1])
+        early = np.nanmedian(np.array(means)[:, len(steps) // 8])
+        room = max(last - low, min(early - low, 3 * (last - low))) or abs(low) or 0.01
+        axes.set_ylim(low - 0.08 * room, low + 1.3 * room)
     axes.set_xlim(left=0)
     ticks(axes.xaxis, "Subsets evaluated")
     ticks(axes.yaxis, "Best fitness")
     legend(axes, lines, list(histories))
+    return rows
 
 
 @drawn
 def error_by_size(
-    axes: Axes, fronts: Mapping[str, Mapping[int, float]], tried: np.ndarray | None = None
-) -> None:
+    axes: Axes,
+    fronts: Mapping[str, Mapping[int, float]],
+    tried: np.ndarray | None = None,
+    styles: Styles = None,
+) -> Rows:
     """The lowest error that each method found with at most so many features.
 
     `tried` has a row of size and error for each subset of one search, the fittest first.
     """
     lines, names = [], list(fronts)
-    for front in fronts.values():
+    rows: Rows = [("method", "features", "error")]
+    for name, front in fronts.items():
         sizes = sorted(front)
         errors = np.minimum.accumulate([front[size] for size in sizes])
-        lines += axes.plot(sizes, errors, marker="o", markersize=3)
+        look = styles[name]._asdict() if styles else {"marker": "o"}
+        lines += axes.plot(sizes, errors, markersize=3.5, linewidth=1.3, **look)
+        rows += _points(name, sizes, errors)
     _zoom(axes, np.concatenate([line.get_ydata() for line in lines]), keep=0.9)
     if tried is not None:
         sizes, errors = tried[:: ceil(len(tried) / MOST_DOTS)].T
@@ -79,10 +96,11 @@ def error_by_size(
     ticks(axes.xaxis, "Features")
     ticks(axes.yaxis, "Validation error", percent=True)
     legend(axes, lines, names)
+    return rows
 
 
 @drawn
-def bars(axes: Axes, shares: Sequence[tuple[str, float]], title: str) -> None:
+def bars(axes: Axes, shares: Sequence[tuple[str, float]], title: str) -> Rows:
     names = [label(name, 28) for name, _ in shares]
     frame(axes, height=HEIGHT, left=0.15 + LETTER * max(map(len, names)))
     places, values = range(len(names)), [share for _, share in shares]
@@ -96,14 +114,19 @@ def bars(axes: Axes, shares: Sequence[tuple[str, float]], title: str) -> None:
     axes.grid(False)
     axes.spines["bottom"].set_bounds(0, 1)
     ticks(axes.xaxis, title, percent=True, at=[0, 0.5, 1])
+    return [("name", "share"), *shares]
 
 
 @drawn
-def roc(axes: Axes, curves: Mapping[str, tuple[np.ndarray, Point]]) -> None:
+def roc(axes: Axes, curves: Mapping[str, tuple[np.ndarray, Point]], styles: Styles = None) -> Rows:
     """Each curve, with a dot where its detector stands."""
     lines = []
-    for curve, (false_alarms, detection) in curves.values():
-        (line,) = axes.plot(FALSE_ALARM_RATES, curve)
+    rows: Rows = [("method", "false_alarm_rate", "detection_rate", "in_use")]
+    for (name, (curve, point)), look in zip(curves.items(), _looks(curves, styles), strict=True):
+        (line,) = axes.plot(FALSE_ALARM_RATES, curve, **look)
+        false_alarms, detection = point
+        rows += [(*row, False) for row in _points(name, FALSE_ALARM_RATES, curve)]
+        rows.append((name, *point, True))
         _mark(axes, max(false_alarms, FALSE_ALARM_RATES[0]), detection, line.get_color())
         lines.append(line)
     if len(lines) == 1:
@@ -112,23 +135,33 @@ def roc(axes: Axes, curves: Mapping[str, tuple[np.ndarray, Point]]) -> None:
     floor = max(level for level in (0, 0.6, 0.8, 0.96) if level <= lowest)
     _rates(axes, "False alarms", "Detection rate", FALSE_ALARM_RATES, floor)
     legend(axes, lines, list(curves))
+    return rows
 
 
 @drawn
-def precision(axes: Axes, points: Mapping[str, Point]) -> None:
+def precision(axes: Axes, points: Mapping[str, Point], styles: Styles = None) -> Rows:
     """The share of alerts that would be real, by Bayes' rule, as attacks grow rare."""
     lines = []
-    for false_alarms, detection in points.values():
+    rows: Rows = [("method", "attack_rate", "precision")]
+    for name, look in zip(points, _looks(points, styles), strict=True):
+        false_alarms, detection = points[name]
         real = detection * ATTACK_RATES
-        lines += axes.plot(ATTACK_RATES, real / (real + false_alarms * (1 - ATTACK_RATES)))
+        shares = real / (real + false_alarms * (1 - ATTACK_RATES))
+        lines += axes.plot(ATTACK_RATES, shares, **look)
+        rows += _points(name, ATTACK_RATES, shares)
     _rates(axes, "Attacks among all records", "Precision", ATTACK_RATES)
     legend(axes, lines, list(points))
+    return rows
 
 
 @drawn
 def critical_difference(
-    axes: Axes, ranks: Mapping[str, float], difference: float, applies: bool = True
-) -> None:
+    axes: Axes,
+    ranks: Mapping[str, float],
+    difference: float,
+    applies: bool = True,
+    styles: Styles = None,
+) -> Rows:
     """Demšar's chart: mean ranks on an axis, and a bar under those that cannot be told apart.
 
     Unless the difference `applies`, one bar joins them all.
@@ -143,11 +176,12 @@ def critical_difference(
         better = place < half
         row, edge = (first + place, 1) if better else (first + count - 1 - place, count)
         edge_x = edge + (-0.05 if better else 0.05) * margin
-        axes.plot([rank, rank, edge_x], [0, row, row], color=SOFT, linewidth=0.7)
+        look = styles[name]._asdict() if styles else {"color": SOFT}
+        axes.plot([rank, rank, edge_x], [0, row, row], lw=1, ms=4.5, markevery=[1], **look)
         text = f"\u00a0{label(name, 22)} ({rank:.2f})\u00a0"
         axes.text(edge_x, row, text, ha="right" if better else "left", va="center")
     for place, (low, high) in enumerate(groups):
-        axes.plot([low, high], [0.6 + 0.45 * place] * 2, COLOURS[0], linewidth=3, marker=".")
+        axes.plot([low, high], [0.6 + 0.45 * place] * 2, INK, linewidth=3, marker=".")
     axes.set(xlim=(1 - margin, count + margin), ylim=(first + half, 0), yticks=[])
     axes.xaxis.tick_top()
     axes.spines["bottom"].set_visible(False)
@@ -157,12 +191,28 @@ def critical_difference(
         not applies and bool(np.ptp([*ranks.values()]) > difference)
     )
     ticks(axes.xaxis, title, at=range(1, count + 1, ceil(count / 16)))
+    return [("method", "mean_rank", "critical_difference"), *((*row, difference) for row in order)]
 
 
 def rank_groups(ranks: Sequence[float], difference: float) -> list[tuple[float, float]]:
     """The ends of each longest run of two or more rising ranks that lie within `difference`."""
     reach = {max(r for r in ranks if r - low <= difference): low for low in reversed(ranks)}
     return sorted((low, high) for high, low in reach.items() if low < high or ranks.count(low) > 1)
+
+
+def _looks(series: Mapping[str, Any], styles: Styles) -> list[dict[str, Any]]:
+    """How to draw each curve. Markers are staggered, so that curves which coincide all show."""
+    if styles is None:
+        return [{} for _ in series]
+    return [
+        styles[name]._asdict()
+        | {"markevery": (0.24 * (place + 0.5) / len(series), 0.24), "ms": 4.5, "lw": 1.3}
+        for place, name in enumerate(series)
+    ]
+
+
+def _points(name: str, *columns: Any) -> Rows:
+    return list(zip(repeat(name), *(np.asarray(column).tolist() for column in columns)))
 
 
 def _mark(axes: Axes, x: float, y: float, colour: Any) -> Any:

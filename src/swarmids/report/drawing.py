@@ -1,4 +1,4 @@
-"""Matplotlib, set up to draw small SVG charts quickly and to leave users' text as it is."""
+"""Matplotlib, set up to draw small charts quickly and to leave users' text as it is."""
 
 import io
 import warnings
@@ -10,15 +10,17 @@ from typing import Any, Concatenate, ParamSpec
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patheffects import Normal
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
+from swarmids.report.styles import COLOURS
 from swarmids.support.output import printable
 
 Arguments = ParamSpec("Arguments")
+Rows = list[Sequence[Any]]  # a header, then the points of a chart
 
 INK, SOFT, FAINT = "#16233a", "#5b6880", "#e3e8f0"
-COLOURS = ("#0d9488", "#f59e0b", "#4f6bed", "#e14545", "#9b5de5", "#38a9dc", "#8a6d3b", "#7b879c")
 WIDTH, HEIGHT = 4.2, 2.75  # inches
 LETTER = 0.068  # about a letter's width, in inches
 
@@ -48,24 +50,50 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "legend.fontsize": 8.5,
 }
+# A PDF's letters are outlines: publishers refuse Type 3 fonts, and embedding TrueType is slow.
+_PDF_STYLE = _STYLE | {"path.effects": [Normal()]}
 
 
-def drawn(draw: Callable[Concatenate[Axes, Arguments], None]) -> Callable[Arguments, str]:
-    """Turn a function that draws on axes into one that gives an SVG document."""
+class Drawing(str):
+    """A chart as an SVG document, which also has its numbers and can be drawn again as a PDF."""
+
+    rows: Rows
+    saved: Callable[[str, dict[str, Any]], bytes]
+
+    def pdf(self, title: str, note: str) -> bytes:
+        about = {"Title": printable(title), "Subject": printable(note), "CreationDate": None}
+        return self.saved("pdf", about)
+
+
+def drawn(
+    draw: Callable[Concatenate[Axes, Arguments], Rows | None],
+) -> Callable[Arguments, Drawing]:
+    """Turn a function that draws on axes, and returns what it drew, into one that gives a chart."""
 
     @wraps(draw)
-    def svg(*arguments: Arguments.args, **options: Arguments.kwargs) -> str:
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph")  # the viewer's fonts draw the text
-            axes = Figure().add_axes((0, 0, 1, 1))
-            frame(axes)
-            draw(axes, *arguments, **options)
-            file = io.StringIO()
-            blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-            _figure(axes).savefig(file, format="svg", metadata=blank)
-        return file.getvalue()[file.getvalue().index("<svg") :]
+    def chart(*arguments: Arguments.args, **options: Arguments.kwargs) -> Drawing:
+        rows: Rows = []
 
-    return svg
+        # The figure is made anew for each format, since hundreds would fill the memory.
+        def saved(kind: str, metadata: dict[str, Any]) -> bytes:
+            style = _PDF_STYLE if kind == "pdf" else _STYLE
+            with matplotlib.rc_context(style), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Glyph")  # the viewer's fonts draw an SVG's text
+                axes = Figure().add_axes((0, 0, 1, 1))
+                frame(axes)
+                rows[:] = draw(axes, *arguments, **options) or []
+                file = io.BytesIO()
+                # A PDF has this machine's font, which may be wider than the margins allow for.
+                box = "tight" if kind == "pdf" else None
+                _figure(axes).savefig(file, format=kind, metadata=metadata, bbox_inches=box)
+            return file.getvalue()
+
+        svg = saved("svg", dict.fromkeys(["Creator", "Date", "Format", "Type"])).decode()
+        drawing = Drawing(svg[svg.index("<svg") :])
+        drawing.rows, drawing.saved = rows, saved
+        return drawing
+
+    return chart
 
 
 def frame(
@@ -81,12 +109,12 @@ def frame(
 def legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
     """Name the lines above the chart, which grows to make room."""
     labels = [label(name, 30) for name in names]
-    columns = max(1, min(len(labels), int(WIDTH / (0.4 + LETTER * max(map(len, labels))))))
+    columns = max(1, min(len(labels), int(WIDTH / (0.55 + LETTER * max(map(len, labels))))))
     room = 0.17 * ceil(len(labels) / columns)
     frame(axes, height=HEIGHT + room - 0.17, top=room + 0.14)
     _figure(axes).legend(
         handles, labels, loc="upper center", ncols=columns, borderaxespad=0,
-        handlelength=1.2, handletextpad=0.5, columnspacing=1.2, labelspacing=0.35,
+        handlelength=2.4, handletextpad=0.5, columnspacing=1.2, labelspacing=0.35,
     )  # fmt: skip
 
 

@@ -1,7 +1,9 @@
 """A page as HTML, its tables as Markdown and LaTeX, and its charts as SVG files."""
 
+import csv
+import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
@@ -10,7 +12,7 @@ from textwrap import wrap
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from swarmids.report.page import Chart, Notes, Page, Table
-from swarmids.support.output import printable, written_whole
+from swarmids.support.output import printable, spreadsheet_text, written_whole
 
 LATEX_ROWS = 36  # a float cannot break across pages
 _CAPTION_LETTER, _CAPTION_LINE = 3.9, 10  # points
@@ -38,6 +40,14 @@ _LATEX = str.maketrans(
 def write_text(path: Path, text: str) -> None:
     with written_whole(path) as file:
         file.write(text.encode(errors="replace"))
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        (spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row) for row in rows
+    )
+    return text.getvalue()
 
 
 def html(page: Page, template: str = "page.html", **more: object) -> str:

@@ -1,12 +1,13 @@
 """The measures that reports show: their titles, their spelling, and the blocks made of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from swarmids.metrics.curves import roc
 from swarmids.report import charts
+from swarmids.report.charts import Styles
 from swarmids.report.page import Block, Chart, Table
 
 NARROW_LETTERS = 40  # what fits across a third of the page
@@ -39,11 +40,19 @@ MEASURES = {
     "mcc": Measure("MCC", 1, ".4f"),
     "squared_error": Measure("Squared error", -1, ".4f"),
     "auc": Measure("Area under ROC", 1, ".4f"),
+    "macro_f1": Measure("Macro-F1", 1, ".2%"),
+    "balanced_accuracy": Measure("Balanced accuracy", 1, ".2%"),
+    "average_precision": Measure("Area under PR", 1, ".4f"),
+    "cost": Measure("KDD cost", -1, ".4f"),
     "distance": Measure("Sum of distances", -1, ".3f"),
     "search_seconds": Measure("Search (s)", -1, ".2f"),
     "fit_seconds": Measure("Fit (s)", -1, ".3f"),
     "predict_seconds": Measure("Predict (s)", -1, ".3f"),
 }
+
+
+def spell_p(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 class Detection(NamedTuple):
@@ -67,7 +76,7 @@ def roc_curve(
 
 
 def detection_charts(
-    detectors: Mapping[str, Detection], suffix: str = "", note: str = ""
+    detectors: Mapping[str, Detection], suffix: str = "", note: str = "", styles: Styles = None
 ) -> list[Block]:
     curves = {n: (d.curve, (d.false_alarm_rate, d.detection_rate)) for n, d in detectors.items()}
     # No false alarm among a few records does not promise none among millions.
@@ -79,21 +88,23 @@ def detection_charts(
         Chart(
             f"ROC curve{suffix}",
             f"What each threshold would give. A dot marks the decision in use. {note}".strip(),
-            charts.roc(curves),
+            charts.roc(curves, styles),
         ),
         Chart(
             f"Precision at realistic attack rates{suffix}",
             "The share of alerts that would be real, counting at least one false alarm.",
-            charts.precision(points),
+            charts.precision(points, styles),
         ),
     ]
 
 
-def confusion_table(title: str, counts: Mapping[str, Mapping[str, int]], note: str = "") -> Table:
+def confusion_table(
+    title: str, counts: Mapping[str, Mapping[str, int]], note: str = "", columns: Sequence[str] = ()
+) -> Table:
     """From the count of each predicted class for each actual one."""
     named = dict.fromkeys(name for row in counts.values() for name in row)
     # In the order of the rows, so that the right answers lie on the diagonal.
-    predicted = [name for name in {**counts, **named} if name in named]
+    predicted = columns or [name for name in {**counts, **named} if name in named]
     rows, shades = [], []
     for actual, row in counts.items():
         cells = [row.get(name, 0) for name in predicted]

@@ -13,6 +13,8 @@ from swarmids.support.output import at_home, check_spared
 from swarmids.support.own_files import JOURNAL, LOCK, STUDY_FILES, STUDY_FOLDERS
 from swarmids.tables.named.store import with_set_files
 
+_ENDINGS = {"tables": (".md", ".tex"), "charts": (".svg", ".pdf", ".csv")}
+
 
 def check_folder(folder: Path, file: StudyFile, replacements: Mapping[str, Sequence[str]]) -> None:
     """Refuse a folder in which the study would write over its inputs, or over others' files."""
@@ -20,7 +22,7 @@ def check_folder(folder: Path, file: StudyFile, replacements: Mapping[str, Seque
         raise InputError(f"{folder} is a file. Give --out a folder.")
     written = [folder / name for name in STUDY_FILES]
     for name in STUDY_FOLDERS:
-        written += (p for p in (folder / name).glob("*") if p.suffix in (".md", ".tex", ".svg"))
+        written += (p for p in (folder / name).glob("*") if p.suffix in _ENDINGS[name])
     sources = (path for paths in sources_of(file, replacements).values() for path in paths)
     check_spared(written, [file.path, *sources])
     names = (name for name in (*STUDY_FILES, *STUDY_FOLDERS) if name != LOCK)

@@ -16,6 +16,15 @@ from swarmids.studies.worker import Worker
 from swarmids.tables.records import Dataset
 
 
+def perform_here(
+    tasks: Mapping[str, Task], data: dict[DataKey, Dataset]
+) -> Generator[tuple[str, Outcome], None, None]:
+    """Each task's key and outcome, from this process."""
+    worker = Worker(data)
+    for key, task in tasks.items():
+        yield key, worker.perform(task)
+
+
 def perform_locally(
     tasks: Mapping[str, Task], data: dict[DataKey, Dataset], jobs: int
 ) -> Generator[tuple[str, Outcome], None, None]:

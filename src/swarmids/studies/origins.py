@@ -13,6 +13,7 @@ from swarmids.sources.kinds import kind_of
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.folder import sources_of
 from swarmids.studies.plan import Plan
+from swarmids.studies.record import resolved
 from swarmids.studies.results import DOUBT, Result
 from swarmids.studies.study_file import StudyFile
 from swarmids.studies.tasks import Outcome
@@ -41,7 +42,8 @@ class Origins:
     def stamp(self, key: str) -> Outcome:
         """What the journal keeps beside the outcome of this task."""
         files = self.digests[self.plan.tasks[key].data.name]
-        return {"swarmids": self.version, "files": files, "split": self.splits[key]}
+        stamp = {"swarmids": self.version, "files": files, "split": self.splits[key]}
+        return stamp | {"resolved": resolved(self.plan.tasks[key])}
 
     def is_unchanged(self, name: str, outcomes: Mapping[str, Outcome], written: float) -> bool:
         """Whether a data set, whose values are not the journal's, is still in the same files."""

@@ -6,6 +6,7 @@ from swarmids.report.measures import MEASURES
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.mistakes import located
 from swarmids.studies.plan import Plan, Run
+from swarmids.studies.results import OF_A_CLASS
 from swarmids.studies.specification import Study, Where
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
@@ -25,21 +26,28 @@ def check_references(study: Study, plan: Plan, data: StudyData) -> None:
             if measure not in MEASURES:
                 raise unknown_name("measure", measure, MEASURES)
 
+    # A file that stands in for a set may lack a class, which is no mistake of the study's.
+    classes = set() if data.replaced else _classes(data)
+
+    def check_class(name: str | None) -> None:
+        if classes and name and name.lower() not in classes:
+            raise unknown_name("class", name, sorted(classes))
+
     for number, comparison in enumerate(study.comparison, 1):
         with located(f"comparison[{number}]"):
             check(comparison.where, [comparison.measure])
             check({comparison.of: [comparison.against]} if comparison.against else {}, [])
+            check_class(comparison.of_class)
+            if comparison.of_class and comparison.measure not in OF_A_CLASS:
+                raise unknown_name("measure of a class", comparison.measure, OF_A_CLASS)
     for number, claim in enumerate(study.claim, 1):
         with located(f"claim[{number}]"):
             check(claim.where, [claim.measure])
             check(claim.against, [])
-    # A file that stands in for a set may lack a class, which is no mistake of the study's.
-    classes = set() if data.replaced else _classes(data)
     for number, printed in enumerate(study.printed, 1):
         with located(f"printed[{number}]"):
             check(printed.where, printed.figures)
-            if classes and printed.of_class and printed.of_class.lower() not in classes:
-                raise unknown_name("class", printed.of_class, sorted(classes))
+            check_class(printed.of_class)
             for measure, value in printed.figures.items():
                 if MEASURES[measure].is_rate and not 0 <= value <= 1:
                     raise InputError(f"{measure} is a fraction, as 0.99 for 99%, not {value}.")

@@ -1,5 +1,6 @@
 """From a study's results to the files in its folder."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,10 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from swarmids.report import formats
+from swarmids.report.drawing import Drawing
 from swarmids.report.page import Block, Chart, Notes, Page, Section, Table, Tile
 from swarmids.sources.kinds import kind_of
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.protocols import title_of
+from swarmids.studies.record import record_of
 from swarmids.studies.results import (
     CLUSTERING_COLUMNS,
     RESULT_COLUMNS,
@@ -22,11 +25,13 @@ from swarmids.studies.results import (
 )
 from swarmids.studies.sections.comparisons import comparison_sections
 from swarmids.studies.sections.experiments import clustering_section, experiment_sections
+from swarmids.studies.sections.looks import Looks
 from swarmids.studies.sections.method import departures, failure_section, method_section
 from swarmids.studies.sections.printed import Reproduction, reproduce
 from swarmids.studies.sections.versions import unpaired_sections, version_warnings
 from swarmids.studies.specification import CLUSTERING
 from swarmids.studies.study_file import StudyFile
+from swarmids.support.output import written_whole
 from swarmids.support.own_files import LISTING, STUDY_FOLDERS
 from swarmids.tables.caveats import caveats
 
@@ -52,21 +57,25 @@ def write_results(
     if clustered:
         formats.write_text(folder / "clustering.csv", as_csv(clustered, CLUSTERING_COLUMNS))
 
+    record = record_of(file.study, data, results)
+    formats.write_text(folder / "record.json", json.dumps(record, indent=2) + "\n")
+
+    looks = Looks(results)
     paper = reproduce(file.study, results)
     opening: list[Block] = [Notes("Verdict", paper.verdict)] * bool(paper.verdict)
     opening += [*paper.tables, *departures(file)]
     comparable, apart = paired(scored)
-    rankings = comparison_sections(file.study, comparable) if comparable else []
+    rankings = comparison_sections(file.study, comparable, looks) if comparable else []
     failed = [result for result in results if result.failed]
     sections = [
         failure_section(failed) if failed else None,
         Section("The paper" if paper.tables else "Remarks", opening) if opening else None,
         *rankings,
-        *experiment_sections(comparable),
-        *unpaired_sections(apart),
+        *experiment_sections(comparable, looks),
+        *unpaired_sections(apart, looks),
         clustering_section(clustered) if clustered else None,
         Section("Warnings", [Notes("From the runs", heard)]) if heard else None,
-        method_section(file, data, results),
+        method_section(file, data, results, record),
     ]
     part = f"This is a part of the study: {len(results):,} of its {len(results) + to_do:,} runs."
     warnings = [part] * bool(to_do) + _warnings(file, data, results)
@@ -151,11 +160,12 @@ def _write_blocks(folder: Path, sections: Sequence[Section]) -> None:
             if (name := f"{kind}/{path.name}") in earlier and name not in files:
                 path.unlink()
     formats.write_text(listing, "\n".join(files))
-    for name, text in files.items():
-        formats.write_text(folder / name, text)
+    for name, content in files.items():
+        with written_whole(folder / name) as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
 
 
-def _files(sections: Sequence[Section]) -> Iterator[tuple[str, str]]:
+def _files(sections: Sequence[Section]) -> Iterator[tuple[str, str | bytes]]:
     """Each table and chart, named after its section and its title."""
     taken: Counter[str] = Counter()
     for section in sections:
@@ -166,6 +176,9 @@ def _files(sections: Sequence[Section]) -> Iterator[tuple[str, str]]:
             name = stem if taken[stem] == 1 else f"{stem}_{taken[stem]}"
             if isinstance(block, Chart):
                 yield f"charts/{name}.svg", formats.svg(replace(block, title=title))
+                if isinstance(block.svg, Drawing):
+                    yield f"charts/{name}.pdf", block.svg.pdf(title, block.note)
+                    yield f"charts/{name}.csv", formats.csv_text(block.svg.rows)
             elif isinstance(block, Table):
                 titled = replace(block, title=title)
                 yield f"tables/{name}.md", formats.markdown(titled)

@@ -1,31 +1,32 @@
 """Each run with what it measured, and the rows of `results.csv`."""
 
-import csv
-import io
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from swarmids.metrics.rates import rates
+from swarmids.report import formats
 from swarmids.report.measures import MEASURES
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.plan import Plan, Run
-from swarmids.studies.specification import Where
+from swarmids.studies.specification import CLUSTERING, Where
 from swarmids.studies.tasks import Outcome, SearchTask
-from swarmids.support.output import spreadsheet_text
 from swarmids.tables.records import Dataset
 
 RATES = (
     *("accuracy", "detection_rate", "specificity", "false_alarm_rate", "precision", "f1"),
     *("g_mean", "kappa", "mcc", "squared_error"),
 )
+OF_A_CLASS = (*RATES, "balanced_accuracy", "average_precision")
 RESULT_COLUMNS = (
     *Run._fields,
     *("train_rows", "test_rows", "features", "evaluations", "distinct", "fitness", "threshold"),
     *(*RATES, "auc", "cost", "search_seconds", "fit_seconds", "predict_seconds"),
     *("selected", "error", "cut_short", "sampled", "swarmids", "split_digest"),
+    *("macro_f1", "balanced_accuracy", "average_precision"),
 )
 CLUSTERING_COLUMNS = (
     *("data", "protocol", "seed", "optimizer", "distance", "search_seconds", "error"),
@@ -68,7 +69,9 @@ class Result(NamedTuple):
                 for actual, row in self.values["confusion"].items():
                     for predicted, count in row.items():
                         table[int(actual == name), int(predicted == name)] += count
-                return rates(table) | {"squared_error": own["squared_error"]}
+                # A sample's counts are rounded, so the figures that were kept come first.
+                found = rates(table)
+                return found | own | {"detection_rate": own.get("recall", found["detection_rate"])}
         families = {name.lower(): own for name, own in self.values["families"].items()}
         return {"detection_rate": families.get(wanted.lower(), {}).get("recall")}
 
@@ -80,6 +83,9 @@ def gather(plan: Plan, outcomes: Mapping[str, Outcome], data: StudyData) -> list
         own = outcome.get("fits", {}).get(fit, {})
         values = {"error": outcome["error"]} if "error" in outcome else outcome["search"] | own
         values |= {"swarmids": outcome["swarmids"], "sampled": _is_sample(data.sets[task.data])}
+        values |= _recorded(outcome, fit)
+        if "confusion" in values and "macro_f1" not in values:
+            values |= _from_confusion(values["confusion"])
         if isinstance(task, SearchTask) and "evaluations" in values:
             # 0.1.0 did not record it. Such a method stops below its budget unless it is cut short.
             spent = values["evaluations"] == task.plan.evaluations
@@ -88,6 +94,22 @@ def gather(plan: Plan, outcomes: Mapping[str, Outcome], data: StudyData) -> list
             run = run._replace(split=outcome.get("split", run.split))
         results.append(Result(run, values))
     return results
+
+
+def _recorded(outcome: Outcome, fit: str) -> dict[str, Any]:
+    settings = outcome.get("resolved", {})
+    return {
+        "environment": outcome.get("environment"),
+        "optimizer_settings": settings.get("optimizer"),
+        "classifier_settings": settings.get("fits", {}).get(fit),
+    }
+
+
+def _from_confusion(counts: Mapping[str, Mapping[str, int]]) -> dict[str, float | None]:
+    """The measures that 0.1.0 did not keep, but which follow from what it did."""
+    names = dict.fromkeys(name for row in (counts, *counts.values()) for name in row)
+    found = rates(np.array([[counts.get(a, {}).get(b, 0) for b in names] for a in names]))
+    return {key: found[key] for key in ("macro_f1", "balanced_accuracy")}
 
 
 def _is_sample(dataset: Dataset) -> bool:
@@ -135,6 +157,10 @@ def mean(results: Iterable[Result], measure: str, of_class: str | None = None) -
     return fmean(values) if values else None
 
 
+def spelt_mean(results: Iterable[Result], measure: str, of_class: str | None = None) -> str:
+    return MEASURES[measure].spell(mean(results, measure, of_class))
+
+
 def spread(results: Sequence[Result], measure: str) -> str:
     """The mean, with the standard deviation where there are several runs."""
     values, spell = measured(results, measure), MEASURES[measure].spell
@@ -143,11 +169,20 @@ def spread(results: Sequence[Result], measure: str) -> str:
 
 
 def as_csv(results: Iterable[Result], columns: Sequence[str]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns)
-    for run, values in results:
-        row = values | run._asdict() | {"selected": " | ".join(values.get("selected", ()))}
-        cells = map(row.get, columns)
-        writer.writerow(spreadsheet_text(c) if isinstance(c, str) else c for c in cells)
-    return text.getvalue()
+    rows = (
+        values | run._asdict() | {"selected": " | ".join(values.get("selected", ()))}
+        for run, values in results
+    )
+    return formats.csv_text([columns, *(map(row.get, columns) for row in rows)])
+
+
+def as_frame(results: Sequence[Result]) -> pl.DataFrame:
+    """Each column has its type even where no run has a value."""
+    clusters = any(result.run.experiment == CLUSTERING for result in results)
+    types: dict[str, Any] = dict.fromkeys([*RESULT_COLUMNS, *["distance"] * clusters], pl.Float64)
+    types |= dict.fromkeys([*Run._fields, "error", "swarmids", "split_digest"], pl.String)
+    counts = ("seed", "train_rows", "test_rows", "features", "evaluations", "distinct")
+    types |= dict.fromkeys(counts, pl.Int64)
+    types |= {"selected": pl.List(pl.String), "cut_short": pl.Boolean, "sampled": pl.Boolean}
+    rows = [values | run._asdict() for run, values in results]
+    return pl.DataFrame({key: [row.get(key) for row in rows] for key in types}, schema=types)

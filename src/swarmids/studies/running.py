@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from swarmids.studies import journal
 from swarmids.studies.datasets import load_data
 from swarmids.studies.folder import check_folder, claimed
-from swarmids.studies.local import perform_locally
+from swarmids.studies.local import perform_here, perform_locally
 from swarmids.studies.mistakes import located
 from swarmids.studies.origins import Origins
 from swarmids.studies.plan import plan_study
@@ -35,11 +35,14 @@ def run_study(
     file: StudyFile,
     folder: Path,
     replacements: Mapping[str, Sequence[str]],
-    jobs: int,
+    jobs: int | None,
     scheduler: str | None = None,
     only: Mapping[str, Sequence[str]] | None = None,
 ) -> Finished:
-    """`replacements` names the files that stand in for data sets, and `only` the runs to do now."""
+    """`replacements` names the files that stand in for data sets, and `only` the runs to do now.
+
+    Without `jobs` or a `scheduler`, they are done in this process.
+    """
     check_folder(folder, file, replacements)
     data = load_data(file, replacements)
     with located(file.path):
@@ -48,7 +51,7 @@ def run_study(
     with located("--only"):
         wanted = chosen_runs(plan, only or {})
     with ExitStack() as stack:
-        perform = partial(perform_locally, jobs=jobs)
+        perform: Any = partial(perform_locally, jobs=jobs) if jobs else perform_here
         if scheduler is not None:
             from swarmids.studies import cluster
 

@@ -129,6 +129,7 @@ class Clustering(Strict):
 class Comparison(Strict):
     of: Literal["optimizer", "classifier"] = "optimizer"
     measure: str = "accuracy"
+    of_class: str | None = None
     where: Where = {}
     against: str | None = None
     by_data: bool = False

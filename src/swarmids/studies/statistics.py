@@ -114,3 +114,24 @@ def holm(p: np.ndarray) -> np.ndarray:
     adjusted = np.empty(len(p))
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(adjusted, 1)
+
+
+def interval(values: np.ndarray) -> tuple[float, float] | None:
+    """Student's confidence interval of the mean, at `LEVEL`."""
+    if len(values) < 2:
+        return None
+    reach = stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * values.std(ddof=1) / sqrt(len(values))
+    return values.mean() - reach, values.mean() + reach
+
+
+def rank_biserial(gaps: np.ndarray) -> float:
+    """The effect size of Wilcoxon's test (Kerby 2014): the share of ranks won less lost."""
+    gaps = gaps.round(DIGITS)
+    gaps = gaps[gaps != 0]
+    ranked = stats.rankdata(np.abs(gaps))
+    return float(np.sign(gaps) @ ranked / ranked.sum()) if len(gaps) else 0.0
+
+
+def wins_ties_losses(gaps: np.ndarray) -> list[int]:
+    signs = np.sign(gaps.round(DIGITS))
+    return [int((signs == sign).sum()) for sign in (1, 0, -1)]

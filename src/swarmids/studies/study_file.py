@@ -2,6 +2,7 @@
 
 import logging
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from swarmids.support.settings import defaults_of, unknown_name
 log = logging.getLogger(__name__)
 
 SHIPPED = Path(__file__).with_name("shipped")
+UNWRITTEN = Path("The study")  # for one that comes as a dict, whose paths start from here
 QUICK = {"rows": 3000, "evaluations": 60, "splits": 2}
 LARGEST_FILE = 2**20
 
@@ -32,7 +34,7 @@ def shipped() -> list[str]:
 
 
 def read_study(
-    name: str,
+    name: str | Mapping[str, Any],
     *,
     quick: bool = False,
     full: bool = False,
@@ -42,13 +44,9 @@ def read_study(
     """`seeds` and `splits` replace the file's own, wherever it has them."""
     if quick and full:
         raise InputError("--quick and --full contradict each other. Give one of them.")
-    path = SHIPPED / f"{name.lower()}.toml" if name.lower() in shipped() else Path(name)
-    if not path.is_file():
-        if path.suffix:
-            raise InputError(f"There is no file {name!r}. Check the path.")
-        raise InputError(f"{unknown_name('study', name, shipped())} Or name a TOML file.")
+    path = _path(name) if isinstance(name, str) else UNWRITTEN
     with located(path):
-        document = _document(path)
+        document = _document(path) if isinstance(name, str) else {"title": "A study", **name}
         study, whole = validated(document), None
         if study.full:
             with located("full"):
@@ -61,6 +59,15 @@ def read_study(
     given = {key: v for key, v in {"seeds": seeds, "splits": splits}.items() if v is not None}
     update = validated(given).model_dump(include=set(given))
     return StudyFile(path, _everywhere(study, update), whole, quick)
+
+
+def _path(name: str) -> Path:
+    path = SHIPPED / f"{name.lower()}.toml" if name.lower() in shipped() else Path(name)
+    if path.is_file():
+        return path
+    if path.suffix:
+        raise InputError(f"There is no file {name!r}. Check the path.")
+    raise InputError(f"{unknown_name('study', name, shipped())} Or name a TOML file.")
 
 
 def _everywhere(study: Study, update: dict[str, Any]) -> Study:

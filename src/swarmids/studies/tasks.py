@@ -14,6 +14,7 @@ from swarmids.classifiers.contract import Sample
 from swarmids.classifiers.registry import fit_classifier
 from swarmids.detector.evaluation import figures
 from swarmids.detector.training import Encoded, Recipe, encode_records, train
+from swarmids.metrics.curves import average_precision
 from swarmids.report.measures import roc_curve
 from swarmids.selection.subsets import SearchPlan, Selection, select_features
 from swarmids.sources.kinds import kind_of
@@ -179,7 +180,10 @@ def _scored(parts: Parts, recipe: Recipe, selection: Selection) -> dict[str, Any
     for name, own in result["classes"].items():
         known = name in model.classes
         belief = verdicts.probabilities[:, model.classes.index(name)] if known else 0.0
-        own["squared_error"] = _brier(belief, (actual == name.lower()).to_numpy(), weights)
+        truth = (actual == name.lower()).to_numpy()
+        own["squared_error"] = _brier(belief, truth, weights)
+        ranked = np.broadcast_to(belief, truth.shape)
+        own["average_precision"] = average_precision(truth, ranked, weights)
     is_attack = (actual != NORMAL).to_numpy()
     if found := roc_curve(is_attack, verdicts.score, weights):
         result |= {"roc": found[0].round(5).tolist(), "auc": found[1]}
@@ -187,6 +191,7 @@ def _scored(parts: Parts, recipe: Recipe, selection: Selection) -> dict[str, Any
         "test_rows": result.pop("rows"),
         "threshold": model.threshold,
         "squared_error": _brier(verdicts.score, is_attack, weights),
+        "average_precision": average_precision(is_attack, verdicts.score, weights),
         "fit_seconds": fitted - began,
         "predict_seconds": judged - fitted,
     }

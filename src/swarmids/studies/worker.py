@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from swarmids.studies.datasets import DataKey
 from swarmids.studies.protocols import Partition
+from swarmids.studies.record import environment
 from swarmids.studies.tasks import Outcome, Parts, SearchTask, Task, failure, parts_of
 from swarmids.support.blas import one_blas_thread
 from swarmids.tables.records import Dataset
@@ -32,7 +33,7 @@ class Worker:
                     outcome = task.perform(self.data[task.data].train)
             except Exception as error:
                 outcome = failure(error)
-        return outcome | {"warnings": list(dict.fromkeys(said))}
+        return outcome | {"warnings": list(dict.fromkeys(said)), "environment": environment()}
 
 
 @contextmanager

@@ -9,7 +9,10 @@ from pathlib import Path
 
 JOURNAL, LOCK = "journal.jsonl", ".swarmids.lock"
 LISTING = ".swarmids.files"  # the names of the tables and charts of a study's last report
-STUDY_FILES = ("results.csv", "clustering.csv", "summary.md", "report.html", JOURNAL, LISTING, LOCK)
+STUDY_FILES = (
+    *("results.csv", "clustering.csv", "summary.md", "report.html", "record.json"),
+    *(JOURNAL, LISTING, LOCK),
+)
 STUDY_FOLDERS = ("tables", "charts")
 
 _OPENING = re.compile(

@@ -16,7 +16,14 @@ Shown = TypeVar("Shown", bound=Table | Chart)
 MARK = "†"
 MOST_NAMED = 4
 OF_SEARCHES = ("features", "fitness", "search_seconds", "distance")  # no classifier moves these
-_NO_THRESHOLD = (*OF_SEARCHES, "auc", "squared_error", "fit_seconds", "predict_seconds")
+_NO_THRESHOLD = (
+    *OF_SEARCHES,
+    "auc",
+    "average_precision",
+    "squared_error",
+    "fit_seconds",
+    "predict_seconds",
+)
 _NOUNS = {
     "experiment": "experiments",
     "data": "data sets",
@@ -47,6 +54,12 @@ def caption(
         sample_sentence(runs),
     )
     return " ".join(filter(None, sentences))
+
+
+def marked_caption(
+    runs: Sequence[Result], apart: Iterable[str], summary: str = "Means", measure: str = "accuracy"
+) -> str:
+    return f"{caption(runs, measure, apart, summary)} {mark_sentence(runs)}".strip()
 
 
 def basis(

@@ -1,17 +1,18 @@
 """Methods ranked over blocks of runs, with the tests of whether they differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from swarmids.report import charts
-from swarmids.report.measures import MEASURES
-from swarmids.report.page import Block, Chart, Section, Table
+from swarmids.report.measures import MEASURES, spell_p
+from swarmids.report.page import Block, Chart, Notes, Section, Table
 from swarmids.studies import statistics
 from swarmids.studies.protocols import title_of
-from swarmids.studies.results import Result, grouped, matching, mean
+from swarmids.studies.results import Result, grouped, matching, mean, measured
 from swarmids.studies.sections.captions import (
     MARK,
     OF_SEARCHES,
@@ -21,6 +22,8 @@ from swarmids.studies.sections.captions import (
     marked,
 )
 from swarmids.studies.sections.differences import Differences, differences
+from swarmids.studies.sections.effects import effects_table
+from swarmids.studies.sections.looks import Looks
 from swarmids.studies.specification import Comparison, Study
 
 MOST_DATA_COLUMNS = 4
@@ -33,9 +36,10 @@ class Blocks(NamedTuple):
     left_out: int  # runs that have a value, but lack a partner
 
 
-def comparison_sections(study: Study, results: Sequence[Result]) -> list[Section]:
-    sections = (_section(own, results) for own in study.comparison or _usual(results))
-    return [section for section in sections if section]
+def comparison_sections(study: Study, results: Sequence[Result], looks: Looks) -> list[Section]:
+    if study.comparison:
+        return [_section(own, results, looks) or _missing(own) for own in study.comparison]
+    return [section for own in _usual(results) if (section := _section(own, results, looks))]
 
 
 def blocks_of(comparison: Comparison, results: Sequence[Result]) -> Blocks:
@@ -43,8 +47,9 @@ def blocks_of(comparison: Comparison, results: Sequence[Result]) -> Blocks:
 
     Runs that share a split and a seed are not independent, and are averaged into one block.
     """
-    measure, of = comparison.measure, comparison.of
-    valued = [r for r in matching(results, comparison.where) if r.value(measure) is not None]
+    measure, of, of_class = comparison.measure, comparison.of, comparison.of_class
+    runs = matching(results, comparison.where)
+    valued = [result for result in runs if result.value(measure, of_class) is not None]
     methods = [name for (name,) in grouped(valued, of)]
     others = [factor for factor in results[0].run._fields if factor != of]
     used = [
@@ -55,7 +60,7 @@ def blocks_of(comparison: Comparison, results: Sequence[Result]) -> Blocks:
     ]
     apart = ["data"] if comparison.by_data else ["data", "protocol", "split", "seed"]
     rows = [
-        [fmean(r.values[measure] for r in own[(name,)]) for name in methods]
+        [fmean(measured(own[(name,)], measure, of_class)) for name in methods]
         for own in (grouped(block, of) for block in grouped(used, *apart).values())
     ]
     scores = MEASURES[measure].better * np.array(rows).reshape(len(rows), len(methods))
@@ -81,32 +86,72 @@ def _usual(results: Sequence[Result]) -> list[Comparison]:
     ]
 
 
-def _section(comparison: Comparison, results: Sequence[Result]) -> Section | None:
+def _section(comparison: Comparison, results: Sequence[Result], looks: Looks) -> Section | None:
+    if not (compared := _compared(comparison, results)):
+        return None
+    blocks, control = compared
+    found = differences(blocks.scores, blocks.methods, control)
+    said = _caption(comparison, blocks)
+    parts: list[Block] = [captioned(_ranking(comparison, blocks, found), said)]
+    if len(blocks.scores) > 1:
+        ranks = dict(zip(blocks.methods, found.mean_ranks.tolist(), strict=True))
+        styles = None
+        if comparison.of == "optimizer":
+            styles = {name: looks.optimizers[name.removesuffix(f" {MARK}")] for name in ranks}
+        svg = charts.critical_difference(ranks, found.critical, found.applies, styles)
+        note = f"A bar joins methods that cannot be told apart. {found.verdict}"
+        parts += [
+            _effects("Intervals and effect sizes", comparison, blocks, control),
+            captioned(_tests(found, blocks.scores), said),
+            captioned(Chart("Critical difference", note, svg, wide=True), said),
+        ]
+    return Section(_title(comparison), [*parts, *_for_each_classifier(comparison, results)])
+
+
+def _compared(comparison: Comparison, results: Sequence[Result]) -> tuple[Blocks, int] | None:
+    """The blocks under the names that are shown, and which method is the control."""
     blocks = blocks_of(comparison, results)
-    count, methods = blocks.scores.shape
-    if not count or methods < 2:
+    if not len(blocks.scores) or len(blocks.methods) < 2:
         return None
     wanted = comparison.against or "random"
     control = blocks.methods.index(wanted) if wanted in blocks.methods else 0
     if comparison.of == "optimizer":
         blocks = blocks._replace(methods=[marked(name, blocks.used) for name in blocks.methods])
-    found = differences(blocks.scores, blocks.methods, control)
-    names = [
-        title_of(n) if f == "protocol" else n for f, ns in comparison.where.items() for n in ns
-    ]
-    title = f"{comparison.of.capitalize()}s by {MEASURES[comparison.measure].title.lower()}"
-    title += (
-        f": {', '.join(scope)}" if (scope := [name for name in names if name != "main"]) else ""
-    )
-    said = _caption(comparison, blocks)
-    parts: list[Block] = [captioned(_ranking(comparison, blocks, found), said)]
-    if count > 1:
-        ranks = dict(zip(blocks.methods, found.mean_ranks, strict=True))
-        svg = charts.critical_difference(ranks, found.critical, found.applies)
-        note = f"A bar joins methods that cannot be told apart. {found.verdict}"
-        chart = Chart("Critical difference", note, svg, wide=True)
-        parts += [captioned(_tests(found, blocks.scores), said), captioned(chart, said)]
-    return Section(title, parts)
+    return blocks, control
+
+
+def _for_each_classifier(comparison: Comparison, results: Sequence[Result]) -> Iterator[Table]:
+    """A subset that suits one classifier may not suit another, which their mean would hide."""
+    groups = grouped(matching(results, comparison.where), "classifier")
+    if comparison.of == "optimizer" and comparison.measure not in OF_SEARCHES and len(groups) > 1:
+        for (name,), runs in groups.items():
+            if compared := _compared(comparison, runs):
+                yield replace(_effects(f"Ranking with {name}", comparison, *compared), folded=True)
+
+
+def _effects(title: str, comparison: Comparison, blocks: Blocks, control: int) -> Table:
+    measure = MEASURES[comparison.measure]
+    table = effects_table(title, comparison.of, blocks.methods, blocks.scores, control, measure)
+    return captioned(table, _caption(comparison, blocks))
+
+
+def _missing(comparison: Comparison) -> Section:
+    said = "No two methods have this measure on the same records."
+    said += " The cost needs the KDD Cup's five categories." * (comparison.measure == "cost")
+    return Section(_title(comparison), [Notes("Not compared", [said])])
+
+
+def _title(comparison: Comparison) -> str:
+    where = comparison.where.items()
+    names = [title_of(n) if f == "protocol" else n for f, ns in where for n in ns if n != "main"]
+    measure = MEASURES[comparison.measure].title
+    measure = measure[0].lower() + measure[1:] if measure[1].islower() else measure  # not "MCC"
+    title = f"{comparison.of.capitalize()}s by {measure}{_class(comparison)}"
+    return f"{title}: {', '.join(names)}" if names else title
+
+
+def _class(comparison: Comparison) -> str:
+    return f" of {comparison.of_class}" if comparison.of_class else ""
 
 
 def _caption(comparison: Comparison, blocks: Blocks) -> str:
@@ -114,7 +159,8 @@ def _caption(comparison: Comparison, blocks: Blocks) -> str:
     each = "a data set" if comparison.by_data else "a data set, split and seed"
     where = "within training records" if comparison.measure in OF_SEARCHES else "on test records"
     sentences = (
-        f"{measure.title} {where}, ranked in {count} block{'s' * (count > 1)}: each {each}.",
+        f"{measure.title}{_class(comparison)} {where},",
+        f"ranked in {count} block{'s' * (count > 1)}: each {each}.",
         caption(blocks.used, comparison.measure, [comparison.of]),
         mark_sentence(blocks.used),
     )
@@ -131,12 +177,15 @@ def _ranking(comparison: Comparison, blocks: Blocks, found: Differences) -> Tabl
     }
     if 1 < len(sets := grouped(blocks.used, "data")) <= MOST_DATA_COLUMNS:
         for (name,) in sets:
-            means = (mean(matching(each, {"data": [name]}), comparison.measure) for each in own)
+            parts = (matching(each, {"data": [name]}) for each in own)
+            means = (mean(part, comparison.measure, comparison.of_class) for part in parts)
             columns[f"On {name}"] = list(map(measure.spell, means))
     if comparison.of == "optimizer":
         columns["Features"] = [MEASURES["features"].spell(mean(each, "features")) for each in own]
     for title, values in found.against_control.items():
-        columns[f"{title} p"] = ["-" if i == found.control else _p(p) for i, p in enumerate(values)]
+        columns[f"{title} p"] = [
+            "-" if i == found.control else spell_p(p) for i, p in enumerate(values)
+        ]
     if found.against_control:
         note = f"{found.verdict} Each p is two-sided, against {blocks.methods[found.control]}."
         lowest = (len(own) - 1) * 2.0 ** (1 - len(blocks.scores))
@@ -159,16 +208,12 @@ def _tests(found: Differences, scores: np.ndarray) -> Table:
         "ANOVA, one-way, F": statistics.one_way_anova(scores),
     }
     rows = [
-        [name, *([f"{test.statistic:.2f}", _p(test.p)] if test else ["-", "-"])]
+        [name, *([f"{test.statistic:.2f}", spell_p(test.p)] if test else ["-", "-"])]
         for name, test in tests.items()
     ]
     if friedman and friedman.shuffled_p:
-        rows.insert(2, ["Friedman, by permutation (few blocks)", "", _p(friedman.shuffled_p)])
+        rows.insert(2, ["Friedman, by permutation (few blocks)", "", spell_p(friedman.shuffled_p)])
     note = f"{found.verdict} "
     note += "A dash marks a test that these values cannot support. " * (not all(tests.values()))
     note += "Folds and seeds reuse the same records, so the tests speak of this data alone."
     return Table("Tests", ["Test", "Statistic", "p"], rows, note=note)
-
-
-def _p(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"

@@ -1,6 +1,6 @@
 """What was run, on which records, and how it departs from the paper."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from swarmids.report.page import Block, Notes, Section, Table
@@ -23,18 +23,30 @@ def departures(file: StudyFile) -> list[Block]:
     return blocks
 
 
-def method_section(file: StudyFile, data: StudyData, results: Sequence[Result]) -> Section:
+def method_section(
+    file: StudyFile, data: StudyData, results: Sequence[Result], record: Mapping[str, Any]
+) -> Section:
     sets = [
         [key.name, own.train.source, str(own.train.X.width), _size(own.train), _size(own.test)]
         for key, own in data.sets.items()
     ]
     settings = [[key, _spelt(key, value)] for key, value in file.study.settings().items() if value]
+    machines = [[_pairs(own["environment"]), f"{own['runs']:,}"] for own in record["environments"]]
+    methods = [
+        [own["experiment"], own[factor], _pairs(own["settings"]), f"{own['runs']:,}"]
+        for factor in ("optimizer", "classifier")
+        for own in record[f"{factor}s"]
+    ]
+    header = ["Experiment", "Method", "Settings", "Runs"]
+    note = "With the defaults filled in. record.json holds the same."
     return Section(
         "What was run",
         [
             Table("Data", ["Name", "Source", "Features", "Records", "Test records"], sets, left=2),
             versions_table(results),
+            Table("Machines and libraries", ["Environment", "Runs"], machines),
             Table("Settings", ["Key", "Value"], settings, left=2, folded=True),
+            Table("Each method's settings", header, methods, 3, note, folded=True),
         ],
     )
 
@@ -71,6 +83,15 @@ def _spelt(key: str, value: Any) -> str:
     if value is None:
         return "default" if "settings." in key else "all"
     return f"{value:,}" if type(value) is int else str(value)
+
+
+def _pairs(values: Mapping[str, Any] | None) -> str:
+    if values is None:
+        return "not recorded"
+    return ", ".join(
+        f"{key} ({_pairs(value)})" if isinstance(value, dict) else f"{key} {value}"
+        for key, value in values.items()
+    )
 
 
 def _size(records: Records | None) -> str:

@@ -9,6 +9,7 @@ from swarmids.studies.plan import Run
 from swarmids.studies.results import Result, grouped, matching
 from swarmids.studies.sections.captions import listed
 from swarmids.studies.sections.experiments import experiment_sections
+from swarmids.studies.sections.looks import Looks
 
 MOST_LISTED = 8
 
@@ -48,7 +49,7 @@ def version_warnings(
     return warnings
 
 
-def unpaired_sections(unpaired: Sequence[Result]) -> list[Section]:
+def unpaired_sections(unpaired: Sequence[Result], looks: Looks) -> list[Section]:
     sections = []
     for name, runs in _by_version(unpaired).items():
         # Nor may one version's runs stand together, if it too drew a split in two ways.
@@ -60,7 +61,7 @@ def unpaired_sections(unpaired: Sequence[Result]) -> list[Section]:
                 digests.append(digest)
             kinds.setdefault(digests.index(digest), []).append(result)
         for own in kinds.values():
-            sections += experiment_sections(own, f", apart: by swarmids {name}")
+            sections += experiment_sections(own, looks, f", apart: by swarmids {name}")
     return sections
 
 

@@ -1,0 +1,103 @@
+"""What it takes to repeat a study: the machines, the libraries and every setting as it was used.
+
+Each task's line in the journal holds its own, since defaults and machines may change between runs.
+"""
+
+import inspect
+import json
+import os
+import platform
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from swarmids.classifiers.registry import classifier_module
+from swarmids.search.hybrids import Hybrid
+from swarmids.search.registry import build_optimizer
+from swarmids.studies.datasets import StudyData
+from swarmids.studies.results import Result
+from swarmids.studies.specification import Study
+from swarmids.studies.tasks import ClusterTask, Fit, Task
+
+LIBRARIES = ("swarmids", "numpy", "scipy", "numba", "scikit-learn", "polars")
+
+
+@cache
+def environment() -> dict[str, Any]:
+    """Of this process. It names no host and no user, as the record may be published."""
+    from llvmlite.binding import get_host_cpu_name
+
+    memory = None
+    if hasattr(os, "sysconf"):
+        memory = round(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30, 1)
+    return {
+        "system": platform.platform(),
+        "processor": get_host_cpu_name(),
+        "cores": os.cpu_count(),
+        "memory_gib": memory,
+        "python": platform.python_version(),
+    } | {name: version(name) for name in LIBRARIES}
+
+
+def resolved(task: Task) -> dict[str, Any]:
+    """The settings of a task's optimizer and of each of its fits, with the defaults filled in."""
+    found: dict[str, Any]
+    if isinstance(task, ClusterTask):
+        found = {"optimizer": _optimizer(task.optimizer, task.settings, continuous=True)}
+    else:
+        found = {"optimizer": _optimizer(task.plan.optimizer, task.plan.settings)}
+        found["fits"] = {key: _classifier(fit) for key, fit in task.fits.items()}
+    return json.loads(json.dumps(found, default=repr))  # users' defaults may be any object
+
+
+def record_of(study: Study, data: StudyData, results: Sequence[Result]) -> dict[str, Any]:
+    """The content of `record.json`. What a run's version did not record is None."""
+    finished = [result for result in results if not result.failed]
+
+    def settings(factor: str) -> list[dict[str, Any]]:
+        return _counted(
+            {"experiment": run.experiment, factor: name, "settings": values[f"{factor}_settings"]}
+            for run, values in finished
+            if (name := getattr(run, factor))
+        )
+
+    return {
+        "study": study.settings(),
+        "data": data.digests,
+        "environments": _counted({"environment": r.values["environment"]} for r in finished),
+        "optimizers": settings("optimizer"),
+        "classifiers": settings("classifier"),
+    }
+
+
+def _counted(entries: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Each distinct entry, with the number of `runs` that have it."""
+    counts = Counter(map(json.dumps, entries))
+    return [json.loads(entry) | {"runs": count} for entry, count in counts.items()]
+
+
+def _optimizer(name: str, settings: Any, continuous: bool = False) -> dict[str, Any]:
+    if name.lower() == "none":
+        return {"name": name}
+    return {"name": name} | _fields(build_optimizer(name, settings, continuous=continuous))
+
+
+def _fields(optimizer: Any) -> dict[str, Any]:
+    own = {key: getattr(optimizer, key, v) for key, v in _defaults(type(optimizer)).items()}
+    if isinstance(optimizer, Hybrid):
+        own |= {"first": _fields(optimizer.first), "second": _fields(optimizer.second)}
+    return own
+
+
+def _classifier(fit: Fit) -> dict[str, Any]:
+    own = _defaults(classifier_module(fit.classifier).fit) | fit.settings
+    if "optimizer" in own and "optimizer_settings" in own:
+        own["optimizer"] = _optimizer(own["optimizer"], own.pop("optimizer_settings"), True)
+    return {"name": fit.classifier} | own
+
+
+def _defaults(owner: Callable[..., Any]) -> dict[str, Any]:
+    parameters = inspect.signature(owner).parameters.values()
+    return {p.name: p.default for p in parameters if p.default is not p.empty}
