@@ -3,6 +3,8 @@
 Commands import the layers below inside their functions, so that `--help` answers at once.
 """
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -70,6 +72,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):  # its code page may lack a letter of some name
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Imports make many lasting objects, which Python would search for cycles again and again.
+    gc.set_threshold(200_000, 5, 5)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="swarmids")
     except InputError as error:

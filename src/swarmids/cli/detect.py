@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from swarmids.cli import options as o
+from swarmids.cli import tuning
 from swarmids.support.errors import InputError
 from swarmids.support.output import check_outputs
 
@@ -69,6 +70,7 @@ def detect(
     json: o.Json = False,
 ) -> None:
     """Find attacks in flow logs or captures, or run a saved model on new records."""
+    tuning.reuse_memory()
     from swarmids.sources.models import is_for_tables, load_model, names_model
     from swarmids.support.threads import thread_count
     from swarmids.tables.named.store import with_set_files
@@ -103,6 +105,7 @@ def detect(
     if explain:
         raise InputError("--explain is for tables. A finding in traffic always gives its reason.")
 
+    tuning.spare_numba_scipy()
     from swarmids.cli.traffic import detect_in_traffic
     from swarmids.traffic.account import needing
 

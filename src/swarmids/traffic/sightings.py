@@ -32,6 +32,7 @@ ABOUT = {
 }
 _EXAMPLE = ("src", "src_port", "dst", "dst_port", "proto", *IDENTIFIERS, "source")
 _HOUR = _c("now") // HOUR
+_SCORE = _c("score").fill_nan(None).fill_null(0)
 _ALL_LISTED = 64  # of a subject's events; after these, about half as many for each doubling
 
 
@@ -80,10 +81,7 @@ class Watcher:
         self._reported = Table(Aggregate(("subject",), previous, idle=analyzer.quiet, room=1 << 16))
         self._trail = Trail()
         self._about = {"kind": pl.lit(analyzer.kind)} | ABOUT | LISTED | analyzer.about
-        self._judgement = {
-            "score": analyzer.score.fill_nan(None).fill_null(0),
-            "size": analyzer.size,
-        }
+        self._judgement = {"score": analyzer.score, "size": analyzer.size}
         aggregates = [table.aggregate for table in analyzer.tables.values()]
         expressions = [each.values for aggregate in aggregates for each in aggregate.how.values()]
         self._needed = _columns_in(*expressions, *self._judgement.values()) | {
@@ -102,7 +100,10 @@ class Watcher:
         # Most columns are needed only of the few events that join a finding.
         narrow = table.select(name for name in table.columns if name in self._needed)
         measured = analyzer.measure(narrow.filter(chosen).hstack([chosen.arg_true().alias("at")]))
-        measured = measured.with_columns(**self._judgement)
+        if measured.is_empty():
+            return None
+        # Apart, since `fill_nan` would work out the expression before it three times.
+        measured = measured.with_columns(**self._judgement).with_columns(_SCORE)
         if self._baseline:
             measured = self._baseline.raising_the_new(measured)
         self.measured = measured

@@ -33,8 +33,10 @@ class Trail:
             self._parts.append(rows)
 
     def forget_before(self, order: int) -> None:
-        kept = (part[int(part["order"].search_sorted(order - REACH)) :] for part in self._parts)
-        self._parts = [part for part in kept if len(part)]
+        while self._parts and self._parts[0]["order"][0] < order - REACH:
+            oldest = self._parts.pop(0)
+            if len(rest := oldest[int(oldest["order"].to_numpy().searchsorted(order - REACH)) :]):
+                self._parts.insert(0, rest)
 
     def memory(self) -> pl.DataFrame:
         if self._parts:

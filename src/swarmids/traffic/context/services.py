@@ -40,4 +40,4 @@ _SECOND = {
 
 
 def with_services(flows: pl.DataFrame) -> pl.DataFrame:
-    return flows.lazy().with_columns(**_FIRST).with_columns(**_SECOND).collect()
+    return flows.with_columns(**_FIRST).with_columns(**_SECOND)

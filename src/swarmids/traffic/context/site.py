@@ -51,8 +51,10 @@ class Site:
         if len(tables["ongoing"]):
             flows = pl.concat([flows, tables["ongoing"].with_columns(ongoing=True)]).sort("order")
         dns, tls, http = (with_domains(tables[kind]) for kind in ("dns", "tls", "http"))
-        flows = self.names.named(with_services(flows.rechunk()), dns, tls, http)
+        flows = self.names.named(with_services(flows), dns, tls, http)
         flows, dns = self.servers.compared(flows, dns)
+        # Polars would copy columns whose chunks differ, anew for each expression.
+        flows, dns = flows.rechunk(), dns.rechunk()
         self.recent.add(connections=flows, dns=dns)
         if len(tables["ongoing"]):
             return Events(flows.filter(~pl.col("ongoing")), flows.filter("ongoing"), dns, tls, http)
@@ -67,7 +69,7 @@ class Site:
 
     def _located(self, events: Events) -> dict[str, pl.DataFrame]:
         """Each kind's table with what does not depend on the kind: its time, ends and places."""
-        tables = dict(events.items())
+        tables = {kind: table.rechunk() for kind, table in events.items()}
 
         def joined(name: str) -> np.ndarray:
             return np.concatenate([table[name].to_numpy() for table in tables.values()])

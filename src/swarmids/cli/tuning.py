@@ -1,0 +1,34 @@
+"""Settings of the whole process that make `detect` quicker, which a library must not touch."""
+
+import ctypes
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
+
+
+def reuse_memory() -> None:
+    """Each batch frees what the next one needs. Pages that go back to the system come back slowly.
+
+    Call it before Polars is imported, which is when its allocator reads the settings.
+    """
+    # Threads share one pool, or each would keep a batch's worth for itself.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,oversize_threshold:0,dirty_decay_ms:5000")
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # not every C library has it
+            mallopt = ctypes.CDLL(None).mallopt
+            mallopt(_M_ARENA_MAX, 1)
+            mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+            mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+
+
+def spare_numba_scipy() -> None:
+    """Numba loads SciPy's BLAS only to see if `np.convolve` can use it, which no kernel calls."""
+    if (blas := "scipy.linalg.cython_blas") not in sys.modules:
+        sys.modules[blas] = None  # type: ignore[assignment]
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[blas]
