@@ -3,7 +3,7 @@
 import numpy as np
 
 from swarmids.classifiers.contract import Sample
-from swarmids.search.discrete import SubsetProblem, search_subsets
+from swarmids.search.discrete import SubsetObjective, search_subsets
 from swarmids.search.registry import build_optimizer
 
 SHIFT = np.array([3.1, -2.4, 1.7, -3.6, 2.2, 0.9, -1.3, 3.8, -2.9, 1.1])
@@ -24,7 +24,7 @@ def hidden_subset(seed, features=41, size=10):
 
 def search_masks(cost, features, name, budget, seed=0, *, settings=None, sizes=None, **more):
     """Search a cost of masks. No feature looks better than another beforehand."""
-    problem = SubsetProblem(
+    problem = SubsetObjective(
         features,
         *(sizes or (1, features)),
         score=lambda masks: np.column_stack([cost(masks)] * 2).astype(float),

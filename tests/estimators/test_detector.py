@@ -24,7 +24,17 @@ def traffic(seed, rows=3000, classes=("scan",)):
     return X, np.where(attack, kind, "normal")
 
 
-@parametrize_with_checks([Detector(max_evaluations=12, classifier_settings={"trees": 15})])
+# As with scikit-learn's own forests, the bootstrap depends on the order of the records.
+ORDERED = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "it shuffles the weighted records"
+    for kind in ("dense", "sparse")
+}
+
+
+@parametrize_with_checks(
+    [Detector(max_evaluations=12, classifier_settings={"trees": 15})],
+    expected_failed_checks=lambda estimator: ORDERED,
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

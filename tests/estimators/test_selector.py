@@ -8,7 +8,7 @@ import pytest
 from joblib import parallel_config
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import make_classification
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -251,7 +251,7 @@ def test_none_keeps_everything():
     ("options", "message"),
     [
         ({"estimator": "tre"}, "Did you mean tree"),
-        ({"estimator": LinearRegression()}, "or a classifier"),
+        ({"estimator": StandardScaler()}, "or a classifier"),
         ({"max_features": 0}, "max_features must"),
         ({"n_features": 13}, "there are 12"),
         ({"force": ["x99"]}, "Unknown column"),

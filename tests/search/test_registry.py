@@ -13,7 +13,6 @@ from swarmids.search.registry import (
     NAMES,
     OPTIMIZERS,
     build_optimizer,
-    check_optimizer,
 )
 from swarmids.search.transfer import TRANSFERS
 
@@ -22,7 +21,7 @@ PAIRS += ["islands:auto,geo", "islands:filter,firefly", "relay:pso,abc", "fallba
 EVERY = [*NAMES, *PAIRS]
 CONTINUOUS = [n for n in EVERY if not any(word in n for word in ("aco", "auto", "filter"))]
 CONTINUOUS = [n for n in CONTINUOUS if build_optimizer(n, {}).continuous]
-SWARMS = [*OPTIMIZERS, *NAMED_HYBRIDS]
+SWARMS = [name for name in (*OPTIMIZERS, *NAMED_HYBRIDS) if name != "nsga2"]  # it has two aims
 
 
 def rugged(masks):
@@ -179,7 +178,7 @@ def test_swarms_do_not_collapse_on_a_few_subsets(name):
 )
 def test_mistakes_are_named(name, settings, message):
     with pytest.raises(InputError, match=message):
-        check_optimizer(name, settings)
+        build_optimizer(name, settings)
 
 
 @pytest.mark.parametrize(

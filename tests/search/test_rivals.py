@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from benchmarks.problems import hidden_subset, search_masks
-from swarmids.search.discrete import SubsetProblem, search_subsets
+from swarmids.search.discrete import SubsetObjective, search_subsets
 from swarmids.search.registry import build_optimizer
 
 
 def run(name, score, relevance=(0, 0, 0, 0, 0), **settings):
-    problem = SubsetProblem(5, 1, 5, score, lambda: np.array(relevance))
+    problem = SubsetObjective(5, 1, 5, score, lambda: np.array(relevance))
     return search_subsets(problem, build_optimizer(name, settings), 100, 0)
 
 

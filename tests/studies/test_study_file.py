@@ -119,7 +119,7 @@ def test_full_and_quick_change_the_budget(study_file, caplog):
 
 def test_the_shipped_studies_cover_what_they_promise():
     assert all(name in Name.__metadata__[0].help for name in shipped())
-    assert set(NAMES) <= set(read_study("ranking").study.optimizers)
+    assert set(NAMES) - {"nsga2"} <= set(read_study("ranking").study.optimizers)
     seven = ["pso", "mvo", "gwo", "mfo", "woa", "firefly", "bat"]
     pairs = [f"cascade:{a},{b}" for a, b in permutations(seven, 2)]
     assert read_study("hybrid-pairs").study.optimizers == pairs

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from types import ModuleType
 from typing import Any, get_type_hints
 
 from swarmids.classifiers.contract import Model, Sample, Wrapper
@@ -31,7 +30,23 @@ RULES = {"c45": "c45.rules", "anfis": "anfis.rules"}  # those whose models can b
 Describer = Callable[[Model, Sequence[Column], Sequence[object]], str]
 
 
-def classifier_module(name: str) -> ModuleType:
+class OwnClassifier(str):
+    """The `module:name` of a classifier that only a study can use, with a module's `fit`.
+
+    No text that comes from a model file is one, so no such text is ever imported.
+    """
+
+    def check(self, settings: Mapping[str, Any]) -> None:
+        raise NotImplementedError
+
+
+def classifier_module(name: str) -> Any:
+    if isinstance(name, OwnClassifier):
+        return name
+    if ":" in str(name):
+        raise InputError(
+            f"A model file cannot hold {name}. Use it in a study, or to score subsets as wrapper."
+        )
     if name not in CLASSIFIERS:
         raise unknown_name("classifier", name, CLASSIFIERS)
     return import_module(f"swarmids.classifiers.{CLASSIFIERS[name]}")
@@ -39,6 +54,9 @@ def classifier_module(name: str) -> ModuleType:
 
 def check_classifier(name: str, settings: Mapping[str, Any]) -> None:
     """Refuse bad settings before any slow work. A module's `RANGES` bound its numbers."""
+    if isinstance(name, OwnClassifier):
+        name.check(settings)
+        return
     module = classifier_module(name)
     check_settings(name, module.fit, settings)
     chosen = defaults_of(module.fit) | dict(settings)

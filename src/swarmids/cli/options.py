@@ -42,7 +42,11 @@ Target = Annotated[
 ]
 Optimizer = Annotated[
     str | None,
-    _option("--optimizer", "NAME", "auto (default), pso, gwo, ffa-alo, cascade:mvo,bat, none..."),
+    _option(
+        "--optimizer",
+        "NAME",
+        "auto (default), pso, gwo, nsga2, cascade:mvo,bat, none..., or your own as module:name.",
+    ),
 ]
 OptimizerSettings = Annotated[
     list[str] | None,
@@ -53,7 +57,15 @@ MaxFeatures = Annotated[int | None, _option("--max-features", "N", "Keep at most
 ErrorWeight = Annotated[
     float, _option("--error-weight", "W", "Fitness is W x error + (1 - W) x share of features.")
 ]
-Wrapper = Annotated[str, _option("--wrapper", "NAME", "Scores subsets: tree, c45, knn, nb, svm.")]
+Fitness = Annotated[
+    str | None, _option("--fitness", "MODULE:NAME", "Your own function of (subset, scores).")
+]
+FeatureCosts = Annotated[
+    list[str] | None, _option("--feature-cost", "NAME=COST", "Of a feature; the others cost 1.")
+]
+Wrapper = Annotated[
+    str, _option("--wrapper", "NAME", "Scores subsets: tree, c45, knn, nb, svm, or module:name.")
+]
 Checkpoint = Annotated[
     Path | None, _option("--checkpoint", "FILE", "A journal from which a killed search resumes.")
 ]

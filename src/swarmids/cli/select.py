@@ -20,6 +20,8 @@ def select(
     evaluations: o.Evaluations = None,
     max_features: o.MaxFeatures = None,
     error_weight: o.ErrorWeight = 0.99,
+    fitness: o.Fitness = None,
+    feature_costs: o.FeatureCosts = None,
     wrapper: o.Wrapper = "tree",
     checkpoint: o.Checkpoint = None,
     seed: o.Seed = 0,
@@ -41,12 +43,15 @@ def select(
     plan = o.search_plan(
         optimizer, optimizer_settings, evaluations=evaluations, max_features=max_features,
         error_weight=error_weight, wrapper=wrapper, checkpoint=checkpoint,
+        fitness=fitness, feature_costs=o.parse_settings(feature_costs) or None,
     )  # fmt: skip
     options = o.read_options(label, normal, ignore, keep, target)
     records = read_dataset(data, options, timezone=o.parse_timezone(timezone)).train
-    sample = encode_records(records).sample
-    selection = select_features(sample, plan, seed, thread_count(jobs), weights=records.weights)
-    names = records.X.columns
+    encoded, names = encode_records(records), records.X.columns
+    selection = select_features(
+        encoded.sample, plan, seed, thread_count(jobs),
+        weights=records.weights, names=names, classes=encoded.classes,
+    )  # fmt: skip
     features = list(compress(names, selection.support))
     by_size: list[dict[str, Any]] = [
         {
@@ -59,6 +64,10 @@ def select(
     signs = warning_signs(records)
     if json:
         found = {"features": features, "search": selection.summary(), "best_by_size": by_size}
+        found["pareto_front"] = [
+            {"features": list(compress(names, own.support)), "error": own.error, "cost": own.cost}
+            for own in selection.pareto_front()
+        ]
         show_json(found | {"warning_signs": signs, "caveats": sentences(signs)})
         return
     show_search(features, len(names), selection.summary())

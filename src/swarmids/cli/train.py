@@ -35,6 +35,8 @@ def train(
     evaluations: o.Evaluations = None,
     max_features: o.MaxFeatures = None,
     error_weight: o.ErrorWeight = 0.99,
+    fitness: o.Fitness = None,
+    feature_costs: o.FeatureCosts = None,
     wrapper: o.Wrapper = "tree",
     checkpoint: o.Checkpoint = None,
     classifier: o.Classifier = None,
@@ -66,7 +68,7 @@ def train(
             "--error-weight": error_weight != 0.99, "--wrapper": wrapper != "tree",
             "--checkpoint": checkpoint, "--classifier": classifier,
             "--classifier-setting": classifier_settings, "--false-alarms": false_alarms,
-            "--seed": seed,
+            "--seed": seed, "--fitness": fitness, "--feature-cost": feature_costs,
         })  # fmt: skip
         learn_and_show(data, o.watch_settings(home, timezone, jobs), out, report, json)
         return
@@ -79,6 +81,7 @@ def train(
     plan = o.search_plan(
         optimizer, optimizer_settings, evaluations=evaluations, max_features=max_features,
         error_weight=error_weight, wrapper=wrapper, checkpoint=checkpoint,
+        fitness=fitness, feature_costs=o.parse_settings(feature_costs) or None,
     )  # fmt: skip
     choices: dict[str, Any] = {
         "classifier_settings": o.parse_settings(classifier_settings),

@@ -12,6 +12,7 @@ from swarmids.detector.model import DetectorModel
 from swarmids.detector.profile import Profile
 from swarmids.support.archive import Archive, opened_model, write_archive
 from swarmids.support.errors import InputError
+from swarmids.support.user_code import quoted
 from swarmids.tables.encoding import Column, levels_of
 from swarmids.tables.records import NORMAL, ReadOptions, Target
 
@@ -67,7 +68,7 @@ def read(archive: Archive) -> DetectorModel:
         layout=_typed(manifest["layout"], str | None),
         offered=_names(manifest["offered"]),
         attack_types=_names(manifest["attack_types"]),
-        card=_typed(manifest["card"], dict),
+        card=_harmless(_typed(manifest["card"], dict)),
         profile=optional(Profile, "profile"),
         correction=optional(Correction, "correction"),
     )
@@ -141,6 +142,11 @@ def _restore(kind: Any, stored: Any, archive: Archive) -> Any:
     if kind is np.ndarray:
         return archive.array(stored)
     return float(stored) if kind is float else _typed(stored, kind)
+
+
+def _harmless(card: dict[str, Any]) -> dict[str, Any]:
+    """Training again starts from the card's settings, which must not choose code to import."""
+    return card | {key: quoted(card[key]) for key in card.keys() & {"settings"}}
 
 
 def _column(name: str, categories: list[str] | None) -> Column:

@@ -59,6 +59,19 @@ class Encoded(NamedTuple):
     classes: tuple[str, ...]  # the normal class, if there is one, comes first
     simulated: int = 0  # as in `Records`
     weights: np.ndarray | None = None  # likewise, and 1 for a simulated record
+    copies: np.ndarray | None = None  # how often each record is trained on
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def repeated(self) -> "Encoded":
+        """With a row for each copy, among which the record's weight is shared."""
+        if self.copies is None or self.weights is None:
+            return self
+        rows = np.arange(len(self.copies)).repeat(self.copies)
+        weights = (self.weights / self.copies)[rows]
+        return self._replace(sample=self.sample.rows(rows), weights=weights, copies=None)
 
 
 class Trained(NamedTuple):
@@ -130,17 +143,19 @@ def encode_records(records: Records) -> Encoded:
 def train_encoded(encoded: Encoded, recipe: Recipe, selection: Selection | None = None) -> Trained:
     recipe.check()
     sample = encoded.sample
-    # Whoever names an optimizer, or brings a selection, wants that subset and no other.
-    widens = selection is None and recipe.search.optimizer == "auto"
+    # Whoever names an optimizer, a fitness or costs, or brings a selection, wants just that subset.
+    is_usual = recipe.search.fitness is None and recipe.search.feature_costs is None
+    widens = selection is None and recipe.search.optimizer == "auto" and is_usual
     selection = selection or select_features(
-        sample, recipe.search, recipe.seed, recipe.jobs, weights=encoded.weights
-    )
+        sample, recipe.search, recipe.seed, recipe.jobs, weights=encoded.weights,
+        copies=encoded.copies, names=encoded.names, classes=encoded.classes,
+    )  # fmt: skip
     support = selection.support
     if widens:
         fit = partial(recipe.fit, jobs=1)  # the trials run side by side
         support = with_stand_ins(sample, selection, recipe.search, fit, recipe.seed, recipe.jobs)
     chosen = np.flatnonzero(support)
-    fitted, threshold = _fit(encoded, chosen, recipe)
+    fitted, threshold = _fit(encoded.repeated(), chosen, recipe)
     if threshold.value is None and recipe.false_alarms is not None:
         log.warning("The detector takes the likeliest class: %s.", threshold.reason)
     stand_ins = [encoded.columns[i].name for i in chosen if not selection.support[i]]
@@ -197,7 +212,7 @@ def _fit(encoded: Encoded, chosen: np.ndarray, recipe: Recipe) -> tuple[Model, T
 
 def _card(recipe: Recipe, selection: Selection, threshold: Threshold) -> dict[str, Any]:
     # Times, threads and paths stay out, so that one seed gives one file.
-    settings = asdict(recipe)
+    settings = asdict(replace(recipe, search=SearchPlan())) | {"search": recipe.search.described()}
     del settings["jobs"], settings["seed"], settings["search"]["checkpoint"]
     search = {key: value for key, value in selection.summary().items() if key != "seconds"}
     return {

@@ -38,6 +38,7 @@ from swarmids.estimators.labels import (
     tell_unlabelled,
     unevident_normal,
 )
+from swarmids.estimators.weights import read_weights
 from swarmids.selection.subsets import SearchPlan
 from swarmids.support.errors import InputError
 from swarmids.support.threads import thread_count
@@ -59,6 +60,7 @@ class Detector(ClassifierMixin, TableEstimator):
     max_evaluations : its budget. By default 1,000, or two for each feature if that is more.
     max_features : choose at most this many.
     error_weight : the weight of the error in the fitness, against the share of features.
+    feature_costs, fitness : a cost for each feature, or your own fitness, as for `SwarmSelector`.
     wrapper : the classifier that scores subsets: `tree`, `c45`, `knn`, `nb` or `svm`.
     classifier, classifier_settings : the one that is kept, such as `blend`, `{"trees": 50}`.
     false_alarms : the share of normal records that may be flagged. None takes the likeliest class.
@@ -83,11 +85,13 @@ class Detector(ClassifierMixin, TableEstimator):
         self,
         normal: Any = None,
         *,
-        optimizer: str = "auto",
+        optimizer: Any = "auto",
         optimizer_settings: dict[str, Any] | None = None,
         max_evaluations: int | None = None,
         max_features: int | None = None,
         error_weight: float = 0.99,
+        feature_costs: Any = None,
+        fitness: Any = None,
         wrapper: str = "tree",
         classifier: str = "blend",
         classifier_settings: dict[str, Any] | None = None,
@@ -101,6 +105,8 @@ class Detector(ClassifierMixin, TableEstimator):
         self.max_evaluations = max_evaluations
         self.max_features = max_features
         self.error_weight = error_weight
+        self.feature_costs = feature_costs
+        self.fitness = fitness
         self.wrapper = wrapper
         self.classifier = classifier
         self.classifier_settings = classifier_settings
@@ -108,11 +114,19 @@ class Detector(ClassifierMixin, TableEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """The weights count in the search, the classifier and the false-alarm rate."""
         recipe = self._recipe()
         recipe.check()
         sample, labels = self._learn_sample(X, y)
         marks = read_classes(labels, self.normal, y)
+        weights = copies = None
+        if sample_weight is not None:
+            rows, weights, copies = read_weights(sample_weight, len(sample.y))
+            sample = sample.rows(rows)
+            if weights is not None and copies is not None:
+                labelled = np.array([mark is not None for mark in marks])[sample.y]
+                weights, copies = weights[labelled], copies[labelled]
         sample, labels = normal_first(sample, labels, marks)
         has_normal = True in marks
         if not has_normal:
@@ -125,7 +139,7 @@ class Detector(ClassifierMixin, TableEstimator):
             recipe = replace(recipe, false_alarms=None)
         binary = len(labels) == 2
         classes = (NORMAL, ATTACK) if binary else (NORMAL, *map(str, labels[1:]))
-        encoded = Encoded(sample, self.columns_, classes)
+        encoded = Encoded(sample, self.columns_, classes, weights=weights, copies=copies)
         model = with_profile(train_encoded(encoded, recipe).model, encoded, recipe.seed)
         options = ReadOptions(normal=str(labels[0]), target="binary" if binary else "attack")
         python = {
@@ -234,6 +248,7 @@ class Detector(ClassifierMixin, TableEstimator):
             "optimizer_settings": search.get("settings") or None,
             "max_evaluations": search.get("evaluations"),
             **{key: search.get(key) for key in ("max_features", "error_weight", "wrapper")},
+            **{key: search.get(key) for key in ("feature_costs", "fitness")},
             "classifier_settings": settings.get("classifier_settings") or None,
             "random_state": model.card.get("seed"),
         }
@@ -257,6 +272,8 @@ class Detector(ClassifierMixin, TableEstimator):
             wrapper=self.wrapper,
             max_features=self.max_features,
             error_weight=self.error_weight,
+            fitness=self.fitness,
+            feature_costs=self.feature_costs,
         )
         rate: Any = None if self.false_alarms == "off" else self.false_alarms
         return Recipe(

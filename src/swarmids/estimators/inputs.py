@@ -1,11 +1,13 @@
 """From what scikit-learn's users pass (NumPy, pandas or Polars) to encoded records."""
 
 from collections.abc import Sequence, Sized
+from math import prod
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -19,6 +21,7 @@ from swarmids.tables.formats.cells import numbers, respell
 from swarmids.tables.reading.features import speller
 
 _MISSING: dict[str, None] = dict.fromkeys(["None", "nan", "<NA>", "NaT"])  # as such objects print
+MOST_SPARSE_CELLS = 250_000_000  # a sparse matrix is made dense, at 8 bytes a cell
 
 
 class TableEstimator(BaseEstimator):
@@ -28,6 +31,7 @@ class TableEstimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True
+        tags.input_tags.sparse = True
         return tags
 
     def _learn_matrix(self, X: Any) -> np.ndarray:
@@ -88,6 +92,13 @@ def as_table(X: Any) -> pl.DataFrame | np.ndarray:
     """A numeric array, or else a frame of numbers and text."""
     if isinstance(X, pl.LazyFrame):
         raise InputError("X is a LazyFrame. Call .collect() on it first.")
+    if issparse(X):
+        if prod(X.shape) > MOST_SPARSE_CELLS:
+            raise InputError(
+                f"A sparse X is made dense, and this one's {prod(X.shape):,} cells are past the "
+                f"limit of {MOST_SPARSE_CELLS:,}. Pass fewer rows, or drop its emptiest columns."
+            )
+        X = X.toarray()
     if hasattr(X, "columns") and min(X.shape) > 0:
         if len(set(map(str, X.columns))) < X.shape[1]:
             raise InputError("X has two columns of one name. Rename or drop one.")
@@ -104,22 +115,26 @@ def rows_of(X: Any, rows: np.ndarray) -> Any:
     """The records at these positions, in the form that they came in."""
     if hasattr(X, "iloc"):
         return X.iloc[rows]
+    if issparse(X):
+        return X.tocsr()[rows]
     return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]
 
 
 def even_sample(X: Any) -> tuple[np.ndarray, Any]:
     """Positions, and the records at them, that stand for all however many there are."""
-    if not isinstance(X, Sized) or not len(X):
+    if not isinstance(X, Sized) or not _length(X):
         as_table(X)  # says what is wrong
-    rows = even_rows(len(X), np.shape(rows_of(X, np.arange(1)))[-1])
+    rows = even_rows(_length(X), np.shape(rows_of(X, np.arange(1)))[-1])
     return rows, rows_of(X, rows)
 
 
 def positions_in(X: Any, rows: Any) -> np.ndarray:
     found = np.asarray(rows)
     whole = found.ndim == 1 and (found.dtype.kind in "iu" or not found.size)
-    if not whole or not ((found >= 0) & (found < len(X))).all():
-        raise InputError(f"rows must be positions in X, from 0 to {len(X) - 1}, as `ask` gives.")
+    if not whole or not ((found >= 0) & (found < _length(X))).all():
+        raise InputError(
+            f"rows must be positions in X, from 0 to {_length(X) - 1}, as `ask` gives."
+        )
     return found.astype(np.int64)
 
 
@@ -144,6 +159,10 @@ def _as_in_training(series: pl.Series, column: Column) -> pl.Series:
         values, words = numbers(series, ".")  # one "-" or "?" makes pandas read a column as text
         return series if words.sum() > values.count() else values
     return respell(series.cast(pl.String), speller(column.name, column.categories))
+
+
+def _length(X: Any) -> int:
+    return X.shape[0] if issparse(X) else len(X)
 
 
 def _shape_of(table: pl.DataFrame | np.ndarray) -> np.ndarray:

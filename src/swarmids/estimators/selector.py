@@ -1,29 +1,30 @@
 """`SwarmSelector`: the search as a scikit-learn transformer."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import is_classifier
+from scipy.sparse import issparse
+from sklearn.base import is_classifier, is_regressor
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import StratifiedGroupKFold, check_cv
-from sklearn.utils import Tags, check_array, check_consistent_length
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from swarmids.classifiers.contract import Sample
 from swarmids.estimators.inputs import TableEstimator, seed_from
+from swarmids.estimators.validation import regression_sample, splits_for
+from swarmids.estimators.weights import read_weights
 from swarmids.selection.fitness import Judge
-from swarmids.selection.judges import EstimatorJudge, ScoredWrapperJudge
-from swarmids.selection.subsets import SearchPlan, select_features
-from swarmids.selection.tables import take_columns
-from swarmids.selection.validation import draw_splits
+from swarmids.selection.judges import EstimatorJudge, ScoredWrapperJudge, named_estimator
+from swarmids.selection.objective import Trial
+from swarmids.selection.plan import SearchPlan
+from swarmids.selection.subsets import search
+from swarmids.selection.tables import take_columns, take_rows
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 from swarmids.support.threads import thread_count
-from swarmids.tables.splits import Split
+from swarmids.tables.encoding import levels_of
 
 
 class SwarmSelector(SelectorMixin, TableEstimator):
@@ -33,13 +34,17 @@ class SwarmSelector(SelectorMixin, TableEstimator):
 
     Parameters
     ----------
-    estimator : a built-in wrapper (`tree`, `c45`, `knn`, `nb`, `svm`), or any classifier.
-    optimizer : a name such as `gwo`, `geo-ssa` or `cascade:mvo,bat`.
+    estimator : a built-in wrapper (`tree`, `c45`, `knn`, `nb`, `svm`), or any classifier or
+        regressor. A regressor's error is one less its R².
+    optimizer : a name such as `gwo`, `nsga2` or `cascade:mvo,bat`; or your own: a `Swarm` subclass,
+        its instance, a function `search(problem, budget, seed)`, or the `module:name` of one.
     optimizer_settings : such as `{"population": 30, "transfer": "v2"}`.
     max_evaluations : the budget. By default 1,000, or two for each feature if that is more.
     max_features, n_features : choose at most, or exactly, this many.
     force, start : columns in every subset; a subset to score first. Names, positions or a mask.
     together : lists of columns, each of which counts as one feature.
+    feature_costs : by name, or one for each column. The share of features is then that of the cost.
+    fitness : your own function of `(subset, scores)`, in place of the formula above.
     scoring : as in scikit-learn; the error is then one less the score.
     cv : as in scikit-learn. By default one stratified 80/20 split, or five folds on small data.
     checkpoint : a file from which a killed search resumes.
@@ -50,6 +55,7 @@ class SwarmSelector(SelectorMixin, TableEstimator):
     subsets_, fitnesses_, errors_ : every distinct subset tried, in order.
     history_, n_evaluations_ : the best fitness after each evaluation, and their number.
     best_by_size_ : from each size tried to its best subset's `support`, `error` and `fitness`.
+    pareto_front_ : likewise, with `cost`, the subsets that no other beats in both error and cost.
 
     Examples
     --------
@@ -62,7 +68,7 @@ class SwarmSelector(SelectorMixin, TableEstimator):
         self,
         estimator: Any = "tree",
         *,
-        optimizer: str = "auto",
+        optimizer: Any = "auto",
         optimizer_settings: Mapping[str, Any] | None = None,
         max_evaluations: int | None = None,
         max_features: int | None = None,
@@ -71,6 +77,8 @@ class SwarmSelector(SelectorMixin, TableEstimator):
         together: Any = None,
         start: Any = None,
         error_weight: float = 0.99,
+        feature_costs: Any = None,
+        fitness: Any = None,
         scoring: Any = None,
         cv: Any = None,
         checkpoint: str | Path | None = None,
@@ -87,30 +95,22 @@ class SwarmSelector(SelectorMixin, TableEstimator):
         self.together = together
         self.start = start
         self.error_weight = error_weight
+        self.feature_costs = feature_costs
+        self.fitness = fitness
         self.scoring = scoring
         self.cv = cv
         self.checkpoint = checkpoint
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Search. Records of one of the `groups` never sit on both sides of a default split."""
-        sample, classes = self._learn_sample(X, y)
-        X, seed = _indexable(X), seed_from(self.random_state)
-        plan = self._plan()
-        plan.check()
-        found = select_features(
-            sample,
-            plan,
-            seed,
-            thread_count(self.n_jobs),
-            splits=self._splits(X, sample, classes, groups, seed),
-            judge=self._judge(X, sample, classes, seed),
-        )
+        found = search(self._trial(X, y, groups, sample_weight))
         self.support_, self.fitness_ = found.support, found.fitness
         self.subsets_, self.fitnesses_, self.errors_ = found.subsets, found.fitnesses, found.errors
         self.history_, self.n_evaluations_ = found.history, found.evaluations
         self.best_by_size_ = found.best_by_size()
+        self.pareto_front_ = found.pareto_front()
         return self
 
     def transform(self, X: Any) -> Any:
@@ -133,6 +133,31 @@ class SwarmSelector(SelectorMixin, TableEstimator):
         check_is_fitted(self)
         return self.support_
 
+    def _trial(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Trial:
+        estimator = self._estimator()
+        if regression := not isinstance(estimator, str) and is_regressor(estimator):
+            sample, target = regression_sample(self._learn_matrix(X), y, levels_of(self.columns_))
+            classes = np.arange(0)
+        else:
+            sample, classes = self._learn_sample(X, y)
+            target = classes[sample.y]
+        X, seed, plan = _indexable(X), seed_from(self.random_state), self._plan()
+        plan.check()
+        rows, weights, copies = read_weights(sample_weight, len(target))
+        splits = splits_for(self.cv, X, sample, target, groups, rows, seed, regression=regression)
+        if len(rows) < len(target):
+            X, sample, target = take_rows(X, rows), sample.rows(rows), target[rows]
+        scorer = self._scorer("r2" if regression else None)
+        judge: Judge | None = None
+        jobs, names = thread_count(self.n_jobs), [column.name for column in self.columns_]
+        if not isinstance(estimator, str):
+            given = None if weights is None else np.asarray(sample_weight, np.float64)[rows]
+            judge = EstimatorJudge(estimator, scorer, X, target, seed, self.n_jobs, given)
+        elif scorer:
+            judge = ScoredWrapperJudge(estimator, jobs, scorer, sample, classes)
+        labels = classes.tolist()
+        return Trial(sample, plan, seed, jobs, weights, copies, names, labels, splits, judge)
+
     def _plan(self) -> SearchPlan:
         together = () if self.together is None else self.together
         groups = together.values() if isinstance(together, Mapping) else together
@@ -150,6 +175,8 @@ class SwarmSelector(SelectorMixin, TableEstimator):
             force=self._positions(self.force),
             together=[self._positions(group) for group in groups],
             start=self._positions(self.start),
+            fitness=self.fitness,
+            feature_costs=self.feature_costs,
         )
 
     def _positions(self, columns: Any) -> list[int]:
@@ -168,44 +195,30 @@ class SwarmSelector(SelectorMixin, TableEstimator):
                 raise unknown_name("column", column, names)
         return sorted(places[column] for column in given)
 
-    def _splits(
-        self, X: Any, sample: Sample, classes: np.ndarray, groups: Any, seed: int
-    ) -> list[Split] | None:
-        if groups is not None:
-            groups = column_or_1d(groups)
-            check_consistent_length(groups, sample.y)
-        if self.cv is None:
-            if groups is None:
-                return None
-            return draw_splits(sample, seed, np.unique(groups.astype(str), return_inverse=True)[1])
-        y = classes[sample.y]
-        grouped = groups is not None and isinstance(self.cv, Integral)
-        cv = StratifiedGroupKFold(self.cv) if grouped else check_cv(self.cv, y, classifier=True)
-        rows = np.arange(len(y))
-        splits = [(rows[train], rows[valid]) for train, valid in cv.split(X, y, groups)]
-        if not splits or not all(len(side) for split in splits for side in split):
-            raise InputError("cv must give at least one split, with records on both sides.")
-        return splits
-
-    def _judge(self, X: Any, sample: Sample, classes: np.ndarray, seed: int) -> Judge | None:
+    def _scorer(self, usual: str | None) -> Any:
         if not (self.scoring is None or isinstance(self.scoring, str) or callable(self.scoring)):
             raise InputError(
                 "scoring must be one scorer: a name such as 'f1_macro', or a function."
             )
-        scorer = get_scorer(self.scoring)
-        if isinstance(self.estimator, str):
-            jobs = thread_count(self.n_jobs)
-            return scorer and ScoredWrapperJudge(self.estimator, jobs, scorer, sample, classes)
-        if not (hasattr(self.estimator, "__sklearn_tags__") and is_classifier(self.estimator)):
+        return get_scorer(self.scoring or usual)
+
+    def _estimator(self) -> Any:
+        given = self.estimator
+        if isinstance(given, str):
+            return named_estimator(given, {}) if ":" in given else given
+        is_estimator = hasattr(given, "__sklearn_tags__") and not isinstance(given, type)
+        if not (is_estimator and (is_classifier(given) or is_regressor(given))):
             raise InputError(
-                f"estimator must be a wrapper's name or a classifier, not {self.estimator!r}."
+                f"estimator must be a wrapper's name, a regressor or a classifier, not {given!r}."
             )
-        return EstimatorJudge(self.estimator, scorer, X, classes, seed, self.n_jobs)
+        return given
 
 
 def _indexable(X: Any) -> Any:
     if hasattr(X, "columns"):
         return X
+    if issparse(X):
+        return X if X.format in ("csr", "csc") else X.tocsr()
     array = check_array(X, dtype=None, ensure_all_finite=False)
     # NumPy would turn the numbers in a list of mixed rows into text.
     return np.array(X, dtype=object) if isinstance(X, list) and array.dtype.kind == "U" else array

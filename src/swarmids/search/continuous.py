@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from swarmids.search.driver import drive
-from swarmids.search.optimizer import Task
+from swarmids.search.optimizer import Optimizer, Task
 from swarmids.search.registry import build_optimizer
 from swarmids.search.space import Box
 from swarmids.support.errors import InputError
@@ -26,7 +26,7 @@ class Minimum:
 def minimize(
     f: Callable[[np.ndarray], Any],
     bounds: Any,
-    optimizer: str = "pso",
+    optimizer: Any = "pso",
     max_evaluations: int = 5000,
     seed: int | np.random.Generator | None = 0,
     *,
@@ -45,6 +45,7 @@ def minimize(
     (array([3., 3.]), 5000)
     """
     search = build_optimizer(optimizer, settings, continuous=True)
+    assert isinstance(search, Optimizer)
     check_range("max_evaluations", max_evaluations, 1, whole=True)
     low, high = _limits(bounds)
     rng = _generator(seed)

@@ -9,12 +9,14 @@ import numpy as np
 from swarmids.search.driver import drive
 from swarmids.search.journal import Checkpoint, Scores, opened
 from swarmids.search.optimizer import Optimizer, Task
+from swarmids.search.own import SearchFunction
+from swarmids.search.problem import drive_function
 from swarmids.search.space import Subsets, corners
 from swarmids.support.errors import InputError
 
 
 @dataclass(frozen=True)
-class SubsetProblem:
+class SubsetObjective:
     features: int
     smallest: int
     largest: int
@@ -22,6 +24,7 @@ class SubsetProblem:
     score: Callable[[np.ndarray], np.ndarray]
     relevance: Callable[[], np.ndarray]
     start: np.ndarray | None = None  # a mask to score first
+    prices: np.ndarray | None = None  # of each feature, where they differ
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,8 @@ class SubsetResult:
 
 
 def search_subsets(
-    problem: SubsetProblem,
-    optimizer: Optimizer,
+    problem: SubsetObjective,
+    optimizer: Optimizer | SearchFunction,
     budget: int,
     seed: int,
     checkpoint: Checkpoint | None = None,
@@ -48,10 +51,16 @@ def search_subsets(
             problem.largest,
             cache(problem.relevance),
             lambda masks: memory.recall(masks)[:, 1:],
+            problem.prices,
         )
         total, verdict, cut_short = space.count(budget + 1), None, False
         if total == 1:
             history = memory.costs(np.full((1, problem.features), problem.largest))
+        elif isinstance(optimizer, SearchFunction):
+            history = drive_function(
+                optimizer, space, budget, seed, problem.start,
+                memory.costs, lambda: len(memory.rows) == total,
+            )  # fmt: skip
         else:
             given = (
                 np.empty((0, problem.features)) if problem.start is None else problem.start[None]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from swarmids.search.optimizer import Optimizer, Task
+from swarmids.support.errors import InputError
 from swarmids.support.progress import track
 
 # Optimizers hear NaN as this. It leaves room to add and subtract costs.
@@ -20,13 +21,16 @@ def drive(
 ) -> np.ndarray:
     """Run until the budget, the optimizer or the space is spent. Gives the best cost over time."""
     optimizer.start(task)
-    heard = []
+    heard, left = [], task.budget
     with track(description, task.budget) as advance:
-        while len(batch := optimizer.ask()):
+        while left and len(batch := optimizer.ask()[:left]):
+            left -= len(batch)
             costs = score(batch)
             heard.append(costs)
             optimizer.tell(np.maximum(np.fmin(costs, WORST), -WORST))
             advance(len(batch))
             if exhausted():
                 break
+    if not heard:
+        raise InputError(f"The optimizer {type(optimizer).__name__} proposed nothing.")
     return np.fmin.accumulate(np.concatenate(heard))

@@ -72,8 +72,8 @@ class Checkpoint:
         if not found.startswith(MARK):
             return InputError(f"{self.path} is not a checkpoint. Choose another path.")
         return InputError(
-            f"The checkpoint {self.path} comes from other data, other settings or another seed. "
-            "Delete it, or choose another path."
+            f"The checkpoint {self.path} comes from other data, other settings, other code of "
+            "yours or another seed. Delete it, or choose another path."
         )
 
     @contextmanager

@@ -32,8 +32,9 @@ class Optimizer(ABC):
 
     def __post_init__(self) -> None:
         for name, default in defaults_of(type(self)).items():
-            if not isinstance(default, str | bool):
-                usual = (2, MOST_AGENTS) if name == "population" else (0, 10**9)
+            if type(default) in (int, float) and hasattr(self, name):
+                usual = (0, 10**9) if 0 <= default <= 10**9 else (-np.inf, np.inf)
+                usual = (2, MOST_AGENTS) if name == "population" else usual
                 check_range(name, getattr(self, name), *self.ranges.get(name, usual))
 
     def start(self, task: Task) -> None:

@@ -1,40 +1,17 @@
-"""The optimizers by name. One file and one line here add one; the tests run over these tables."""
+"""From what a user names or passes as an optimizer, and its settings, to one that is ready."""
 
 from collections.abc import Mapping
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 from swarmids.search.hybrids import Cascade, Fallback, Hybrid, Islands, Relay
+from swarmids.search.names import OPTIMIZERS, RIVALS
 from swarmids.search.optimizer import Optimizer
+from swarmids.search.own import SearchFunction, own_optimizer, own_settings
 from swarmids.support.errors import InputError
 from swarmids.support.settings import check_settings, defaults_of, unknown_name
+from swarmids.support.user_code import check_not_quoted, is_reference, load
 
-# Modules are imported on use: one of them needs Numba.
-OPTIMIZERS = {
-    "auto": "optimizers.auto.AutoSearch",
-    "pso": "optimizers.pso.ParticleSwarm",
-    "gwo": "optimizers.gwo.GreyWolves",
-    "woa": "optimizers.woa.Whales",
-    "mfo": "optimizers.mfo.MothFlame",
-    "mvo": "optimizers.mvo.MultiVerse",
-    "firefly": "optimizers.firefly.Fireflies",
-    "bat": "optimizers.bat.Bats",
-    "fruitfly": "optimizers.fruitfly.FruitFlies",
-    "alo": "optimizers.alo.AntLions",
-    "goa": "optimizers.goa.Grasshoppers",
-    "abc": "optimizers.bees.BeeColony",
-    "salp": "optimizers.salp.SalpChain",
-    "geo": "optimizers.geo.GoldenEagles",
-    "ga": "optimizers.ga.Genetic",
-    "aco": "optimizers.aco.AntColony",
-}
-RIVALS = {
-    "greedy": "rivals.greedy.Greedy",
-    "random": "rivals.random_search.RandomSearch",
-    "filter": "rivals.ranking.Filter",
-    "sfsm": "rivals.thresholds.SingleFeature",
-    "rfsm": "rivals.thresholds.RandomRemoval",
-}
 COMBINERS: dict[str, type[Hybrid]] = {
     "fallback": Fallback,
     "relay": Relay,
@@ -51,17 +28,10 @@ _SINGLE = OPTIMIZERS | RIVALS
 _AMBIGUOUS = {"ffa": "fruitfly or firefly", "ssa": "salp", "foa": "fruitfly", "fa": "firefly"}
 
 
-def check_optimizer(
-    name: str, settings: Mapping[str, Any] | None, *, continuous: bool = False
-) -> None:
-    """Raise InputError unless this name and these settings make an optimizer."""
-    build_optimizer(name, settings, continuous=continuous)
-
-
 def build_optimizer(
-    name: str, settings: Mapping[str, Any] | None, *, continuous: bool = False
-) -> Optimizer:
-    """A fresh optimizer.
+    name: Any, settings: Mapping[str, Any] | None, *, continuous: bool = False
+) -> Optimizer | SearchFunction:
+    """A fresh optimizer, from a name, a `module:name`, a class, an instance or a function.
 
     In a hybrid, a setting goes to every part that has it, unless it is aimed at one member:
     `gwo.population`, or `first.population` and `second.population`.
@@ -72,7 +42,12 @@ def build_optimizer(
             f"not {settings!r}."
         )
     settings = {str(key): value for key, value in (settings or {}).items()}
-    name = "".join(str(name).lower().split())
+    if not isinstance(name, str):
+        return own_optimizer(name, settings, continuous)
+    name = _spelled(name)
+    check_not_quoted(name)
+    if _is_own(name):
+        return own_optimizer(load(name), settings, continuous)
     recipe, presets = NAMED_HYBRIDS.get(name, (name, {}))
     if ":" not in recipe:
         kind = _single(name, continuous)
@@ -85,6 +60,26 @@ def build_optimizer(
     if len(members) != 2 or not set(members).isdisjoint(NAMED_HYBRIDS):
         raise InputError(f"{name!r} must name two plain optimizers, as in {way}:gwo,woa.")
     return _hybrid(way, members, {**presets, **settings}, continuous)
+
+
+def references_in(name: str) -> list[str]:
+    """The `module:name` of each piece of the user's code that an optimizer's name holds."""
+    name = _spelled(name)
+    members = [name] if _is_own(name) else name.partition(":")[2].split(",")
+    return list(filter(is_reference, members))
+
+
+def _is_own(name: str) -> bool:
+    return ":" in name and "," not in name and name.partition(":")[0].lower() not in COMBINERS
+
+
+def _spelled(name: str) -> str:
+    """Without spaces, and in lower case but for the names of code."""
+    name = "".join(name.split())
+    if _is_own(name):
+        return name
+    way, colon, pair = name.partition(":")
+    return way.lower() + colon + ",".join(m if ":" in m else m.lower() for m in pair.split(","))
 
 
 def _hybrid(way: str, members: list[str], settings: dict[str, Any], continuous: bool) -> Optimizer:
@@ -110,10 +105,19 @@ def _hybrid(way: str, members: list[str], settings: dict[str, Any], continuous: 
 def _routes(kind: type[Optimizer], *aims: str) -> dict[str, str]:
     """From each key that reaches a setting of this part to that setting, the most exact last."""
     prefixes = ["", *(f"{aim}." for aim in aims)]
-    return {prefix + setting: setting for prefix in prefixes for setting in defaults_of(kind)}
+    return {prefix + setting: setting for prefix in prefixes for setting in _settings(kind)}
+
+
+def _settings(kind: type[Optimizer]) -> dict[str, Any]:
+    return defaults_of(kind) if issubclass(kind, Hybrid) else own_settings(kind)
 
 
 def _single(name: str, continuous: bool) -> type[Optimizer]:
+    if ":" in name:
+        kind = load(name)
+        if not (isinstance(kind, type) and issubclass(kind, Optimizer)):
+            raise InputError(f"A hybrid's members take turns, so {name} must be a Swarm subclass.")
+        return _suited(name, kind, continuous)
     if name in _AMBIGUOUS:
         raise InputError(
             f"The papers use {name!r} for {_AMBIGUOUS[name]}. Give the optimizer's full name."
@@ -133,5 +137,7 @@ def _suited(name: str, kind: type[Optimizer], continuous: bool) -> type[Optimize
 def _configured(
     name: str, kind: type[Optimizer], settings: Mapping[str, Any], *members: Optimizer
 ) -> Optimizer:
+    if ":" in name:
+        return cast(Optimizer, own_optimizer(kind, settings, False))
     check_settings(name, kind, settings)
     return kind(*members, **settings)

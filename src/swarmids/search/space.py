@@ -35,6 +35,7 @@ class Subsets(Box):
     largest: int
     relevance: Callable[[], np.ndarray]  # how promising each feature looks alone
     losses: Callable[[np.ndarray], np.ndarray]  # for scored masks, a row of what the cost sums up
+    prices: np.ndarray | None = None  # of each feature; by default 1
 
     def admit(self, positions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """A subset of the wrong size loses its lowest coordinates, or gains its highest."""
@@ -82,6 +83,7 @@ class Subsets(Box):
             size,
             lambda: self.relevance()[mask],
             lambda masks: self.losses(widen(masks, mask, False)),
+            None if self.prices is None else self.prices[mask],
         )
 
 

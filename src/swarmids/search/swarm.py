@@ -8,6 +8,7 @@ import numpy as np
 from swarmids.search.optimizer import Optimizer, Task
 from swarmids.search.space import Subsets, corners
 from swarmids.search.transfer import TRANSFERS, land
+from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 
 Scored = tuple[np.ndarray, np.ndarray]  # positions, and the cost of each
@@ -15,6 +16,13 @@ Scored = tuple[np.ndarray, np.ndarray]  # positions, and the cost of each
 
 @dataclass(kw_only=True)
 class Swarm(Optimizer):
+    """The base of an optimizer that moves a population through the box [-1, 1].
+
+    A subclass writes `move`, from `positions` and `costs` (a row for each agent), `best`,
+    `best_cost`, `progress` (the share of the budget spent) and `rng`. Its dataclass fields are its
+    settings. On subsets, the `transfer` function turns each move into one.
+    """
+
     population: int = 20
     transfer: str = "s2"
 
@@ -50,7 +58,12 @@ class Swarm(Optimizer):
     def propose(self) -> np.ndarray:
         if not len(self.costs):
             return self._first_population()
-        moved = self.move()
+        moved = np.asarray(self.move(), dtype=np.float64)
+        if moved.shape[1:] != self.positions.shape[1:]:
+            raise InputError(
+                f"{type(self).__name__}.move must return a row for each agent, as self.positions "
+                f"has: {self.positions.shape}, not {moved.shape}."
+            )
         if not self.on_corners:
             return moved
         landed = land(self.transfer, moved, self.origins(), self.rng)

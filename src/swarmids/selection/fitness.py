@@ -12,7 +12,7 @@ from swarmids.classifiers.registry import wrapper_class
 from swarmids.support.threads import workers
 from swarmids.tables.splits import Split
 
-Losses = tuple[float, float]  # the error, and the part of it that is missed attacks
+Losses = tuple[float, ...]  # the error, the part of it that is missed attacks, and perhaps more
 Measure = Callable[[Sequence[np.ndarray]], list[Losses]]  # of each set of column positions
 
 
@@ -36,8 +36,8 @@ class Fold:
 class Judge(Protocol):
     """Trains a classifier on subsets of the columns and measures it."""
 
-    def identity(self) -> str:
-        """What a checkpoint must know of it. The same in every process."""
+    def identity(self) -> object:
+        """What a checkpoint must know of it: names, settings and code."""
 
     def session(self, sample: Sample, folds: list[Fold]) -> AbstractContextManager[Measure]: ...
 
@@ -49,7 +49,7 @@ class WrapperJudge:
     name: str
     jobs: int
 
-    def identity(self) -> str:
+    def identity(self) -> object:
         return self.name
 
     def losses(self, wrapper: Wrapper, fold: Fold, columns: np.ndarray) -> Losses:
@@ -70,8 +70,7 @@ class WrapperJudge:
 
 
 def mean_losses(of_folds: list[Losses]) -> Losses:
-    errors, misses = zip(*of_folds, strict=True)
-    return sum(errors) / len(errors), sum(misses) / len(misses)
+    return tuple(sum(each) / len(each) for each in zip(*of_folds, strict=True))
 
 
 def fitness(errors: np.ndarray, shares: np.ndarray, error_weight: float) -> np.ndarray:

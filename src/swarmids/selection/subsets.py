@@ -1,69 +1,23 @@
 """Feature selection on encoded records. It needs no scikit-learn."""
 
-import hashlib
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib.metadata import version
-from os import PathLike
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from swarmids.classifiers.contract import Sample
-from swarmids.classifiers.registry import WRAPPERS
-from swarmids.search.discrete import SubsetProblem, search_subsets
-from swarmids.search.journal import Checkpoint
-from swarmids.search.registry import build_optimizer, check_optimizer
+from swarmids.search.discrete import search_subsets
+from swarmids.search.registry import build_optimizer
+from swarmids.selection.checkpoints import checkpoint_of
 from swarmids.selection.features import Features
-from swarmids.selection.fitness import Judge, Measure, WrapperJudge, fitness, weigh_folds
-from swarmids.selection.relevance import mutual_information
-from swarmids.selection.validation import draw_splits
+from swarmids.selection.objective import Trial
+from swarmids.selection.plan import SearchPlan
 from swarmids.support.errors import InputError
-from swarmids.support.settings import check_range, unknown_name
-from swarmids.tables.splits import Split
+from swarmids.support.user_code import reference_to
 
 USUAL_BUDGET = 1000  # or two evaluations a feature, if that is more
-
-
-@dataclass(frozen=True)
-class SearchPlan:
-    """How to search. `force`, `together` and `start` hold column positions."""
-
-    optimizer: str = "auto"
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    evaluations: int | None = None
-    wrapper: str = "tree"
-    max_features: int | None = None
-    error_weight: float = 0.99
-    checkpoint: str | Path | None = None
-    n_features: int | None = None
-    force: Sequence[int] = ()
-    together: Sequence[Sequence[int]] = ()
-    start: Sequence[int] = ()
-
-    @property
-    def keeps_all(self) -> bool:
-        return str(self.optimizer).lower() == "none"
-
-    def check(self) -> None:
-        """Raise InputError for whatever is wrong regardless of the data."""
-        if not self.keeps_all:
-            check_optimizer(self.optimizer, self.settings)
-        elif self.settings:
-            raise InputError("The optimizer 'none' has no settings. Name an optimizer.")
-        if self.wrapper not in WRAPPERS:
-            raise unknown_name("wrapper", self.wrapper, WRAPPERS)
-        if not isinstance(self.checkpoint, str | PathLike | None):
-            raise InputError(f"checkpoint must be a file's path, not {self.checkpoint!r}.")
-        check_range("error_weight", self.error_weight, 0, 1)
-        for name in ("evaluations", "max_features", "n_features"):
-            if getattr(self, name) is not None:
-                check_range(name, getattr(self, name), 1, whole=True)
-        if self.n_features and self.max_features and self.n_features > self.max_features:
-            raise InputError("n_features is above max_features. Give only one of them.")
 
 
 @dataclass(frozen=True)
@@ -80,6 +34,7 @@ class Selection:
     errors: np.ndarray
     history: np.ndarray  # the best fitness after each evaluation
     cut_short: bool = False  # the budget ended before the method did
+    costs: np.ndarray | None = None  # where features have costs of their own; else the sizes
 
     @property
     def evaluations(self) -> int:
@@ -94,12 +49,21 @@ class Selection:
         order = np.lexsort((self.fitnesses, self.sizes))
         order = order[~np.isnan(self.fitnesses[order])]
         firsts = order[np.unique(self.sizes[order], return_index=True)[1]]
-        return {
-            int(self.sizes[i]): Candidate(
-                self.subsets[i], float(self.errors[i]), float(self.fitnesses[i])
-            )
-            for i in firsts
-        }
+        return {int(self.sizes[i]): self._candidate(i) for i in firsts}
+
+    def pareto_front(self) -> list["Candidate"]:
+        """The subsets tried that no other beats in both error and cost, the cheapest first."""
+        order = np.lexsort((self.errors, self._costs))
+        lowest = np.fmin.accumulate(np.append(np.inf, self.errors[order]))
+        return [self._candidate(i) for i in order[lowest[1:] < lowest[:-1]]]
+
+    @property
+    def _costs(self) -> np.ndarray:
+        return self.sizes if self.costs is None else self.costs
+
+    def _candidate(self, row: int) -> "Candidate":
+        figures = (self.errors, self.fitnesses, self._costs)
+        return Candidate(self.subsets[row], *(float(each[row]) for each in figures))
 
     def summary(self) -> dict[str, Any]:
         keys = ("optimizer", "evaluations", "distinct", "fitness", "seconds")
@@ -111,6 +75,7 @@ class Candidate:
     support: np.ndarray
     error: float
     fitness: float
+    cost: float  # of its features: their number, unless they have costs of their own
 
 
 def select_features(
@@ -119,47 +84,31 @@ def select_features(
     seed: int,
     jobs: int,
     *,
-    splits: list[Split] | None = None,
-    judge: Judge | None = None,
     weights: np.ndarray | None = None,
+    copies: np.ndarray | None = None,
+    names: Sequence[str] = (),
+    classes: Sequence[Any] = (),
 ) -> Selection:
-    """Search for the fittest columns. `splits` and `judge` replace the plan's usual ones.
+    """Search for the fittest columns on the usual splits. `Trial` explains the options."""
+    return search(Trial(sample, plan, seed, jobs, weights, copies, names, classes))
 
-    `weights` are those of a sample's records, with which errors estimate its input's.
-    """
-    began = time.perf_counter()
+
+def search(trial: Trial) -> Selection:
+    began, plan = time.perf_counter(), trial.plan
     plan.check()
-    features = Features.arrange(len(sample.levels), plan.together, plan.force)
-    smallest, largest = features.limits(plan.max_features, plan.n_features)
+    features = trial.features
     if plan.keeps_all:
-        return _everything(features, largest)
-    if sample.y.min() == sample.y.max():
-        raise InputError("The records hold only one class. Selecting features needs two or more.")
-    splits = splits or draw_splits(sample, seed)
-    judge = judge or WrapperJudge(plan.wrapper, jobs)
-    start = np.isin(np.arange(len(sample.levels)), plan.start)
-    folds = weigh_folds(sample, splits, features.count, plan.error_weight, weights)
-    with judge.session(sample, folds) as measure:
-        problem = SubsetProblem(
-            features.count - features.forced,
-            smallest,
-            largest,
-            lambda masks: _score(masks, features, measure, plan.error_weight),
-            lambda: features.highest(mutual_information(sample, splits[0][0], seed)),
-            features.highest(start) if start.any() else None,
-        )
-        found = search_subsets(
-            problem,
-            build_optimizer(plan.optimizer, plan.settings),
-            int(plan.evaluations or max(USUAL_BUDGET, 2 * features.count)),
-            seed,
-            _checkpoint(sample, plan, seed, splits, judge),
-        )
+        return _everything(features, features.limits(plan.max_features, plan.n_features)[1])
+    optimizer = build_optimizer(plan.optimizer, plan.settings)
+    budget = int(plan.evaluations or max(USUAL_BUDGET, 2 * features.count))
+    with trial.objective() as objective:
+        checkpoint = checkpoint_of(trial, optimizer)
+        found = search_subsets(objective, optimizer, budget, trial.seed, checkpoint)
     subsets = features.columns(found.masks)
     return Selection(
         support=subsets[found.best].copy(),
         fitness=float(found.scores[found.best, 0]),
-        optimizer=plan.optimizer,
+        optimizer=reference_to(plan.optimizer),
         seconds=time.perf_counter() - began,
         subsets=subsets,
         sizes=found.masks.sum(axis=1) + features.forced,
@@ -167,18 +116,8 @@ def select_features(
         errors=found.scores[:, 1],
         history=found.history,
         cut_short=found.cut_short,
+        costs=None if plan.feature_costs is None else trial.costs(found.masks),
     )
-
-
-def _score(
-    masks: np.ndarray, features: Features, measure: Measure, error_weight: float
-) -> np.ndarray:
-    columns = features.columns(masks)
-    order = np.argsort(-columns.sum(axis=1))  # slowest first, so that threads finish together
-    losses = np.empty((len(masks), 2))
-    losses[order] = measure([np.flatnonzero(mask) for mask in columns[order]])
-    shares = (masks.sum(axis=1) + features.forced) / features.count
-    return np.column_stack([fitness(losses[:, 0], shares, error_weight), losses])
 
 
 def _everything(features: Features, largest: int) -> Selection:
@@ -189,27 +128,3 @@ def _everything(features: Features, largest: int) -> Selection:
         )
     support, empty = np.ones(len(features.of_column), dtype=bool), np.empty(0)
     return Selection(support, None, "none", 0.0, support[None][:0], empty, empty, empty, empty)
-
-
-def _checkpoint(
-    sample: Sample, plan: SearchPlan, seed: int, splits: list[Split], judge: Judge
-) -> Checkpoint | None:
-    if plan.checkpoint is None:
-        return None
-    settings = replace(plan, checkpoint=None, settings=dict(sorted(plan.settings.items())))
-    sizes = [sample.X.shape, *(len(rows) for split in splits for rows in split)]
-    digest = hashlib.sha256(repr((settings, seed, judge.identity(), sizes)).encode())
-    for array in (sample.X, sample.y, sample.levels, *(rows for split in splits for rows in split)):
-        digest.update(np.ascontiguousarray(array).data)
-    return Checkpoint(Path(plan.checkpoint).expanduser(), digest.hexdigest(), _scoring_code())
-
-
-@cache
-def _scoring_code() -> str:
-    """A digest of what computes scores. A version number alone misses unreleased changes."""
-    versions = [version(name) for name in ("swarmids", "numpy", "numba", "scipy", "scikit-learn")]
-    digest, package = hashlib.sha256(repr(versions).encode()), Path(__file__).parents[1]
-    for folder in ("selection", "classifiers", "estimators", "metrics"):
-        for path in sorted((package / folder).rglob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]

@@ -1,11 +1,13 @@
 """The table that a user's classifier is shown: as the user passed it, or as numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils import get_tags
 
@@ -13,6 +15,8 @@ from swarmids.classifiers.contract import Sample
 from swarmids.tables.encoding import LARGEST
 
 ENCODERS = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
+# The parameters in which category_encoders, feature-engine and their like name columns.
+COLUMN_LISTS = ("cols", "variables", "columns", "cat_features", "categorical_features")
 MOST_INDICATORS = 64  # for one text column; its rarer values share the row of zeros
 
 
@@ -33,23 +37,34 @@ def table_for(estimator: Any, X: Any, sample: Sample) -> tuple[Any, np.ndarray]:
     """
     source = np.arange(len(sample.levels))
     parts = _parts(estimator)
-    accepted = [get_tags(part).input_tags for part in parts]
-    if any(isinstance(part, ENCODERS) for part in parts) or any(tags.string for tags in accepted):
+    if any(_encodes(part, X) for part in parts) or any(_takes(part, "string") for part in parts):
         return X, source
-    keep_missing = any(tags.allow_nan for tags in accepted)
-    blocks = [
-        _as_numbers(values, levels, keep_missing)
-        for values, levels in zip(sample.X.T, sample.levels, strict=True)
-    ]
-    table = np.hstack(blocks, dtype=np.float64)
+    if issparse(X) and get_tags(estimator).input_tags.sparse and np.isfinite(X.data).all():
+        return X, source
+    numbers = Numbers(estimator, sample)
+    table = numbers.of(sample.X)
     if hasattr(X, "columns") and not sample.levels.any():
         return type(X)(dict(zip(X.columns, table.T, strict=True))), source
-    return table, source.repeat([block.shape[1] for block in blocks])
+    return table, source.repeat([rule(np.zeros(1)).shape[1] for rule in numbers.rules])
+
+
+class Numbers:
+    """Turns encoded records into numbers that any estimator takes, by what `sample` holds."""
+
+    def __init__(self, estimator: Any, sample: Sample) -> None:
+        keep_missing = any(_takes(part, "allow_nan") for part in _parts(estimator))
+        columns = zip(sample.X.T, sample.levels, strict=True)
+        self.rules = [_rule(values, levels, keep_missing) for values, levels in columns]
+
+    def of(self, X: np.ndarray) -> np.ndarray:
+        blocks = [rule(values) for rule, values in zip(self.rules, X.T, strict=True)]
+        return np.hstack(blocks, dtype=np.float64)
 
 
 def narrowed(estimator: Any, table: Any, columns: np.ndarray) -> Any:
-    """A copy whose first ColumnTransformer, if it has one, asks only for these columns."""
+    """A copy whose first ColumnTransformer, and steps that name columns, ask only for these."""
     estimator = clone(estimator)
+    _narrow_names(estimator, table, columns)
     router = next((p for p in _parts(estimator) if isinstance(p, ColumnTransformer)), None)
     if router is not None:
         names = list(getattr(table, "columns", range(table.shape[1])))
@@ -58,6 +73,40 @@ def narrowed(estimator: Any, table: Any, columns: np.ndarray) -> Any:
             for name, step, wanted in router.transformers
         ]
     return estimator
+
+
+def _narrow_names(estimator: Any, table: Any, columns: np.ndarray) -> None:
+    names = list(getattr(table, "columns", ()))
+    gone, parts = set(names) - {names[i] for i in columns if names}, _parts(estimator)
+    for part in parts:
+        for key, listed in _named_columns(part, table).items():
+            left = [name for name in listed if name not in gone]
+            part.set_params(**{key: left or None})
+            # To an encoder, no list means every text column. So one with nothing to do must go.
+            if not left and hasattr(part, "transform") and not hasattr(part, "predict"):
+                for line in (line for line in parts if isinstance(line, Pipeline)):
+                    line.steps = [(n, "passthrough" if s is part else s) for n, s in line.steps]
+
+
+def _named_columns(part: Any, table: Any) -> dict[str, list[Any]]:
+    """Each parameter of this step that lists some of the table's columns by name."""
+    found, names = {}, set(getattr(table, "columns", ()))
+    for key in COLUMN_LISTS:
+        value: Any = part.get_params(deep=False).get(key)
+        listed = [value] if isinstance(value, str) else list(value) if np.iterable(value) else []
+        if any(isinstance(name, str) and name in names for name in listed):
+            found[key] = listed
+    return found
+
+
+def _encodes(part: Any, table: Any) -> bool:
+    lists = part.get_params(deep=False).keys() & COLUMN_LISTS
+    finds_text = bool(lists) and type(part).__name__.endswith("Encoder")
+    return isinstance(part, ENCODERS) or finds_text or bool(_named_columns(part, table))
+
+
+def _takes(part: Any, tag: str) -> bool:
+    return getattr(get_tags(part).input_tags, tag)
 
 
 def _among(wanted: Any, names: Sequence[Any], kept: list[int]) -> Any:
@@ -74,14 +123,18 @@ def _parts(estimator: Any) -> list[Any]:
     return [estimator, *(part for part in nested if isinstance(part, BaseEstimator))]
 
 
-def _as_numbers(values: np.ndarray, levels: int, keep_missing: bool) -> np.ndarray:
-    missing = np.isnan(values)
+def _rule(known: np.ndarray, levels: int, keep_missing: bool) -> Callable[[np.ndarray], np.ndarray]:
     if levels:
-        counts = np.bincount(values[~missing].astype(np.int64))
-        return values[:, None] == np.sort(np.argsort(-counts, kind="stable")[:MOST_INDICATORS])
-    finite = values[np.abs(values) < LARGEST]
-    if len(finite) < len(values):  # one infinity would flatten any scale that a classifier learns
-        finite = finite if len(finite) else np.zeros(1)
-        gap = np.nan if keep_missing else np.median(finite)
-        values = np.where(missing, gap, values.clip(finite.min(), finite.max()))
-    return values[:, None]
+        counts = np.bincount(known[~np.isnan(known)].astype(np.int64))
+        common = np.sort(np.argsort(-counts, kind="stable")[:MOST_INDICATORS])
+        return lambda values: values[:, None] == common
+    finite = known[np.abs(known) < LARGEST]
+    finite = finite if len(finite) else np.zeros(1)
+    low, high, gap = finite.min(), finite.max(), np.nan if keep_missing else np.median(finite)
+
+    def filled(values: np.ndarray) -> np.ndarray:
+        # One infinity would flatten any scale that a classifier learns.
+        bounded = np.where(np.abs(values) < LARGEST, values, values.clip(low, high))
+        return np.where(np.isnan(values), gap, bounded)[:, None]
+
+    return filled

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from swarmids.studies.datasets import DataKey
+from swarmids.studies.own_code import check_code
 from swarmids.studies.tasks import Outcome, Task, failure
 from swarmids.studies.worker import Worker
 from swarmids.support.errors import InputError, missing_extra
@@ -24,6 +25,7 @@ except ImportError:
 log = logging.getLogger(__name__)
 
 PATIENCE = 10  # seconds, for the scheduler to answer
+LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "polars")  # which results depend on
 
 
 class _StudyData(WorkerPlugin):
@@ -61,6 +63,8 @@ def perform_on_cluster(
     if not client.nthreads():
         log.warning("The cluster has no worker yet. The study waits for one.")
     try:
+        _check_versions(client)
+        _check_code(client, next(iter(tasks.values())).code)
         _send(client, name, data)
         keys = {
             client.submit(_perform, name, task, pure=False, priority=-place): key
@@ -76,6 +80,28 @@ def perform_on_cluster(
         if client.status == "running":
             with suppress(Exception):  # it may never have arrived
                 client.unregister_worker_plugin(name)
+
+
+def _check_versions(client: Client) -> None:
+    """Asked with the standard library alone, so that a worker with any swarmids can answer."""
+    for package in ("swarmids", *LIBRARIES):
+        own = version(package)
+        for worker, found in client.run(version, package, on_error="return").items():
+            if isinstance(found, Exception):
+                raise InputError(f"The worker at {worker} lacks {package}. Install {own} there.")
+            if found != own:
+                said = f"The worker at {worker} has {package} {found}, and this machine {own}"
+                if package == "swarmids":
+                    raise InputError(f"{said}. Install the same on both.")
+                log.warning("%s, so results may differ from a local run's.", said)
+                break
+
+
+def _check_code(client: Client, code: dict[str, str]) -> None:
+    """Before any work is done. A worker that joins later is checked by its first task."""
+    for worker, found in client.run(check_code, code, on_error="return").items():
+        if isinstance(found, Exception):
+            raise InputError(f"{worker}: {failure(found)['error']}")
 
 
 def _send(client: Client, name: str, data: dict[DataKey, Dataset]) -> None:

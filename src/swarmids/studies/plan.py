@@ -20,6 +20,7 @@ from swarmids.studies.specification import (
 )
 from swarmids.studies.tasks import ClusterTask, Fit, SearchTask, Task, fingerprint
 from swarmids.support.errors import InputError
+from swarmids.support.settings import unknown_name
 
 MOST_RUNS = 200_000
 
@@ -61,19 +62,20 @@ class Plan(NamedTuple):
 
 def plan_study(study: Study, data: StudyData) -> Plan:
     plan = Plan({}, {})
+    code: dict[str, str] = {}  # all tasks share it, so a worker is checked for all the code
     for name, experiment in study.experiments().items():
         for run, task in _searches(study, name, experiment, data):
-            key = fingerprint(task)
-            shared = plan.tasks.setdefault(key, task)
+            key = fingerprint(task, code)
+            shared = plan.tasks.setdefault(key, replace(task, code=code))
             assert isinstance(shared, SearchTask)
             kind = kind_of(data.sets[task.data].train.layout)
             for label, fit in _fits(study, experiment, kind):
-                shared.fits[fit_key := fingerprint(fit)] = fit
+                shared.fits[fit_key := fingerprint(fit, code)] = fit
                 row = run._replace(classifier=label, false_alarms=rate_label(fit.false_alarms))
                 plan.runs[row] = key, fit_key
             _check_size(plan)
     for run, clustering in _clusterings(study):
-        plan.tasks[key := fingerprint(clustering)] = clustering
+        plan.tasks[key := fingerprint(clustering, code)] = replace(clustering, code=code)
         plan.runs[run] = key, ""
         _check_size(plan)
     return plan
@@ -93,10 +95,15 @@ def _searches(
 ) -> Iterator[tuple[Run, SearchTask]]:
     listed = [label.lower() for label in experiment.optimizers]
     labels = [*experiment.optimizers, *(rival for rival in BASELINES if rival not in listed)]
+    columns = {n: data.sets[DataKey(n, experiment.rows)].train.X.columns for n in experiment.data}
+    known = dict.fromkeys(column for own in columns.values() for column in own)
+    for feature in experiment.feature_costs:
+        if feature not in known:
+            with located(key_of(study, name, "feature_costs")):
+                raise unknown_name("feature", feature, known)
     for data_name in experiment.data:
         key = DataKey(data_name, experiment.rows)
-        width = data.sets[key].train.X.width
-        if (experiment.features or 0) > width:
+        if (experiment.features or 0) > (width := len(columns[data_name])):
             raise InputError(f"{key_of(study, name, 'features')}: {data_name} has only {width}.")
         for protocol in _protocols(experiment, key, data):
             with located(f"{key_of(study, name, 'protocols')}: {protocol} on {data_name}"):
@@ -106,7 +113,7 @@ def _searches(
                 partition = Partition(
                     protocol, number, seed, experiment.test_share, experiment.folds
                 )
-                search = _search_plan(study, experiment, label)
+                search = _search_plan(study, experiment, label, columns[data_name])
                 task = SearchTask(key, partition, search, experiment.search_rows)
                 yield Run(name, data_name, protocol, split, seed, label), task
 
@@ -119,7 +126,10 @@ def _protocols(experiment: Experiment, key: DataKey, data: StudyData) -> list[st
     return wanted
 
 
-def _search_plan(study: Study, experiment: Experiment, label: str) -> SearchPlan:
+def _search_plan(
+    study: Study, experiment: Experiment, label: str, columns: list[str]
+) -> SearchPlan:
+    costs = {name: cost for name, cost in experiment.feature_costs.items() if name in columns}
     plan = SearchPlan(
         *study.optimizer_of(label, experiment),
         evaluations=experiment.evaluations,
@@ -127,6 +137,8 @@ def _search_plan(study: Study, experiment: Experiment, label: str) -> SearchPlan
         error_weight=experiment.error_weight,
         max_features=experiment.max_features,
         n_features=experiment.features,
+        fitness=experiment.fitness,
+        feature_costs=costs or None,
     )
     return SearchPlan("none") if plan.keeps_all else plan
 

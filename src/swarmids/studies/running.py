@@ -79,9 +79,10 @@ def run_study(
         said = (text for key in plan.tasks for text in kept.outcomes[key].get("warnings", ()))
         heard = list(dict.fromkeys(said))
         if unused := len(kept.outcomes.keys() - whole.tasks.keys()):
-            heard.insert(
-                0, f"{unused:,} searches in the journal are of splits that are no longer made."
-            )
+            cause = "are of splits that are no longer made"
+            if any(task.code for task in whole.tasks.values()):
+                cause += ", or of your code as it was"
+            heard.insert(0, f"{unused:,} searches in the journal {cause}.")
         results = origins.with_earlier_names(gather(plan, kept.outcomes, data), folder, kept.reread)
         to_do = len(whole.runs) - len(plan.runs)
         summary = write_results(folder, file, data, results, heard, kept.reread, to_do)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from swarmids.studies.own_code import ScikitClassifier
 from swarmids.tables.records import Target
 
 Item = TypeVar("Item")
@@ -108,6 +109,8 @@ class Experiment(Strict):
     evaluations: Count = 600
     wrapper: str = "tree"
     error_weight: Annotated[float, Field(ge=0, le=1)] = 0.99
+    fitness: str | None = None
+    feature_costs: dict[str, Annotated[float, Field(ge=0)]] = {}
     max_features: Limit = None
     features: Count | None = None
     rows: Limit = None
@@ -194,7 +197,8 @@ class Study(Experiment):
 
     def classifier_of(self, label: str) -> tuple[str, dict[str, Any]]:
         own = self.classifier.get(label, Classifier())
-        return own.name or label, own.settings
+        name = own.name or label
+        return ScikitClassifier(name) if ":" in name else name, own.settings
 
     def settings(self) -> dict[str, Any]:
         """All that decides the results but the data, under dotted keys."""

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from swarmids.classifiers.registry import check_classifier, classifier_module
-from swarmids.search.registry import check_optimizer
+from swarmids.search.registry import build_optimizer, references_in
 from swarmids.selection.subsets import SearchPlan
 from swarmids.studies.mistakes import key_of, located, validated
+from swarmids.studies.own_code import references
 from swarmids.studies.specification import CLUSTERING, Classifier, Experiment, Study
 from swarmids.support.errors import InputError
 from swarmids.support.settings import defaults_of, unknown_name
+from swarmids.support.user_code import load, seek
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +56,7 @@ def read_study(
         if full and whole is None:
             log.warning("The study has no [full] table, so --full changes nothing.")
         study = whole if full and whole else study
+        seek(references(document), path.parent)
         _check_names(study)
     study = _quickened(study) if quick else study
     given = {key: v for key, v in {"seeds": seeds, "splits": splits}.items() if v is not None}
@@ -118,7 +121,7 @@ def _check_names(study: Study) -> None:
     if study.clustering:
         for label in study.clustering.optimizers:
             with located(f"{CLUSTERING}.optimizers"):
-                check_optimizer(*study.optimizer_of(label, study.clustering), continuous=True)
+                build_optimizer(*study.optimizer_of(label, study.clustering), continuous=True)
 
 
 def _check_experiment(study: Study, name: str, experiment: Experiment) -> None:
@@ -126,19 +129,23 @@ def _check_experiment(study: Study, name: str, experiment: Experiment) -> None:
         raise InputError('data: This key is missing. Name the data, as in data = ["nsl-kdd"].')
     with located(key_of(study, name, "wrapper")):
         SearchPlan(wrapper=experiment.wrapper).check()
+    with located(key_of(study, name, "fitness")):
+        SearchPlan(fitness=experiment.fitness).check()
     if experiment.features and experiment.max_features:
         raise InputError(f"{key_of(study, name, 'features')}: Give this or max_features, not both.")
     for label in experiment.optimizers:
         optimizer, settings = study.optimizer_of(label, experiment)
         own = f"optimizer.{label}" if label in study.optimizer else None
         with located(own or key_of(study, name, "optimizers")):
-            SearchPlan(optimizer).check()
+            # The user's own may not work without its settings.
+            if not [load(reference) for reference in references_in(optimizer)]:
+                SearchPlan(optimizer).check()
         with located(own or key_of(study, name, "optimizer_settings")):
             SearchPlan(optimizer, settings).check()
     for label in experiment.classifiers:
         if label not in study.classifier:
             with located(key_of(study, name, "classifiers")):
-                check_classifier(label, {})
+                check_classifier(*study.classifier_of(label))
 
 
 def _short_swarm(classifier: str, settings: dict[str, Any]) -> dict[str, Any]:

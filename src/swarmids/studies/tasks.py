@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swarmids.classifiers.contract import Sample
-from swarmids.classifiers.registry import fit_classifier
+from swarmids.classifiers.registry import WRAPPERS, OwnClassifier, fit_classifier
 from swarmids.detector.evaluation import figures
 from swarmids.detector.training import Encoded, Recipe, encode_records, train
 from swarmids.metrics.curves import average_precision
@@ -19,8 +19,11 @@ from swarmids.report.measures import roc_curve
 from swarmids.selection.subsets import SearchPlan, Selection, select_features
 from swarmids.sources.kinds import kind_of
 from swarmids.studies.datasets import RARE_RECORDS, DataKey, digest_of
+from swarmids.studies.own_code import references
 from swarmids.studies.protocols import Partition
+from swarmids.support.code_digests import source_digest
 from swarmids.support.errors import InputError
+from swarmids.support.user_code import mishap
 from swarmids.tables.reading.sample import sampled_rows
 from swarmids.tables.records import NORMAL, Dataset, Records
 
@@ -49,6 +52,7 @@ class SearchTask:
     plan: SearchPlan
     search_rows: int | None
     fits: dict[str, Fit] = field(default_factory=dict)
+    code: dict[str, str] = field(default_factory=dict)  # a digest for each `module:name`
 
     def perform(self, parts: Parts) -> Outcome:
         sample, seed = parts.encoded.sample, self.partition.seed
@@ -58,7 +62,10 @@ class SearchTask:
             sample = sample.rows(rows)
         if not self.plan.keeps_all:
             _load_wrapper(self.plan.wrapper)
-        selection = select_features(sample, self.plan, seed, 1, weights=weights)
+        selection = select_features(
+            sample, self.plan, seed, 1,
+            weights=weights, names=parts.encoded.names, classes=parts.encoded.classes,
+        )  # fmt: skip
         return {"search": _searched(selection, parts), "fits": self.fitted(parts, selection)}
 
     def fitted(self, parts: Parts, selection: Selection) -> dict[str, Outcome]:
@@ -107,6 +114,7 @@ class ClusterTask:
     evaluations: int
     refine: bool
     seed: int
+    code: dict[str, str] = field(default_factory=dict)
 
     def perform(self, records: Records) -> Outcome:
         from swarmids.estimators.clustering import SwarmClustering
@@ -139,15 +147,24 @@ def _split_digest(train: Records, test: Records | None) -> str:
     return digest_of(Dataset(train, test))[:16]
 
 
-def fingerprint(work: Task | Fit) -> str:
-    """Its key in a journal. Stored folders hold these keys, so no release may change them."""
-    described = work if isinstance(work, Fit) else asdict(work)
-    return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:16]
+def fingerprint(work: Task | Fit, code: dict[str, str]) -> str:
+    """Its key in a journal. Stored folders hold these keys, so no release may change them.
+
+    The key also covers the user's code that the work names, whose digests are added to `code`.
+    """
+    described: Any = work
+    if not isinstance(work, Fit):
+        described = {key: value for key, value in asdict(work).items() if key != "code"}
+    if isinstance(work, SearchTask):
+        described["plan"] = work.plan.described()
+    named = sorted(set(references(work._asdict() if isinstance(work, Fit) else described)))
+    code |= {reference: source_digest(reference) for reference in named if reference not in code}
+    text = json.dumps(described, sort_keys=True) + "".join(code[reference] for reference in named)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def failure(error: BaseException) -> Outcome:
-    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-    return {"error": f"{kind}{error}"}
+    return {"error": str(error) if isinstance(error, InputError) else mishap(error)}
 
 
 def _searched(selection: Selection, parts: Parts) -> dict[str, Any]:
@@ -204,12 +221,14 @@ def _brier(belief: np.ndarray | float, truth: np.ndarray, weights: np.ndarray | 
 @cache
 def _load_classifier(name: str) -> None:
     """Its first use loads or compiles its kernels, which must not count as some run's time."""
-    fit_classifier(name, toy := _toy(), 0, 1, {}).probabilities(toy.X, 1)
+    if not isinstance(name, OwnClassifier):
+        fit_classifier(name, toy := _toy(), 0, 1, {}).probabilities(toy.X, 1)
 
 
 @cache
 def _load_wrapper(name: str) -> None:
-    select_features(_toy(), SearchPlan("random", evaluations=2, wrapper=name), 0, 1)
+    if name in WRAPPERS:
+        select_features(_toy(), SearchPlan("random", evaluations=2, wrapper=name), 0, 1)
 
 
 def _toy() -> Sample:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 
 from swarmids.studies.datasets import DataKey
+from swarmids.studies.own_code import check_code
 from swarmids.studies.protocols import Partition
 from swarmids.studies.record import environment
 from swarmids.studies.tasks import Outcome, Parts, SearchTask, Task, failure, parts_of
@@ -27,6 +28,7 @@ class Worker:
     def perform(self, task: Task) -> Outcome:
         with _warnings() as said, one_blas_thread():
             try:
+                check_code(task.code)
                 if isinstance(task, SearchTask):
                     outcome = task.perform(self.parts(task.data, task.partition))
                 else:

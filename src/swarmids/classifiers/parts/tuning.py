@@ -21,11 +21,11 @@ class Tuner:
     seed: int
 
     def __post_init__(self) -> None:
-        from swarmids.search.registry import check_optimizer
+        from swarmids.search.registry import build_optimizer
 
         check_range("evaluations", self.evaluations, 1, whole=True)
         if not self.is_off:
-            check_optimizer(self.optimizer, self.settings, continuous=True)
+            build_optimizer(self.optimizer, self.settings, continuous=True)
 
     @property
     def is_off(self) -> bool:

@@ -1,0 +1,89 @@
+"""`SubsetProblem`: the selector's fitness, for any other library's optimizer."""
+
+import threading
+import weakref
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from swarmids.estimators.selector import SwarmSelector
+from swarmids.search.problem import Problem
+from swarmids.selection.fitness import WrapperJudge
+from swarmids.support.settings import defaults_of, unknown_name
+
+_OF_THE_SEARCH = ("optimizer", "optimizer_settings", "max_evaluations", "start", "checkpoint")
+UNFIT = 1e9  # stands for "worse than any", where a fitness has no known ceiling
+
+
+class SubsetProblem(Problem):
+    """The fitness that `SwarmSelector` minimises, as a function of a mask over the columns of X.
+
+    It takes the selector's data and its parameters, but for those of the search itself. Each subset
+    is scored once. One that is empty or over a size limit gets a fitness worse than any other.
+
+    Attributes
+    ----------
+    n_features : the length of a mask.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).integers(2, size=(500, 10))
+    >>> problem = SubsetProblem(X, X[:, 1] & X[:, 3])
+    >>> mask = np.isin(np.arange(10), [1, 3])
+    >>> problem.error(mask), round(problem(mask), 6)
+    (0.0, 0.002)
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        estimator: Any = "tree",
+        *,
+        groups: Any = None,
+        sample_weight: Any = None,
+        **parameters: Any,
+    ) -> None:
+        known = [name for name in defaults_of(SwarmSelector) if name not in _OF_THE_SEARCH]
+        for name in parameters:
+            if name not in known:
+                raise unknown_name("SubsetProblem parameter", name, known)
+        self._again = partial(
+            type(self), X, y, estimator, groups=groups, sample_weight=sample_weight, **parameters
+        )
+        trial = SwarmSelector(estimator, **parameters)._trial(X, y, groups, sample_weight)
+        session = ExitStack()
+        self._objective = session.enter_context(trial.objective())
+        weakref.finalize(self, session.close)
+        self._features, self.n_features = trial.features, len(trial.sample.levels)
+        is_usual = type(trial.judge) is WrapperJudge and not trial.own_fitness
+        self._worst = 1.0 if is_usual else UNFIT
+        self._known: dict[bytes, np.ndarray] = {}
+        self._lock = threading.Lock()
+
+    def support(self, mask: Any) -> np.ndarray:
+        """The columns that a mask stands for, with those forced in or kept together with them."""
+        columns = self._features.columns(self._free(self._rows(mask)))
+        return columns if np.ndim(mask) == 2 else columns[0]
+
+    def __reduce__(self) -> Any:
+        return self._again, ()
+
+    def _free(self, rows: np.ndarray) -> np.ndarray:
+        return np.array([self._features.highest(row > 0.5) for row in rows])
+
+    def _values(self, rows: np.ndarray, column: int) -> np.ndarray:
+        masks, objective = self._free(rows), self._objective
+        sizes = masks.sum(axis=1)
+        outside = np.abs(sizes - sizes.clip(objective.smallest, objective.largest))
+        # The further outside the limits, the worse: that leads an optimizer back within them.
+        values = self._worst * (1 + (outside - 1) / self.n_features)
+        keys = {row: np.packbits(masks[row]).tobytes() for row in np.flatnonzero(outside == 0)}
+        with self._lock:
+            if new := {key: row for row, key in keys.items() if key not in self._known}:
+                scores = objective.score(masks[list(new.values())])
+                self._known.update(zip(new, scores, strict=True))
+        values[list(keys)] = [self._known[key][column] for key in keys.values()]
+        return np.where(np.isnan(values), self._worst, values)

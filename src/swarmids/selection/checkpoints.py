@@ -1,0 +1,48 @@
+"""What a checkpoint must match, so that it never hands on a score that would differ now."""
+
+import hashlib
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from swarmids.search.journal import Checkpoint
+from swarmids.search.optimizer import Optimizer
+from swarmids.search.own import SearchFunction
+from swarmids.search.registry import references_in
+from swarmids.selection.objective import Trial
+from swarmids.support.code_digests import live_digest
+from swarmids.support.user_code import load
+
+
+def checkpoint_of(trial: Trial, optimizer: Optimizer | SearchFunction) -> Checkpoint | None:
+    plan, sample = trial.plan, trial.sample
+    if plan.checkpoint is None:
+        return None
+    settings = replace(plan, checkpoint=None, feature_costs=None).described()
+    named = plan.optimizer
+    code = [*map(load, references_in(named))] if isinstance(named, str) else type(optimizer)
+    # No score depends on the variables that an optimizer reads, as it does on a fitness's.
+    searcher = live_digest((code, getattr(optimizer, "search", None)), variables=False)
+    scorer = live_digest((settings, trial.own_fitness, list(trial.classes), trial.judge.identity()))
+    arrays = [sample.X, sample.y, sample.levels, trial.prices]
+    arrays += [rows for split in trial.splits for rows in split]
+    arrays += [] if trial.weights is None else [trial.weights]
+    shapes = [array.shape for array in arrays]
+    digest = hashlib.sha256(repr((searcher, scorer, trial.seed, shapes)).encode())
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return Checkpoint(Path(plan.checkpoint).expanduser(), digest.hexdigest(), _scoring_code())
+
+
+@cache
+def _scoring_code() -> str:
+    """A digest of what computes scores. A version number alone misses unreleased changes."""
+    versions = [version(name) for name in ("swarmids", "numpy", "numba", "scipy", "scikit-learn")]
+    digest, package = hashlib.sha256(repr(versions).encode()), Path(__file__).parents[1]
+    for folder in ("selection", "classifiers", "estimators", "metrics"):
+        for path in sorted((package / folder).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
