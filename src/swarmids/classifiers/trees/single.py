@@ -44,7 +44,7 @@ class Wrapper:
         is_row = np.concatenate([np.arange(count + -count % 64) < count for count in counts])
         self.masks = np.packbits(is_row, bitorder="little").view(np.int64)
         self.by_column = both.take(order[np.cumsum(is_row) - 1], axis=1)
-        self.memo = np.zeros((min(MEMO_ENTRIES, 64 << len(train.y).bit_length()), 2), np.uint64)
+        self.memo = np.zeros((min(MEMO_ENTRIES, 16 << len(train.y).bit_length()), 2), np.uint64)
 
     def predict(self, columns: np.ndarray) -> np.ndarray:
         return self.grow(columns, self.memo, np.empty((0, 3), np.int32), np.empty((0, 0)))[1]
