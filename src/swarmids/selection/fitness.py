@@ -9,7 +9,7 @@ import numpy as np
 
 from swarmids.classifiers.contract import Sample, Wrapper
 from swarmids.classifiers.registry import wrapper_class
-from swarmids.support.threads import workers
+from swarmids.support.threads import Mapper, workers
 from swarmids.tables.splits import Split
 
 Losses = tuple[float, ...]  # the error, the part of it that is missed attacks, and perhaps more
@@ -66,7 +66,28 @@ class WrapperJudge:
             def measure(columns: np.ndarray) -> Losses:
                 return mean_losses([self.losses(*pair, columns) for pair in pairs])
 
-            yield lambda subsets: mapper(measure, subsets)
+            yield lambda subsets: _shared_out(measure, subsets, mapper, self.jobs)
+
+
+def _shared_out(
+    measure: Callable[[np.ndarray], Losses],
+    subsets: Sequence[np.ndarray],
+    mapper: Mapper,
+    jobs: int,
+) -> list[Losses]:
+    """Each thread takes subsets until none is left. A task for each would rival a tree in cost."""
+    waiting, found = list(enumerate(subsets)), {}
+    queue = iter(waiting)
+
+    def work(_: int) -> None:
+        for number, columns in queue:
+            found[number] = measure(columns)
+
+    try:
+        mapper(work, range(jobs))
+    finally:
+        waiting.clear()  # after Ctrl-C or an error, the threads start no more
+    return [found[number] for number in range(len(subsets))]
 
 
 def mean_losses(of_folds: list[Losses]) -> Losses:

@@ -50,9 +50,10 @@ def _coded(sample: Sample) -> Iterator[np.ndarray]:
         if levels:
             codes = np.nan_to_num(values, nan=levels).astype(np.int64)
         else:
-            edges = np.sort(values)[cuts]
+            edges = np.unique(np.sort(values)[cuts])
             # A value that lies on an edge gets a bin of its own: it may be most of the column.
-            codes = edges.searchsorted(values, "left") + edges.searchsorted(values, "right")
+            codes = edges.searchsorted(values)
+            codes += codes + (edges.take(codes, mode="clip") == values)
             codes[np.isnan(values)] = 2 * bins
         yield codes
 
