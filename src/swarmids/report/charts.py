@@ -100,12 +100,14 @@ def error_by_size(
 
 
 @drawn
-def bars(axes: Axes, shares: Sequence[tuple[str, float]], title: str) -> Rows:
+def bars(
+    axes: Axes, shares: Sequence[tuple[str, float]], title: str, colour: str = COLOURS[0]
+) -> Rows:
     names = [label(name, 28) for name, _ in shares]
     frame(axes, height=HEIGHT, left=0.15 + LETTER * max(map(len, names)))
     places, values = range(len(names)), [share for _, share in shares]
     axes.barh(places, 1, height=0.62, color=FAINT, alpha=0.55)
-    axes.barh(places, values, height=0.62)
+    axes.barh(places, values, height=0.62, color=colour)
     for place, value in zip(places, values, strict=True):
         axes.text(1.02, place, f"{value:.1%}".replace(".0%", "%"), va="center", color=SOFT)
     axes.set_yticks(places, names, color=INK)

@@ -51,7 +51,7 @@ _STYLE: dict[Any, Any] = {
     "legend.fontsize": 8.5,
 }
 # A PDF's letters are outlines: publishers refuse Type 3 fonts, and embedding TrueType is slow.
-_PDF_STYLE = _STYLE | {"path.effects": [Normal()]}
+_PDF_STYLE: dict[Any, Any] = _STYLE | {"path.effects": [Normal()]}
 
 
 class Drawing(str):

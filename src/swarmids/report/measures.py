@@ -87,7 +87,7 @@ def detection_charts(
     return [
         Chart(
             f"ROC curve{suffix}",
-            f"What each threshold would give. A dot marks the decision in use. {note}".strip(),
+            f"What each threshold would give. A big dot marks the decision in use. {note}".strip(),
             charts.roc(curves, styles),
         ),
         Chart(

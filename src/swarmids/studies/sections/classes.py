@@ -28,9 +28,10 @@ def every_confusion(protocol: str, methods: Methods, note: str) -> Table:
     """One under another, with the same columns."""
     counts = {name: summed_confusion(runs) for name, runs in methods.items()}
     predicted = dict.fromkeys((n for own in counts.values() for r in own.values() for n in r), 0)
-    rows, shades = [], []
+    order = dict.fromkeys(actual for own in counts.values() for actual in own)
+    rows: list[Sequence[str]] = []
+    shades: list[Sequence[float]] = []
     for name, own in counts.items():
-        order = dict.fromkeys(actual for each in counts.values() for actual in each)
         whole = {actual: predicted | own[actual] for actual in order if actual in own}
         table = confusion_table("", whole, columns=[n for n in order | predicted if n in predicted])
         rows += [[name, *row] for row in table.rows]

@@ -85,7 +85,9 @@ def reproduce(study: Study, results: Sequence[Result]) -> Reproduction:
         for protocol, counts in _tally(lines).items():
             said.setdefault(protocol, []).append(wording.format(*counts))
     verdict = [f"{title_of(protocol)}: {'; '.join(parts)}." for protocol, parts in said.items()]
-    return Reproduction([table for table in tables if table.rows], _tally(kinds["main"]), verdict)
+    # A part of a study may measure nothing of a table.
+    filled = [table for table in tables if "Verdict" in table.header]
+    return Reproduction(filled, _tally(kinds["main"]), verdict)
 
 
 def _figure(printed: Printed, key: str, results: Sequence[Result]) -> Line:

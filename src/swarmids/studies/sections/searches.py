@@ -8,6 +8,7 @@ import numpy as np
 
 from swarmids.metrics.stability import nogueira
 from swarmids.report import charts
+from swarmids.report.drawing import SOFT
 from swarmids.report.measures import MEASURES
 from swarmids.report.page import Block, Chart, Table
 from swarmids.studies.results import Result, grouped, matching, mean, measured, searches
@@ -55,7 +56,7 @@ def search_blocks(protocol: str, results: Sequence[Result], looks: Looks) -> lis
             f"How often each feature is chosen: {protocol}",
             f"The commonest choices of {len(informed):,} searches, random search aside. "
             + caption(informed, "features", summary="Shares"),
-            charts.bars(shares, "Share of searches"),
+            charts.bars(shares, "Share of searches", SOFT),  # in no optimizer's colour
         ),
         captioned(_choices(protocol, every, list(_shares(searched))), said("Shares")),
     ]
