@@ -31,7 +31,7 @@ SIGNS = list(
 )
 # Reason says which way each sign points. The data says only how far.
 CONSTANTS = ("beacon", "long_connection", "exfiltration")
-AGAINST = ("popular", "shared", "siblings", "inside", "slow", "began_amid", "over_dns")
+AGAINST = ("popular", "shared", "siblings", "inside", "slow", "began_amid")
 BOUNDS = [(-12, 2) if s in CONSTANTS else (-5, 0) if s in AGAINST else (0, 4) for s in SIGNS]
 MISSED_INCIDENT, MISSED_LEAD, FALSE_INCIDENT, FALSE_LEAD = 1.0, 1.0, 1.5, 0.02  # what each costs
 # So few attacks would fit any weights. They are drawn towards being all alike.

@@ -49,7 +49,7 @@ def test_severity_follows_harm_and_not_size():
 
 
 def test_a_hosts_weak_findings_add_up():
-    beacon = slow_beacon(12)
+    beacon = slow_beacon(7)
     missing = [query(i, f"{d}.com", rcode="NXDOMAIN") for i, d in enumerate(letters(19, 12))]
     elsewhere = [row | {"id.orig_h": "10.0.0.6"} for row in missing]
     assert [each.severity for each in found(beacon + elsewhere)] == [LEAD, LEAD]

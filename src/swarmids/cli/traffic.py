@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -105,7 +105,7 @@ def _csv_header(settings: Settings) -> bytes:
 
 
 def _csv(verdicts: pl.DataFrame) -> bytes:
-    names = [spreadsheet_text(name) for name in verdicts["class"].dtype.categories]
+    names = [spreadsheet_text(name) for name in cast(pl.Enum, verdicts["class"].dtype).categories]
     safe = verdicts.with_columns(pl.Series("class", names).gather(verdicts["class"].to_physical()))
     if "id" in safe:  # any text may stand in a log
         safe = safe.with_columns(pl.col("id").str.replace(r"^(\s*[=+\-@])", "'$1"))

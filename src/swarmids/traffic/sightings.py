@@ -134,7 +134,10 @@ class Watcher:
             .then("count")
             .otherwise(pl.min_horizontal("count", _c("total") - _c("last_total"))),
             stands_for=stride,
-            decides=fresh | (_c("grade") != _c("last_grade")) | (pl.lit(draws) % stride == 0),
+            decides=fresh
+            | self.analyzer.notable
+            | (_c("grade") != _c("last_grade"))
+            | (pl.lit(draws) % stride == 0),
         )
         if allow:
             rows = self._whole(table, hits).with_columns(_c("kind").alias("class"))

@@ -70,7 +70,9 @@ HONEST = {
         conn(i, SERVER, PC, 40_000 + i, src_port=53, **LONE_DATAGRAM) for i in range(300)
     ],
     "a content network": [
-        row for i, d in enumerate(letters(300, 20)) for row in named([i * 7.0], f"{d}.cdn.example")
+        row
+        for i, d in enumerate(letters(300, 20))
+        for row in named([i * i % 1999.0], f"{d}.cdn.example")
     ],
     "reputation look-ups": [
         query(i, f"{d}.av.example", f"10.0.1.{i % 20}", kind="TXT")

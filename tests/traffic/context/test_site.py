@@ -75,7 +75,7 @@ def test_names_group_by_registered_domain(name, domain):
 def test_a_connection_takes_its_own_sessions_name_and_else_the_latest_answer():
     rows = [
         conn(0),
-        query(1, "one.example.org", "10.0.0.9", answers=["alias.example.net", OUTSIDE]),
+        query(1, "one.rare.example", "10.0.0.9", answers=["alias.example.net", OUTSIDE]),
         conn(2),
         *(tls(3, "www.microsoft.com"), conn(3)),
         *(http(4, "far.example.net:443", dst="10.0.0.3", port=3128, method="CONNECT"),),
@@ -84,7 +84,7 @@ def test_a_connection_takes_its_own_sessions_name_and_else_the_latest_answer():
     _, flows = described(rows)
     assert flows.select("name", "popular", "proxied", "nameable").rows() == [
         (None, False, False, False),
-        ("one.example.org", False, False, True),
+        ("one.rare.example", False, False, True),
         ("www.microsoft.com", True, False, True),
         ("far.example.net", False, True, True),
     ]

@@ -18,6 +18,7 @@ _CALLS, _PERIOD, _JITTER, _REGULAR, _SIGNIFICANCE, _BURSTS, _LATEST, _COARSE = r
 _SAME_CALL, _SAME_BURST = 0.25, 15.0  # seconds
 # How far a gap may be off the period, and the share of gaps that would be that near by chance.
 _TOLERANCES, _BY_CHANCE = (0.02, 0.1, 0.25, 0.55), (0.03, 0.12, 0.28, 0.52)
+_PLAIN_RHYTHM = 8.0
 _TICKS = 100  # a second; 32 bits of them tell apart the times of eight months
 
 
@@ -89,7 +90,9 @@ def _time(
             # A long-lived channel changes slowly, and is looked at less often.
             if calls >= 4 and calls % (1 if calls < 16 else 4 if calls < 128 else 32) == 0:
                 figures[slot, _SIGNIFICANCE] = -1
-                for coarse in range(1 if figures[slot, _BURSTS] == calls else 2):
+                for coarse in range(int(figures[slot, _BURSTS] != calls), -1, -1):
+                    if figures[slot, _SIGNIFICANCE] >= _PLAIN_RHYTHM:
+                        break  # of the bursts, which says more than that within them
                     held = min(int(figures[slot, _BURSTS if coarse else _CALLS]), KEPT)
                     for k in range(held):
                         times[k] = np.int32((rings[slot, coarse, k] - tick) & 0xFFFFFFFF) / _TICKS
@@ -97,6 +100,8 @@ def _time(
                         figures[slot, _COARSE] = coarse
         for column in range(out.shape[0]):
             out[column, i] = figures[slot, column]
+        if figures[slot, _COARSE]:
+            out[_CALLS, i] = figures[slot, _BURSTS]
 
 
 @njit(cache=True, nogil=True)

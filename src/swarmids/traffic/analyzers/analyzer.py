@@ -44,6 +44,7 @@ class Analyzer:
     group: ClassVar[tuple[str, ...]] = ("src_id",)  # the host, and perhaps one thing more
     uses: ClassVar[tuple[str, ...]] = ()  # columns that only `measure` needs
     about: ClassVar[dict[str, pl.Expr]] = {}  # to override those of `sightings.ABOUT`
+    notable: ClassVar[pl.Expr] = pl.lit(False)  # events that a long finding's sample must hold
     quiet: ClassVar[float] = DAY  # seconds without an event that end a finding
     # Whether it means that the host itself is in an attacker's hands. Such findings are the most
     # severe, and a host's weak ones add up.

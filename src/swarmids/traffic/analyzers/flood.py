@@ -37,6 +37,7 @@ class Flood(Analyzer):
             "sources": Distinct("src_id"),
             "ports": Distinct("dst_port"),
             "reflected": Sum("backward"),
+            "from_home": Sum(_c("src_home") & _c("dst_home")),
             "latest": Max("start"),
         },
         span=MINUTE,
@@ -44,9 +45,13 @@ class Flood(Analyzer):
         time="start",  # a rate must not hang on when the sensor wrote its rows
     )
     size = _c("count")
-    score = pl.min_horizontal(
-        reaching(_c("count"), pl.when(_c("sources") >= 50).then(200).otherwise(1000)),
-        reaching(_c("count") / _SECONDS, 10),
+    score = at_most_lead(
+        pl.min_horizontal(
+            reaching(size, pl.when(_c("sources") >= 50).then(200).otherwise(1000)),
+            reaching(size / _SECONDS, 5),
+        ),
+        # A server that is down hears from all of its clients, again and again.
+        unless=(_c("from_home") < size / 2) | (_c("sources") < 10) | (size / _SECONDS >= 200),
     ) * (
         # One host that tries each port about once is scanning, unless it has been at it for long.
         (_c("sources") >= 10) | (_c("count") >= 10 * _c("ports"))

@@ -5,7 +5,7 @@ import polars as pl
 from swarmids.traffic.aggregates import Aggregate, Distinct, Sum
 from swarmids.traffic.aggregates.statistics import HOUR, MINUTE
 from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, at_most_lead, reaching
-from swarmids.traffic.analyzers.probes import ANSWERED, IN_VAIN, TRIED
+from swarmids.traffic.analyzers.probes import AMONG_FIRST_ANSWERS, ANSWERED, ANSWERS, IN_VAIN, TRIED
 from swarmids.traffic.analyzers.wording import lasting
 
 _c = pl.col
@@ -29,7 +29,8 @@ class HostScan(Analyzer):
     where = TRIED | (_c("tcp") | _c("udp")) & _c("opened")
     aggregate = Aggregate(
         by=("src_id", "tcp", "dst_port"),
-        how={
+        how=ANSWERS
+        | {
             "silent": Distinct("dst_id", where=IN_VAIN & ~_c("resolved")),
             "greeted": Distinct("dst_id", where=ANSWERED & _c("empty") & ~_c("resolved")),
             "failures": Sum(IN_VAIN | _c("empty")),
@@ -47,6 +48,7 @@ class HostScan(Analyzer):
         ),
         unless=~_FROM_A_PEER_LIST,
     ) * ((_FAILED >= 0.7) | (_c("silent") >= 100) & _c("dst_home") & (_FAILED >= 0.3))
+    notable = AMONG_FIRST_ANSWERS
     about = {"answer": pl.when(ANSWERED).then("dst")}  # noqa: RUF012
 
     def technique(self, row: Row) -> str:

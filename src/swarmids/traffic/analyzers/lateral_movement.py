@@ -39,12 +39,14 @@ _SOURCES = Aggregate(
 )
 # Every member calls a domain controller's RPC, prints through a print server's, and saves files to
 # a file server. So each counts only where few hosts do it. Remote shells are rare on any host.
-_PUSHED = (
-    (_c("file_bytes") > 0) & (_c("writers") <= 2) & ((_c("directory") > 0) | (_c("readers") <= 3))
-)
+# Controllers take small files from members and from each other, but no programs.
+_LONELY = _c("readers") <= 3
+_PUSHED = (_c("writers") <= 2) & (
+    _c("file_bytes") >= pl.when(_c("directory") > 0).then(4 * _PUSH).when(_LONELY).then(_PUSH)
+).fill_null(False)
 # An order is short. A print job or a backup is not.
 _CALLED = (_c("mapped") > 0) & _c("call_bytes").is_between(2000, 100_000)
-_RARELY_CALLED = (_c("directory") == 0) & (_c("callers") <= 2)
+_RARELY_CALLED = (_c("directory") == 0) & (_c("callers") <= 2) & _LONELY
 _SIGNS = {
     "a remote shell": (_c("shell_bytes") >= 3000, 1),
     "commands sent to it": (_c("shell_bytes") >= _PUSH, 1),

@@ -5,6 +5,7 @@ import polars as pl
 from swarmids.traffic.aggregates import Aggregate, Distinct, Sum
 from swarmids.traffic.aggregates.statistics import HOUR
 from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, at_most_lead, reaching
+from swarmids.traffic.analyzers.probes import AMONG_FIRST_ANSWERS, ANSWERS
 from swarmids.traffic.analyzers.wording import lasting
 
 _c = pl.col
@@ -17,7 +18,8 @@ class PingSweep(Analyzer):
     where = _c("ping") & ~_c("multicast") & ~_c("resolved")
     aggregate = Aggregate(
         by=("src_id",),
-        how={
+        how=ANSWERS
+        | {
             "hosts": Distinct("dst_id"),
             "silent": Distinct("dst_id", where=_c("failed")),
             "bare": Sum(_c("bytes") <= _HEADERS * _c("packets")),
@@ -32,6 +34,7 @@ class PingSweep(Analyzer):
         reaching(size, 7) * (_c("bare") >= _c("count") / 2),
         at_most_lead(reaching(size, 15), unless=_c("outsider") | (_c("silent") >= size / 4)),
     )
+    notable = AMONG_FIRST_ANSWERS
     about = {"answer": pl.when("opened").then("dst")}  # noqa: RUF012
 
     def technique(self, row: Row) -> str:

@@ -5,7 +5,7 @@ import polars as pl
 from swarmids.traffic.aggregates import Aggregate, Distinct
 from swarmids.traffic.aggregates.statistics import HOUR
 from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, reaching
-from swarmids.traffic.analyzers.probes import ANSWERED, IN_VAIN, TRIED
+from swarmids.traffic.analyzers.probes import AMONG_FIRST_ANSWERS, ANSWERED, ANSWERS, IN_VAIN, TRIED
 from swarmids.traffic.analyzers.wording import lasting
 
 _c = pl.col
@@ -17,7 +17,8 @@ class PortScan(Analyzer):
     where = TRIED & ~_c("housekeeping")
     aggregate = Aggregate(
         by=("src_id", "dst_id", "tcp"),
-        how={
+        how=ANSWERS
+        | {
             "open": Distinct("dst_port", where=ANSWERED),
             "closed": Distinct("dst_port", where=IN_VAIN),
             "source_ports": Distinct("src_port", where=~_c("tcp")),
@@ -30,6 +31,7 @@ class PortScan(Analyzer):
     score = reaching(
         _c("closed"), pl.when("tcp").then(20).when(_c("source_ports") > 2).then(40).otherwise(100)
     )
+    notable = AMONG_FIRST_ANSWERS
     about = {"answer": pl.when(ANSWERED).then(_c("dst_port").cast(pl.String))}  # noqa: RUF012
 
     def technique(self, row: Row) -> str:

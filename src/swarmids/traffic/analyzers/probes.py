@@ -2,10 +2,15 @@
 
 import polars as pl
 
+from swarmids.traffic.aggregates import Sum
+from swarmids.traffic.findings import MOST_LISTED
+
 _c = pl.col
 _LARGEST_BANNER = 1500  # IP bytes of a connection that only reads what a service calls itself
 
 ANSWERED = _c("opened")
+ANSWERS = {"answers": Sum(ANSWERED)}
+AMONG_FIRST_ANSWERS = ANSWERED & (_c("answers") <= 2 * MOST_LISTED)
 # FIN, ACK and null scans show no handshake, and draw a reset at most.
 _FLAG_PROBE = (
     _c("unopened") & _c("empty") & (_c("packets") <= 2) & (_c("sent_packets").fill_null(1) > 0)
