@@ -88,7 +88,7 @@ class Boosting:
                 splits.append((kept, held))
                 normal += len(np.unique(groups[held[self.y[held] == 0]]))
         with track("Boosting"):
-            parts = [slice(None), *(kept for kept, _ in splits)]
+            parts: list[np.ndarray | slice] = [slice(None), *(kept for kept, _ in splits)]
             whole, *others = map_threads(self.grow, parts, jobs)
         rows, sums = [np.empty(0, np.int64)], [np.empty((0, len(whole.roots)))]
         for trees, (_, held) in zip(others, splits, strict=True):
