@@ -126,3 +126,29 @@ def test_the_record_has_versions_hardware_and_resolved_settings(study):
 def test_a_mistake_in_a_dict_is_said_with_its_key(tmp_path):
     with pytest.raises(swarmids.InputError, match=r"The study: optimisers: .*optimizers"):
         swarmids.run_study({"data": "x.csv", "optimisers": "pso"}, tmp_path)
+
+
+def test_the_record_covers_the_users_own_methods(traffic, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    traffic().write_csv("traffic.csv")
+    (tmp_path / "recorded_search.py").write_text(
+        "from joblib import Parallel\n"
+        "def search(problem, budget, seed, first=1, step=1):\n"
+        "    problem([i >= first and i % step == 0 for i in range(problem.n_features)])\n"
+    )
+    study = {
+        "data": "traffic.csv",
+        "optimizers": "recorded_search:search",
+        "optimizer_settings": {"step": 2},
+        "classifiers": "sklearn.naive_bayes:GaussianNB",
+    }
+    frame = swarmids.run_study(study, "out", only={"optimizer": "recorded_search:search"})
+    assert frame["selected"].to_list() == [["x2", "x4", "x6"]]
+    record = json.loads((tmp_path / "out" / "record.json").read_text())
+    assert record["optimizers"][0]["settings"] == {
+        "name": study["optimizers"],
+        "first": 1,
+        "step": 2,
+    }
+    assert record["classifiers"][0]["settings"]["var_smoothing"] == 1e-9
+    assert record["environments"][0]["environment"]["joblib"] == version("joblib")

@@ -7,14 +7,16 @@ import inspect
 import json
 import os
 import platform
+import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from swarmids.classifiers.registry import classifier_module
+from swarmids.classifiers.registry import OwnClassifier, classifier_module
 from swarmids.search.hybrids import Hybrid
+from swarmids.search.own import SearchFunction, own_settings
 from swarmids.search.registry import build_optimizer
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.results import Result
@@ -24,9 +26,21 @@ from swarmids.studies.tasks import ClusterTask, Fit, Task
 LIBRARIES = ("swarmids", "numpy", "scipy", "numba", "scikit-learn", "polars")
 
 
+def environment(references: Iterable[str]) -> dict[str, Any]:
+    """Of this process, with the libraries that the module of each `module:name` imports."""
+    found = dict(_machine())
+    for module in filter(None, (sys.modules.get(own.partition(":")[0]) for own in references)):
+        for used in filter(None, map(inspect.getmodule, [module, *vars(module).values()])):
+            name = used.__name__.partition(".")[0]
+            number = getattr(sys.modules.get(name), "__version__", None)
+            if isinstance(number, str) and name not in (*sys.stdlib_module_names, "sklearn"):
+                found.setdefault(name, number)
+    return found
+
+
 @cache
-def environment() -> dict[str, Any]:
-    """Of this process. It names no host and no user, as the record may be published."""
+def _machine() -> dict[str, Any]:
+    """It names no host and no user, as the record may be published."""
     from llvmlite.binding import get_host_cpu_name
 
     memory = None
@@ -85,19 +99,21 @@ def _optimizer(name: str, settings: Any, continuous: bool = False) -> dict[str, 
 
 
 def _fields(optimizer: Any) -> dict[str, Any]:
-    own = {key: getattr(optimizer, key, v) for key, v in _defaults(type(optimizer)).items()}
+    if isinstance(optimizer, SearchFunction):
+        return own_settings(optimizer.search) | dict(optimizer.settings)
+    own = {key: getattr(optimizer, key, v) for key, v in own_settings(type(optimizer)).items()}
     if isinstance(optimizer, Hybrid):
         own |= {"first": _fields(optimizer.first), "second": _fields(optimizer.second)}
     return own
 
 
 def _classifier(fit: Fit) -> dict[str, Any]:
-    own = _defaults(classifier_module(fit.classifier).fit) | fit.settings
+    if isinstance(fit.classifier, OwnClassifier):
+        from swarmids.selection.judges import named_estimator
+
+        estimator = named_estimator(str(fit.classifier), fit.settings)
+        return {"name": fit.classifier} | estimator.get_params(deep=False)
+    own = own_settings(classifier_module(fit.classifier).fit) | fit.settings
     if "optimizer" in own and "optimizer_settings" in own:
         own["optimizer"] = _optimizer(own["optimizer"], own.pop("optimizer_settings"), True)
     return {"name": fit.classifier} | own
-
-
-def _defaults(owner: Callable[..., Any]) -> dict[str, Any]:
-    parameters = inspect.signature(owner).parameters.values()
-    return {p.name: p.default for p in parameters if p.default is not p.empty}

@@ -35,7 +35,8 @@ class Worker:
                     outcome = task.perform(self.data[task.data].train)
             except Exception as error:
                 outcome = failure(error)
-        return outcome | {"warnings": list(dict.fromkeys(said)), "environment": environment()}
+        machine = environment(getattr(task, "code", ()))
+        return outcome | {"warnings": list(dict.fromkeys(said)), "environment": machine}
 
 
 @contextmanager
