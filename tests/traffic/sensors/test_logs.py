@@ -218,3 +218,33 @@ def test_sensors_agree_on_one_capture(real):
         assert telnet["bytes"].sum() == (15476 if "suricata" in name else 15300)
         assert len(flows.filter(proto="icmp", src_port=8)) == 1
     assert seen[1:] == seen[:-1]
+
+
+@pytest.mark.parametrize(
+    ("separator", "numbers"),
+    [
+        (",", ('"1,281.5"', '"1,200"', '"2,056,800"', "784")),
+        (",", ("1281.5", "1000.0", "2054000.0", "784.0")),
+        (",", ("1281.500", "1000.000", "2054000.000", "784.000")),
+        (";", ("1.281,5", "1.200", "2.056.800", "784")),
+        (";", ("1\xa0281,5", "1\xa0000", "2\xa0054\xa0000", "784")),
+        ("\t", ("1,281.5", "1,200", "2,056,800", "784")),
+        ("\t", ("1281.5", "1.200", "2056800", "784")),
+    ],
+)
+@pytest.mark.parametrize("user_data", [(), ("srcUdata",)])
+def test_thousands_as_spreadsheets_group_them(separator, numbers, user_data):
+    names = ("StartTime", "Proto", "Dur", "TotPkts", "TotBytes", "SrcBytes", "SrcAddr", "DstAddr")
+    cells = (str(START), "udp", *numbers, "10.0.0.1", "192.0.2.1", "53", "CON", *user_data)
+    table = ((*names, "Dport", "State", *user_data), cells)
+    flows = flows_of("".join(separator.join(each) + "\n" for each in table))
+    assert flows.select("duration", "bytes").rows() == [(1281.5, 2_040_000)]
+
+
+def test_headers_that_take_turns_line_by_line():
+    zeek, argus = log(samples.zeek, 4).splitlines(True), log(samples.argus, 4).splitlines(True)
+    pairs = zip(zeek[-4:], argus[1:], strict=True)
+    mixed = "".join("".join((*zeek[:-4], one, argus[0], other)) for one, other in pairs)
+    events, account = parse(mixed)
+    assert (len(events), account.used, account.skipped) == (8, 8, {})
+    same(events.connections.sort("start", "uid"), flows_of(mixed, 1).sort("start", "uid"))

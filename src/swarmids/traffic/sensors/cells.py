@@ -8,10 +8,13 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
+from swarmids.tables.formats.cells import decimal_mark, numbers
 from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME
 
 UNSET = ["-", "(empty)"]
 _DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?([T .])\d\d?:\d\d:\d\d(?:\.\d+)?( ?[Z+-]| UTC)?")
+_DURATIONS = ("dur", "duration")  # the only numbers that are not whole
+_GROUPED = r"^[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:,\d{3})+|(?:[\s']\d{3})+)$"
 _MOST_SPELLINGS = 16  # of dates in one block
 _QUARTER = 900  # seconds; every zone's offset changes on a quarter of an hour
 
@@ -34,11 +37,32 @@ def typed(
         elif dtype == TIME:
             columns[name] = epoch_seconds(column, timezone)
         elif dtype == NUMBER and column.dtype == TEXT:
-            columns[name] = column.cast(NUMBER, strict=False)
+            columns[name] = _fractions(column) if name in _DURATIONS else _counts(column)
             if columns[name].null_count() > column.null_count():
                 unset = column.is_in([*UNSET, ""]).fill_null(True)
                 sound &= columns[name].is_not_null() | unset
     return pl.DataFrame(columns | {"sound": sound})
+
+
+def _counts(text: pl.Series) -> pl.Series:
+    """Whole numbers, so that a mark before three digits can only group thousands."""
+    values = text.cast(pl.Int64, strict=False).cast(NUMBER)
+    if values.null_count() == text.null_count():
+        return values
+    if not text.str.contains(r"^\d+[.,]000$|^-?$").all():  # else every cell has three decimals
+        ungrouped = text.str.replace_all(r"\D", "")
+        text = ungrouped.zip_with(text.str.contains(_GROUPED).fill_null(False), text)
+    return _fractions(text)
+
+
+def _fractions(text: pl.Series) -> pl.Series:
+    values = text.cast(NUMBER, strict=False)
+    if values.null_count() == text.null_count():
+        return values
+    odd = text.filter(values.is_null())
+    if not odd.str.contains(r"^\d[\d.,\s']*\d$").any():
+        return values
+    return numbers(text, decimal_mark(text.to_frame()) or ",")[0]
 
 
 def epoch_seconds(times: pl.Series, timezone: tzinfo | None) -> pl.Series:

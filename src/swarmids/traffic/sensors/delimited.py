@@ -71,7 +71,8 @@ class Header:
             text = text.replace(_SPACES.encode(), b"\t")
         padded = not self.exact and _is_padded(text, self.separator)
         cells = None
-        if even and not padded:
+        # Where cells are not separated by commas, a spreadsheet may write 1.234 for 1234.
+        if even and not padded and (self.exact or self.separator in ", "):
             types: dict[int, pl.DataType] = dict.fromkeys(places.values(), TEXT)
             types |= {at: NUMBER for name, at in places.items() if kinds[name] in (NUMBER, TIME)}
             # Polars takes some first bytes for those of a compressed file, and raises OSError.
@@ -88,8 +89,10 @@ class Header:
     ) -> pl.DataFrame:
         # A spare column catches rows that are too long, as when two half lines are joined.
         spare, separator, cell = len(self.names), self.separator, pl.all()
-        if padded and b'"' in text and self.log.free_text not in self.names:
-            text = _hide_quoted_separators(text, separator.encode())
+        if padded and b'"' in text:
+            text = _hide_quoted_separators(
+                text, separator.encode(), self.log.free_text in self.names
+            )
             cell = cell.str.replace_many([_HIDDEN, '""'], [separator, '"'])
         rows = self._read(text, dict.fromkeys([*places.values(), spare], TEXT), spare + 1)
         if padded:
@@ -98,7 +101,7 @@ class Header:
         cells = {name: rows[str(at)] for name, at in places.items()}
         if separator != "," and b"," in text:  # saved by a spreadsheet with decimal commas
             for name in cells:
-                if kinds[name] == TIME or name in ("dur", "duration"):
+                if kinds[name] == TIME:
                     cells[name] = cells[name].str.replace(",", ".", literal=True)
         sound = rows[str(spare)].is_null() | (self.log.free_text in self.names)
         return pl.DataFrame(cells | {"sound": sound})
@@ -115,8 +118,8 @@ class Header:
             quote_char=None,
             null_values=UNSET,
             truncate_ragged_lines=True,
-            encoding="utf8-lossy",
-        )
+            encoding="utf8" if text.isascii() else "utf8-lossy",  # which costs a third more
+        ).rechunk()
 
 
 @lru_cache(maxsize=256)
@@ -163,8 +166,10 @@ def _is_padded(text: bytes, separator: str) -> bool:
     return b'"' in text or not text.isascii() or (separator != " " and b" " in text)
 
 
-def _hide_quoted_separators(text: bytes, separator: bytes) -> bytes:
+def _hide_quoted_separators(text: bytes, separator: bytes, only_numbers: bool) -> bytes:
     """Polars would let a stray quote swallow the lines after it, so it is told of no quotes."""
     mark = re.escape(separator)
     cell = rb'(?<![^%b\n])"(?:[^"\n%b]|"")*+%b(?:[^"\n]|"")*+"(?![^%b\r\n])' % ((mark,) * 4)
+    if only_numbers:  # free text has quotes of its own
+        cell = rb'(?<=%b)"[\d,.]++"(?=%b)' % (mark, mark)
     return re.sub(cell, lambda match: match[0].replace(separator, _HIDDEN.encode()), text)

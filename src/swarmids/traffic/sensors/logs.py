@@ -114,22 +114,26 @@ class LogParser:
 
     def _read_rows(self, lines: Spans, kinds: np.ndarray, free: np.ndarray) -> None:
         """Reads the lines that are headers or their rows, and takes them out of `free`."""
+        # Lines are gathered by the headers in force, however often those are repeated.
+        eras, begin = {tuple(self._headers): 0}, 0
+        era_of, era = np.empty(len(lines), np.int32), 0
+        for place, header in self._find_headers(lines, kinds):
+            self._tally.recognise(header.sensor, lines.begins[place])
+            free[place] = False
+            if self._headers[-1:] != [header]:
+                self._adopt(header)
+                era_of[begin:place], begin = era, place
+                era = eras.setdefault(tuple(self._headers), len(eras))
+        era_of[begin:] = era
         rows = free & (kinds != OBJECT) & (lines.ends - lines.begins <= LONGEST_RECORD)
         shares: dict[Header, tuple[list[np.ndarray], list[bool]]] = {}
-        begin = 0
-        for end, header in (*self._find_headers(lines, kinds), (len(lines), None)):
-            if self._headers and end > begin:
-                places = begin + np.flatnonzero(rows[begin:end])
-                for owner, mine, even in assign(lines[places], self._headers):
+        for headers, era in eras.items():
+            if headers and len(places := np.flatnonzero(rows & (era_of == era))):
+                for owner, mine, even in assign(lines[places], list(headers)):
                     shares.setdefault(owner, ([], []))[0].append(places[mine])
                     shares[owner][1].append(even)
-            if header:
-                self._tally.recognise(header.sensor, lines.begins[end])
-                self._adopt(header)
-                free[end] = False
-            begin = end + 1
         for header, (parts, evens) in shares.items():
-            places = np.concatenate(parts)
+            places = np.sort(np.concatenate(parts), kind="stable")
             free[places] = False
             self._read_table(header, lines[places], all(evens))
 
