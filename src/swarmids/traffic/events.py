@@ -1,7 +1,7 @@
 """The events that every sensor's output becomes: connections, DNS queries, TLS and HTTP."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -86,7 +86,7 @@ class Events:
         return sum(table.height for _, table in self.items())
 
     def items(self) -> Iterator[tuple[str, pl.DataFrame]]:
-        return ((kind.name, getattr(self, kind.name)) for kind in fields(self))
+        return ((kind, getattr(self, kind)) for kind in SCHEMAS)
 
     def map(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Events":
         """The same, with each table that holds events changed."""

@@ -106,7 +106,8 @@ class Watcher:
         measured = measured.with_columns(**self._judgement).with_columns(_SCORE)
         if self._baseline:
             measured = self._baseline.raising_the_new(measured)
-        self.measured = measured
+        # Counts have a row for most events, and a baseline needs little of each.
+        self.measured = measured["subject", "size", "score"] if analyzer.counts else measured
         self._trail.add(measured.select("order", "subject", "total"))
         hits = measured.filter(_c("score") >= LEAD_SCORE)
         return self._sightings(table, hits, allow) if len(hits) else None

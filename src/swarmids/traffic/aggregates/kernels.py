@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import njit, types, uint64
 from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 SUM, DISTINCT, MAX, MIN, FIRST, LAST, PREVIOUS, MEAN = range(8)
@@ -23,7 +24,7 @@ USED, DROPPED = 0, 1  # counters
 
 _WORTH_OF_AN_EVENT = 6 * 3600.0  # seconds of recency, for each of a key's first few events
 _MEAN_STEP = 0.125
-_AHEAD = 6  # events
+_AHEAD, _RING = 4, 16  # events
 
 
 @njit(cache=True, nogil=True)
@@ -51,45 +52,43 @@ def accumulate(
     count = len(operations)
     width = WINDOW_HEAD + count
     windows = 2 if span else 1
+    second = width * (windows - 1)  # how far behind the older window the newer one lies
+    stride, distinct = records.shape[1], np.flatnonzero(operations == DISTINCT)
+    likely = np.zeros(_RING, np.int32)  # the slots of the events to come
     for step in range(len(sequence)):
-        # Nearly all of the time is spent waiting for memory, so it is asked for ahead of its use:
-        # first a key's places, and then its record and its values.
-        if step + 2 * _AHEAD < len(sequence):
-            first = _first_place(keys, subject[sequence[step + 2 * _AHEAD]])
+        # Much of the time would be spent waiting for memory, so it is asked for ahead of its use:
+        # first a key's places, then its record, and then the values that this leads to.
+        if step + 3 * _AHEAD < len(sequence):
+            first = _first_place(keys, subject[sequence[step + 3 * _AHEAD]])
             _prefetch(keys, first)
             _prefetch(worth, first)
             _prefetch(slots, first)
-            coming = sequence[step + _AHEAD]
-            first = _first_place(keys, subject[coming])
-            for place in range(first, first + WAYS):
-                if keys[place] == subject[coming]:
-                    for column in range(0, records.shape[1] + 7, 8):
-                        _prefetch(records, slots[place] * records.shape[1] + column)
-                    for k in range(count if coming < values.shape[1] else 0):
-                        if operations[k] == DISTINCT and not np.isnan(values[k, coming]):
-                            tag = _tag(subject[coming], k, values[k, coming])
-                            _prefetch(seen, (tag & (len(seen) - 1)) * 8)
-                    break
+            place = _place_for(keys, worth, subject[sequence[step + 2 * _AHEAD]])
+            slot = likely[(step + 2 * _AHEAD) % _RING] = slots[place]
+            for column in range(0, stride + 7, 8):
+                _prefetch(records, slot * stride + column)
+            coming, slot = sequence[step + _AHEAD], likely[(step + _AHEAD) % _RING]
+            for number in range(len(distinct) if coming < values.shape[1] else 0):
+                k, latest = distinct[number], HEAD + windows * width + 2 * number
+                value, held = values[k, coming], records[slot, latest]
+                if value < held or value > held:
+                    _prefetch(seen, (_tag(subject[coming], k, value) & (len(seen) - 1)) * 8)
+                    if records[slot, latest + 1] >= 0:
+                        _prefetch(seen, (_tag(subject[coming], k, held) & (len(seen) - 1)) * 8)
 
         i = sequence[step]
         order, clock, time = moments[0, i], moments[1, i], moments[2, i]
         writes = i < values.shape[1]
-        first = _first_place(keys, subject[i])
-        place = cheapest = first
-        while place < first + WAYS and keys[place] != subject[i] and keys[place] != 0:
-            if worth[place] < worth[cheapest]:
-                cheapest = place
-            place += 1
-        known = place < first + WAYS and keys[place] != 0
+        place = _place_for(keys, worth, subject[i])
+        known = keys[place] == subject[i]
         if known:
             known = clock - records[slots[place], TOUCHED] <= idle
         elif not writes:
             continue
-        elif place < first + WAYS:
+        elif keys[place] == 0:
             slots[place] = counters[USED]
             counters[USED] += 1
         else:
-            place = cheapest
             counters[DROPPED] += clock - records[slots[place], TOUCHED] <= idle
         if not (known or writes):
             continue
@@ -129,40 +128,47 @@ def accumulate(
                     0 if operations[k] <= DISTINCT else np.nan
                 )
 
-        open_windows = 2 if span and not np.isnan(records[slot, newer + BEGAN]) else 1
-        latest = HEAD + windows * width
+        # Both windows are updated, which is quicker than asking whether the second is open.
+        # Unsigned places spare the test for negative ones.
+        row, event, latest = uint64(slot), uint64(i), uint64(HEAD + windows * width)
+        began = records[row, HEAD + BEGAN_ORDER], records[row, HEAD + second + BEGAN_ORDER]
         for k in range(count):
-            value, operation = values[k, i], operations[k]
-            before = records[slot, HEAD + WINDOW_HEAD + k]
-            if not np.isnan(value):
-                last_order = -1.0
-                if operation == DISTINCT:
+            value, operation = values[uint64(k), event], operations[uint64(k)]
+            older_at, newer_at = (
+                uint64(HEAD + WINDOW_HEAD + k),
+                uint64(HEAD + WINDOW_HEAD + k + second),
+            )
+            before = in_older = records[row, older_at]
+            in_newer = records[row, newer_at]
+            if operation == SUM:
+                value = 0.0 if np.isnan(value) else value
+                in_older, in_newer = in_older + value, in_newer + value
+            elif operation == DISTINCT:
+                if not np.isnan(value):
                     # Most keys only ever have one value, and so never need the table of values.
                     # The latest is held in the record, with its order negated if `seen` has it.
-                    held, held_order = records[slot, latest], records[slot, latest + 1]
-                    records[slot, latest], records[slot, latest + 1] = value, order
+                    after = latest + uint64(1)
+                    held, held_order, last_order = records[row, latest], records[row, after], -1.0
+                    records[row, latest], records[row, after] = value, order
                     if held == value:
                         last_order = abs(held_order)
                     elif not np.isnan(held):
                         if held_order >= 0:
-                            _exchange(seen, _tag(subject[i], k, held), held_order)
-                        last_order = _exchange(seen, _tag(subject[i], k, value), order)
-                        records[slot, latest + 1] = -order
-                for number in range(open_windows):
-                    window = HEAD + number * width
-                    at = window + WINDOW_HEAD + k
-                    if operation == DISTINCT:
-                        records[slot, at] += last_order < records[slot, window + BEGAN_ORDER]
-                    else:
-                        records[slot, at] = _updated(operation, records[slot, at], value)
-            latest += 2 * (operation == DISTINCT)
-            out[k, i] = before if operation == PREVIOUS else records[slot, HEAD + WINDOW_HEAD + k]
+                            _exchange(seen, _tag(subject[event], k, held), held_order)
+                        last_order = _exchange(seen, _tag(subject[event], k, value), order)
+                        records[row, after] = -order
+                    in_older += last_order < began[0]
+                    in_newer += last_order < began[1]
+                latest += uint64(2)
+            elif not np.isnan(value):
+                in_older = _updated(operation, in_older, value)
+                in_newer = _updated(operation, in_newer, value)
+            records[row, newer_at], records[row, older_at] = in_newer, in_older
+            out[uint64(k), event] = before if operation == PREVIOUS else in_older
 
 
 @njit(inline="always")
 def _updated(operation: int, old: float, value: float) -> float:
-    if operation == SUM:
-        return old + value
     if np.isnan(old) or operation in (LAST, PREVIOUS):
         return value
     if operation == MAX:
@@ -176,14 +182,30 @@ def _updated(operation: int, old: float, value: float) -> float:
 
 @njit(inline="always")
 def _first_place(keys: np.ndarray, subject: Any) -> Any:
-    return np.int64(subject & np.uint64(len(keys) // WAYS - 1)) * WAYS
+    return np.int64(subject & uint64(len(keys) // WAYS - 1)) * WAYS
+
+
+@njit(inline="always")
+def _place_for(keys: np.ndarray, worth: np.ndarray, subject: Any) -> Any:
+    """Where the key is, or else the first free place, or else the one that is worth least."""
+    first, matches = _first_place(keys, subject), 0
+    for way in range(WAYS):  # without a branch, which the processor could not foresee
+        key = keys[uint64(first + way)]
+        matches |= np.int64((key == subject) | (key == 0)) << way
+    if matches:
+        return first + trailing_zeros(matches)
+    cheapest, least = first, worth[first]
+    for place in range(first + 1, first + WAYS):
+        if worth[uint64(place)] < least:
+            cheapest, least = place, worth[uint64(place)]
+    return cheapest
 
 
 @njit(inline="always")
 def _tag(subject: Any, statistic: int, value: float) -> Any:
-    mixed = (subject + np.uint64(statistic)) * np.uint64(0xBF58476D1CE4E5B9) + np.uint64(value)
-    mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0x94D049BB133111EB)
-    return np.int64((mixed ^ (mixed >> np.uint64(29))) >> np.uint64(1))
+    mixed = (subject + uint64(statistic)) * uint64(0xBF58476D1CE4E5B9) + uint64(value)
+    mixed = (mixed ^ (mixed >> uint64(31))) * uint64(0x94D049BB133111EB)
+    return np.int64((mixed ^ (mixed >> uint64(29))) >> uint64(1))
 
 
 @njit(inline="always")
@@ -192,13 +214,11 @@ def _exchange(seen: np.ndarray, tag: int, order: float) -> float:
 
     A row of `seen` has four tags, each followed by its order plus one.
     """
-    row, chosen, found = tag & (len(seen) - 1), 0, -1.0
-    for way in range(0, 8, 2):
-        if seen[row, way] == tag:
-            chosen, found = way, seen[row, way + 1] - 1.0
-            break
-        if seen[row, way + 1] < seen[row, chosen + 1]:
-            chosen = way
+    row, best = uint64(tag & (len(seen) - 1)), 1 << 62
+    for way in range(0, 8, 2):  # the tag itself ranks first, and then the oldest
+        best = min(best, (-1 if seen[row, way] == tag else seen[row, way + 1]) * 8 + way)
+    chosen = best & 7
+    found = seen[row, chosen + 1] - 1.0 if best < 0 else -1.0
     seen[row, chosen], seen[row, chosen + 1] = tag, np.int64(order) + 1
     return found
 

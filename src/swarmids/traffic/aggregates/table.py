@@ -110,7 +110,7 @@ class Table:
                 pl.Series(name, row, nan_to_null=bool(may_lack))
                 for name, row, may_lack in zip(how, out, optional, strict=False)
             ),
-            pl.Series("total", out[-1]),
+            pl.Series("total", out[-1].copy()),  # it outlives the others, and must not hold them
             pl.Series("subject", subject),
             pl.Series("slot", slots),
         ]

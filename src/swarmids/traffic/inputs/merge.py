@@ -22,7 +22,7 @@ LAG = 5.0  # seconds by which connections wait, so that the names they use come 
 AGREEING = 8  # rows in a row that it takes to move a log's time on by more than TRUSTED
 TRUSTED = 600.0
 FIRST_ROWS = 32
-BLOCK, SMALLEST_BLOCK, ALL_BLOCKS = 8 << 20, 1 << 18, 32 << 20  # bytes read at a time
+BLOCK, SMALLEST_BLOCK, ALL_BLOCKS = 12 << 20, 1 << 18, 32 << 20  # bytes read at a time
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class PipeFeed(Feed):
         super().__init__(account, has_connections=True)
         self.path, self.shared = path, shared
         self.stopping = False  # once set, it ends with the bytes that have arrived
-        self._arrived: Queue[bytes] = Queue(BLOCK // _PIECE * 16)
+        self._arrived: Queue[bytes] = Queue(BLOCK // _PIECE * 3)
         self._closed = False  # by the writer
         self._problem = ""
         self._heard = time.monotonic()

@@ -28,7 +28,7 @@ from swarmids.traffic.inputs.repeats import Repeats, count_repeats, fingerprints
 from swarmids.traffic.inputs.schedule import Schedule
 from swarmids.traffic.sensors.joining import Joiner
 
-BATCH = 150_000  # events at most
+BATCH = 130_000  # events at most
 LAST_STEPS = 8  # that are taken after a stop, for what was written just before it
 IDLE = 5.0  # seconds without a record, after which the joiner gives up what it can
 

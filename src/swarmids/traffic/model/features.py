@@ -103,7 +103,7 @@ class Extractor:
             pl.Series, [*names, *RHYTHM], [*counts.reshape(len(names), len(flows)), *rhythm]
         )
         numbers = {name: number.cast(pl.Float64) for name, number in _NUMBERS.items()}
-        return flows.with_columns(flows.with_columns(windows).lazy().select(**numbers).collect())
+        return flows.with_columns(flows.with_columns(windows).select(**numbers))
 
 
 def _keys(flows: pl.DataFrame) -> np.ndarray:

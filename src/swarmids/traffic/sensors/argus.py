@@ -76,7 +76,7 @@ def _read(rows: pl.DataFrame, context: Context) -> Tables:
     rows = rows.with_columns(src_port=src_port, dst_port=dst_port)
     names = {"starttime": "start", "dur": "duration", "srcaddr": "src", "dstaddr": "dst"}
     pieces = rows.lazy().with_columns(**_TOTALS).with_columns(**_FLAGS).with_columns(**_PIECE)
-    yield "pieces", pieces.rename(names).collect()
+    yield "pieces", pieces.rename(names).collect(engine="in-memory")
 
 
 def _ports(text: pl.Series) -> pl.Series:

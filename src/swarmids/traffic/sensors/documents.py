@@ -60,6 +60,7 @@ class Documents:
         except pl.exceptions.PolarsError:
             schema = _schema({keys: TEXT if keys in exact else dtype for keys, dtype in leaves})
             rows, valid = _read_each(text, schema)
+        rows = rows.rechunk()
         cells: dict[str, pl.Series] = {}
         for name, several in wanted.items():
             columns = [found for keys, _ in several if (found := _column(rows, keys)) is not None]

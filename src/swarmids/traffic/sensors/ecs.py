@@ -165,7 +165,7 @@ def _read(rows: pl.DataFrame, context: Context) -> Tables:
             empty = when(col("aws_vpcflow_log_status") != "OK").then("aws_vpcflow_log_status")
             yield unused(mine, pl.coalesce(empty, "eve_type", "dataset", lit("other document")))
             continue
-        mine = mine.lazy().with_columns(**_COLUMNS[kind]).collect()
+        mine = mine.with_columns(**_COLUMNS[kind])
         if kind == "connections":
             mine = zeek.restore_direction(mine)
             still_open = mine["flow_final"].eq_missing("false")

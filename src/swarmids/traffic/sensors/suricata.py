@@ -110,7 +110,7 @@ def _read(rows: pl.DataFrame, context: Context) -> Tables:
     for event_type, (kind, columns) in _EVENTS.items():
         if event_type in types:
             mine = rows.filter(rows["event_type"] == event_type)
-            yield kind, mine.lazy().with_columns(**columns).collect()
+            yield kind, mine.with_columns(**columns)
     if types - _EVENTS.keys():
         yield unused(rows.filter(~col("event_type").is_in(list(_EVENTS))), col("event_type"))
 
