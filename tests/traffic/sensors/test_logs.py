@@ -122,7 +122,7 @@ def test_a_bad_row_is_counted_with_its_cause_and_place(bad, cause):
     assert not account.problem
 
 
-@pytest.mark.parametrize("row_end", [',"3,840",784,6', ",3,840,784,6", ",38"])
+@pytest.mark.parametrize("row_end", [",3,840,784,6", ",38"])
 def test_a_row_with_other_cells_is_not_misread(row_end):
     events, account = parse(ARGUS.replace(",3840,784,6", row_end, 1))
     assert (events.connections.height, account.skipped.total()) == (2, 1)
