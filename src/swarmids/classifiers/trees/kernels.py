@@ -25,8 +25,8 @@ COLUMN, START, SIZE, MARK = range(4)
 WORDS = 4  # 64-bit words of marks for a feature's 256 bins
 MARK_ROWS = 200  # past this it is cheaper to mark every bin than the bin of each row
 BLOCK = 32  # features counted together, whose cells stay in the fastest cache
-DENSE = 6  # rows in a word, from which it pays to compare all 64 at once
-MEMO_ROWS = 8  # a smaller node is scanned sooner than its scans are fetched
+DENSE = 12  # rows in a word, from which it pays to compare all 64 at once
+MEMO_ROWS = 32  # a smaller node is scanned sooner than its scans are fetched
 CUT_BITS = np.uint64(511)  # of a memo entry's first word
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
