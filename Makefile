@@ -27,4 +27,5 @@ peers:
 
 .venv/.all: .venv/.base
 	$(BIN)/pip install --quiet --editable '.[cluster,test,lint]'
+	$(BIN)/pip install --quiet --no-deps 'mealpy>=3.0.3'  # it pins an old NumPy, but runs on ours
 	touch $@

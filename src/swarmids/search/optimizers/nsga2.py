@@ -17,12 +17,13 @@ class Nsga2(SubsetSearch):
     """Parents and children survive by front, then by crowding distance; tournaments pick parents.
 
     The operators suit subsets. The first population spans the sizes, the small ones most densely.
-    A mutation adds, drops or swaps one feature: flipping each bit would mostly add. No subset is
-    proposed twice.
+    A mutation adds, drops or swaps one feature: flipping each bit would mostly add. Half of the
+    children descend from the more accurate parents, as that end of the front is the hard one. No
+    subset is proposed twice.
     """
 
     population: int = 20
-    crossover: float = 0.5  # the chance that a child has two parents
+    crossover: float = 0.9  # the chance that a child has two parents
     ranges: ClassVar = {"crossover": (0, 1)}
 
     def steps(self) -> Iterator[np.ndarray]:
@@ -36,10 +37,13 @@ class Nsga2(SubsetSearch):
             prices = self.space.prices
             costs = pool.sum(axis=1) if prices is None else pool @ prices
             errors = np.nan_to_num(self.space.losses(pool)[:, 0], nan=np.inf)
-            parents = pool[crowded_order(np.column_stack([errors, costs]))[: self.population]]
+            kept = crowded_order(np.column_stack([errors, costs]))[: self.population]
+            by_error = kept[np.lexsort((costs[kept], errors[kept]))]
+            parents, accurate = pool[kept], pool[by_error[: (len(kept) + 1) // 2]]
             brood = pool[:0]
             for draw in range(DRAWS):
                 children = self._children(parents, 1 + draw // 4)
+                children[::2] = self._children(accurate, 1 + draw // 4)[::2]
                 brood = np.vstack([brood, self._new(children, self.population - len(brood))])
                 if len(brood) == self.population:
                     break
