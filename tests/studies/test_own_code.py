@@ -3,12 +3,14 @@
 import json
 import subprocess
 import sys
+from types import ModuleType
 
 import numpy as np
 import pytest
 
 from swarmids.classifiers.contract import Sample
-from swarmids.studies.own_code import ScikitClassifier
+from swarmids.studies.own_code import ScikitClassifier, check_code
+from swarmids.support.code_digests import source_digest
 from swarmids.support.errors import InputError
 
 MINE = """
@@ -111,6 +113,16 @@ def test_a_cluster_gives_the_local_results_or_says_what_it_lacks(home, untimed, 
         (record / "METADATA").write_text("Name: swarmids\nVersion: 0.0.1\n")
         client.run(exec, f"import sys; sys.path.insert(0, {str(theirs)!r})")
         assert "has swarmids 0.0.1" in refusal()
+
+
+def test_a_notebooks_code_is_told_apart_without_a_file(monkeypatch):
+    monkeypatch.setitem(sys.modules, "notebook", notebook := ModuleType("notebook"))
+    digests = []
+    for weight in (1, 2, 1):
+        exec(f"def fitness(subset, scores): return {weight} * scores.error", vars(notebook))
+        digests.append(source_digest("notebook:fitness"))
+        check_code({"notebook:fitness": digests[-1]})
+    assert digests[0] == digests[2] != digests[1]
 
 
 @pytest.mark.parametrize("name", ["svm:LinearSVC", "naive_bayes:GaussianNB"])

@@ -51,6 +51,8 @@ def check_code(digests: Mapping[str, str]) -> None:
                 f"A worker cannot load {reference}. Every worker needs {module}, installed or in "
                 f"its working folder. The worker says: {error}"
             ) from None
+        if not hasattr(sys.modules[module], "__file__"):
+            continue  # a notebook's code, which only its own process can have loaded
         # A worker that has long been running holds a module as it was, whatever its file says now.
         imported = sys.modules[module].__spec__
         if reference not in _first_seen or _first_seen[reference][0] is not imported:

@@ -27,8 +27,9 @@ def source_digest(reference: str) -> str:
 
     It is the same on every machine that has the same code.
     """
-    load(reference)
-    named = reference.partition(":")[0]
+    code, named = load(reference), reference.partition(":")[0]
+    if not hasattr(sys.modules[named], "__file__"):  # as in a notebook
+        return live_digest(code)
     parts: dict[str, object] = {}
     waiting = [named]
     while waiting:
