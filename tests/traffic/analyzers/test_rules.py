@@ -49,6 +49,7 @@ BEACONS = {
     "every second": [conn(at) for at in timer(90, 1, 0.1)],
     "every two hours": [query(0, "a.example", answers=["192.0.2.1"]), *slow_beacon(30, 7200)],
     "jittered by half": [conn(at, port=8081) for at in timer(100, 60, 0.5)],
+    "on the web's port, without names": [conn(at) for at in timer(150, 300, 0.1)],
     "unanswered": [conn(at, port=50, **SYN) for at in timer(100, 30)],
     "over UDP": [conn(at, port=7443, proto="udp") for at in timer(100, 45, 0.1)],
     "many addresses": named(timer(150, 60, 0.2), "api.c2.example", FAR[:12]),

@@ -8,7 +8,13 @@ import polars as pl
 from swarmids.traffic.aggregates import Aggregate, Distinct, Mean, Previous
 from swarmids.traffic.aggregates.statistics import DAY
 from swarmids.traffic.analyzers.analyzer import INCIDENT_SCORE, Explanation, Row, at_most_lead
-from swarmids.traffic.analyzers.evidence import INSIDE, SERVER_SIGNS, about_server, server_of
+from swarmids.traffic.analyzers.evidence import (
+    INSIDE,
+    SERVER_SIGNS,
+    SMALL_SITE,
+    about_server,
+    server_of,
+)
 from swarmids.traffic.analyzers.sessions import LOGIN_PORTS, SIZE_SPREAD, SIZES
 from swarmids.traffic.analyzers.timed import BEGINNING, TIMER_SIGNS, Timed, about_timer
 from swarmids.traffic.context.services import WEB_PORTS
@@ -31,6 +37,27 @@ _CHANNEL = (
 )
 _HEALTH_CHECK = INSIDE & (_c("log_size") < math.log(1500))
 
+_STEADY_OUTBOUND = (
+    ~_c("dst_home") & (_c("clients") <= 2) & (_c("regular") >= 0.85) & (SIZE_SPREAD < 0.25)
+)
+# Nothing needs a new connection every few seconds, on and on, whoever owns the server.
+_RAPID = (
+    _c("tcp")
+    & (_c("calls") >= 16)
+    & (_c("period") <= pl.when("popular").then(5).otherwise(15))
+    & (_c("calls") * _c("period") >= pl.when("popular").then(180).otherwise(45))
+    & ~(_c("popular") & _c("failed"))  # a page that retries
+)
+# A hundred calls of one size to a bare address, which sleep between them where a scheduler would
+# keep exact time. A large site whose names are not logged has honest ones too.
+_RELENTLESS = (
+    _c("name_id").is_null()
+    & (_c("nameable") | (SMALL_SITE > 0))
+    & (_c("calls") >= 100)
+    & (SIZE_SPREAD < 0.15)
+    & (_c("jitter") >= 0.015)
+)
+
 
 class Beacon(Timed):
     name = "beacon"
@@ -51,19 +78,7 @@ class Beacon(Timed):
             "dead": _c("dead") * ~INSIDE,
         }
     )
-    # Nothing needs a new connection to the outside every few seconds, on and on, whoever owns the
-    # server.
-    floor = INCIDENT_SCORE * (
-        (_c("period") <= pl.when("popular").then(5).otherwise(15))
-        & (_c("calls") * _c("period") >= pl.when("popular").then(180).otherwise(45))
-        & (_c("calls") >= 16)
-        & (_c("regular") >= 0.85)
-        & (SIZE_SPREAD < 0.25)
-        & (_c("clients") <= 2)
-        & _c("tcp")
-        & ~_c("dst_home")
-        & ~(_c("popular") & _c("failed"))  # a page that retries
-    ).fill_null(False)
+    floor = INCIDENT_SCORE * (_STEADY_OUTBOUND & (_RAPID | _RELENTLESS)).fill_null(False)
     # Health checks, and calls to a service that is down, are what servers inside get all day.
     ceiling = at_most_lead(pl.lit(1.0), unless=~_HEALTH_CHECK.fill_null(INSIDE))
 

@@ -15,6 +15,7 @@ from swarmids.traffic.hashing import small, text_hashes
 
 # The names that Cisco Umbrella's resolvers are asked most, and the top of the Tranco ranking.
 _RANKINGS = ("cisco_top20k", "tranco10k")
+_RESERVED = {"example.com", "example.net", "example.org"}  # much asked for, but nobody's service
 _ADDRESS = r"^[\d.]+$|:"
 # Names that never leave a site (RFC 6762, 8375 and ICANN's `internal`), and reverse look-ups.
 _LOCAL = r"^[^.]*$|\.(local|internal|arpa|lan|home|corp|localdomain)$"
@@ -65,4 +66,5 @@ def _popular() -> frozenset[str]:
     spec = find_spec("pymispwarninglists")
     lists = Path((spec and spec.origin) or "").parent / "data" / "misp-warninglists" / "lists"
     rankings = (json.loads((lists / each / "list.json").read_bytes()) for each in _RANKINGS)
-    return frozenset(registered_domain(name) for each in rankings for name in each["list"])
+    listed = frozenset(registered_domain(name) for each in rankings for name in each["list"])
+    return listed - _RESERVED
