@@ -69,6 +69,8 @@ class Watch:
     ) -> None:
         self._settings, self._state = settings, state
         memory = state.load() if state else None
+        baseline = settings.model if isinstance(settings.model, Baseline) else None
+        model = None if isinstance(settings.model, Baseline) else settings.model
         self.reader = Reader(
             sources,
             follow=settings.follow,
@@ -77,11 +79,10 @@ class Watch:
             in_order=settings.verdicts,
             memory=memory and memory["reader"],
             resumable=state is not None,
+            parts=3 if model else 1,
             jobs=settings.jobs,
         )
         self.live = self.reader.is_stream or state is not None
-        baseline = settings.model if isinstance(settings.model, Baseline) else None
-        model = None if isinstance(settings.model, Baseline) else settings.model
         classes = tuple(dict.fromkeys((*CLASSES, *(model.classes[1:] if model else ()))))
         self.allow = AllowList(settings.allow, classes) if settings.allow else None
         self.pipeline = Pipeline(

@@ -17,6 +17,7 @@ class Table:
         self.aggregate = aggregate
         statistics = aggregate.how.values()
         self._operations = np.array([each.operation for each in statistics], np.int64)
+        self._values = [each.values.alias(f"_{name}") for name, each in aggregate.how.items()]
         distinct = sum(isinstance(each, Distinct) for each in statistics)
         window = kernels.WINDOW_HEAD + len(statistics)
         width = kernels.HEAD + window * (2 if aggregate.span else 1) + 2 * distinct
@@ -89,8 +90,7 @@ class Table:
         for row, name in zip(moments, ("order", "clock", time), strict=True):
             np.concatenate([part[name].to_numpy() for part in parts], out=row)
         values = np.empty((len(how), len(events)))
-        named = {f"_{name}": each.values for name, each in how.items()}
-        given = events.with_columns(**named)
+        given = events.with_columns(self._values)
         for row, name in zip(values, how, strict=True):
             row[:] = given[f"_{name}"].to_numpy()
         sequence = (

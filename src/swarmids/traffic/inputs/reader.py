@@ -42,6 +42,7 @@ class Reader:
     by_file: an event's `source` is its file, even where the sensor names itself.
     memory: what `memory()` gave in an earlier run.
     resumable: a later run will go on, so what is unfinished is left to it.
+    parts: each batch is cut into so many, for a caller that needs much memory for an event.
     jobs: above 1, each batch is prepared while the one before is in use.
     """
 
@@ -56,9 +57,10 @@ class Reader:
         resumable: bool = False,
         jobs: int = 1,
         by_file: bool = False,
+        parts: int = 1,
     ) -> None:
         paths, memory = checked_paths(sources, follow, rotated=resumable), memory or {}
-        self.stop, self._by_file = Event(), by_file
+        self.stop, self._by_file, self._parts = Event(), by_file, parts
         self._follow, self._resumable, self._jobs = follow, resumable, jobs
         self._accounts = Accounts(paths, follow, growing=follow or resumable)
         self._joiner = Joiner(memory.get("joiner"))
@@ -196,6 +198,7 @@ class Reader:
             for (account, _), count in zip(runs, counts.tolist(), strict=True):
                 count_repeats(account, count)
             chosen = chosen[~seen]
-        for part in np.array_split(chosen, -(-len(chosen) // BATCH)) if len(chosen) else ():
+        count = min(-(-len(chosen) * self._parts // BATCH), len(chosen))
+        for part in np.array_split(chosen, count) if count else ():
             self._ready.append(numbered(run, part, self._order))
             self._order += len(part)
