@@ -24,6 +24,7 @@ from tests.traffic.scenes import (
 )
 
 TINY = {"sent": 250, "received": 160, "packets": (4, 3)}
+AT_RANDOM = np.random.default_rng(0).uniform(0, 2000, 300)
 LONE_DATAGRAM = {"proto": "udp", "state": "S0", "received": 0, "packets": (1, 0)}
 
 
@@ -73,7 +74,7 @@ HONEST = {
     "a content network": [
         row
         for i, d in enumerate(letters(300, 20))
-        for row in named([i * i % 1999.0], f"{d}.cdn.example")
+        for row in named([AT_RANDOM[i]], f"{d}.cdn.example")
     ],
     "reputation look-ups": [
         query(i, f"{d}.av.example", f"10.0.1.{i % 20}", kind="TXT")

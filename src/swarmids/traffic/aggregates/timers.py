@@ -89,7 +89,7 @@ def _time(
             calls = int(figures[slot, _CALLS])
             # A long-lived channel changes slowly, and is looked at less often.
             if calls >= 4 and calls % (1 if calls < 16 else 4 if calls < 128 else 32) == 0:
-                figures[slot, _SIGNIFICANCE] = -1
+                before, figures[slot, _SIGNIFICANCE] = figures[slot, _SIGNIFICANCE], -1
                 for coarse in range(int(figures[slot, _BURSTS] != calls), -1, -1):
                     if figures[slot, _SIGNIFICANCE] >= _PLAIN_RHYTHM:
                         break  # of the bursts, which says more than that within them
@@ -98,6 +98,9 @@ def _time(
                         times[k] = np.int32((rings[slot, coarse, k] - tick) & 0xFFFFFFFF) / _TICKS
                     if held >= 4 and _fit(times, held, gaps, scratch, figures[slot]):
                         figures[slot, _COARSE] = coarse
+                # Any busy channel looks timed now and then by chance, but not for long.
+                if calls > 2 * KEPT and figures[slot, _SIGNIFICANCE] > before:
+                    figures[slot, _SIGNIFICANCE] = (figures[slot, _SIGNIFICANCE] + 2 * before) / 3
         for column in range(out.shape[0]):
             out[column, i] = figures[slot, column]
         if figures[slot, _COARSE]:
