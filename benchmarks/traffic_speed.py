@@ -5,6 +5,7 @@ python -m benchmarks.traffic_speed [zeek] [small] [office] [sensors] [growth] [j
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -20,7 +21,7 @@ from swarmids.traffic.simulator import simulate_office, write_zeek
 DATA = Path(os.environ["SWARMIDS_DATA"])
 REAL = sorted(DATA.glob("flows/zeek/ctu-normal-*.labeled"))
 SCRATCH = tempfile.TemporaryDirectory(prefix="swarmids-")
-FLOWS = 2_000_000
+FLOWS, SENSOR_BYTES = 2_000_000, 60_000_000
 _READ = """import sys, polars as pl
 pl.read_csv(sys.argv[1], separator="\\t", comment_prefix="#", has_header=False, null_values="-",
             infer_schema_length=10_000)"""
@@ -75,26 +76,24 @@ def sensors():
         *("flows/zeek/vertical-scan.json.conn.log", "flows/suricata/mixed-events.eve.json"),
         *("flows/argus/ctu-normal-7.binetflow", "flow-formats/nfdump-1.7.1.csv"),
         *("flow-formats/goflow2.ndjson", "flow-formats/aws-vpc-default.log"),
+        *("flow-formats/nfdump-1.7.1.json", "flow-formats/ecs-zeek-connection.json"),
     )
     start = swarmids("detect", REAL[0])[0]
     for name in samples:
         text = (DATA / name).read_text()
         first, _, rest = text.partition("\n")
         header, body = (f"{first}\n", rest) if name.endswith(("csv", "flow")) else ("", text)
-        copies = pl.DataFrame({"copy": range(60_000_000 // len(body))}).with_columns(
-            text=pl.lit(body)
-        )
-        address = r"\b\d{1,3}\.\d{1,3}(\.\d{1,3}\.\d{1,3})\b"
+        around_networks = re.split(r"\b\d{1,3}\.\d{1,3}(?=\.\d{1,3}\.\d{1,3}\b)", body)
         path = Path(SCRATCH.name, Path(name).name)
         with path.open("w") as file:
             file.write(header)
-            for copy, text in copies.iter_rows():
-                network = f"{11 + copy // 256}.{copy % 256}${{1}}"
-                file.write(pl.Series([text]).str.replace_all(address, network).item())
+            for copy in range(SENSOR_BYTES // len(body)):
+                file.write(f"{11 + copy // 256}.{copy % 256}".join(around_networks))
         swarmids("detect", DATA / name)
-        seconds, memory, _ = swarmids("detect", path, "--json")
-        lines = len(copies) * body.count("\n")
-        print(f"{name}: {lines / (seconds - start):,.0f} lines/s after the start, {memory:.0f} MB")
+        seconds, memory, output = swarmids("detect", path, "--json")
+        events, seconds = sum(json.loads(output)["read"]["events"].values()), seconds - start
+        print(f"{name}: {events / seconds:,.0f} events/s and {SENSOR_BYTES / seconds / 1e6:.0f} "
+              f"MB/s after the start, {memory:.0f} MB")  # fmt: skip
 
 
 def growth():
