@@ -60,6 +60,7 @@ def detect_in_traffic(
             file.flush()
             if form != "json":
                 watch.checkpoint()
+            del step  # or its events would be held until the next ones are done
 
         findings, summary = ranked(kept.values()), watch.summary()
         if not watch.live and form != "json":

@@ -79,7 +79,7 @@ class Watch:
             in_order=settings.verdicts,
             memory=memory and memory["reader"],
             resumable=state is not None,
-            parts=3 if model else 1,
+            share=1 / 3 if model else 1,
             jobs=settings.jobs,
         )
         self.live = self.reader.is_stream or state is not None

@@ -6,6 +6,7 @@ alone, and the merge hands out the rows in order of key.
 """
 
 import heapq
+import math
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, field
@@ -153,7 +154,8 @@ class Feed:
 class Merge:
     """Opens a feed only when its time comes, and reads on only in the one that is furthest back."""
 
-    def __init__(self) -> None:
+    def __init__(self, share: float = 1.0) -> None:
+        self._block = math.ceil(BLOCK * share)
         self.reading: list[Feed] = []
         self._waiting: list[tuple[tuple[float, int], Feed]] = []
         self._holding: list[Feed] = []  # they have ended, and some of their rows are still here
@@ -196,7 +198,7 @@ class Merge:
             self._read(feed)
 
     def _read(self, feed: Feed) -> int:
-        events = feed.read(min(max(ALL_BLOCKS // len(self.reading), SMALLEST_BLOCK), BLOCK))
+        events = feed.read(min(max(ALL_BLOCKS // len(self.reading), SMALLEST_BLOCK), self._block))
         # Keys decide nothing where there is no other feed, so then no row need wait for its key.
         alone = len(self.reading) == 1 and not (self._waiting or self._holding or feed.followers)
         feed.add(events, last=feed.ended or feed.quiet or alone)

@@ -4,6 +4,7 @@ A look at the paths finds the files that hold something new, and the merge reads
 ends. To follow is to look again and again, and so is a run from cron that is given a memory.
 """
 
+import math
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -42,7 +43,7 @@ class Reader:
     by_file: an event's `source` is its file, even where the sensor names itself.
     memory: what `memory()` gave in an earlier run.
     resumable: a later run will go on, so what is unfinished is left to it.
-    parts: each batch is cut into so many, for a caller that needs much memory for an event.
+    share: of the usual size of a batch, for a caller that needs much memory for each event.
     jobs: above 1, each batch is prepared while the one before is in use.
     """
 
@@ -57,10 +58,10 @@ class Reader:
         resumable: bool = False,
         jobs: int = 1,
         by_file: bool = False,
-        parts: int = 1,
+        share: float = 1.0,
     ) -> None:
         paths, memory = checked_paths(sources, follow, rotated=resumable), memory or {}
-        self.stop, self._by_file, self._parts = Event(), by_file, parts
+        self.stop, self._by_file, self._batch = Event(), by_file, math.ceil(BATCH * share)
         self._follow, self._resumable, self._jobs = follow, resumable, jobs
         self._accounts = Accounts(paths, follow, growing=follow or resumable)
         self._joiner = Joiner(memory.get("joiner"))
@@ -73,7 +74,7 @@ class Reader:
             if is_pipe(path)
         }
         self.is_stream = follow or bool(self._pipes)
-        self._merge = Merge()
+        self._merge = Merge(share)
         self._schedule = Schedule(paths, shared, self._accounts, self._merge, follow, in_order)
         self.files = self._schedule.files + [pipe.path for pipe in self._pipes.values()]
         self._order: int = memory.get("order", 0)
@@ -153,7 +154,7 @@ class Reader:
         for pipe in self._pipes.values():
             pipe.stopping = stopping
         gathered = 0
-        while gathered < 0.6 * BATCH and (read := self._merge.advance()):
+        while gathered < 0.6 * self._batch and (read := self._merge.advance()):
             gathered += read[1]
             self._accounts.tell_skipped(read[0].account)
             if (self.is_stream or self.stop.is_set()) and time.monotonic() >= began + PAUSE:
@@ -198,7 +199,7 @@ class Reader:
             for (account, _), count in zip(runs, counts.tolist(), strict=True):
                 count_repeats(account, count)
             chosen = chosen[~seen]
-        count = min(-(-len(chosen) * self._parts // BATCH), len(chosen))
+        count = math.ceil(len(chosen) / self._batch)
         for part in np.array_split(chosen, count) if count else ():
             self._ready.append(numbered(run, part, self._order))
             self._order += len(part)
