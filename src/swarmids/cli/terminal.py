@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from swarmids.support.compiling import announced
@@ -23,7 +24,10 @@ def show(line: str = "") -> None:
 
 
 def show_json(result: dict[str, Any]) -> None:
-    sys.stdout.write(json.dumps(result, indent=2) + "\n")
+    pieces = json.JSONEncoder(indent=2).iterencode(result)  # all at once take ten times the text
+    while text := "".join(islice(pieces, 10_000)):
+        sys.stdout.write(text)
+    sys.stdout.write("\n")
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
