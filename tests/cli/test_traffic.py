@@ -111,6 +111,19 @@ def test_what_is_not_understood_is_never_an_all_clear(swarmids, log, tmp_path):
     assert [each["source"] for each in result["passed_over"]] == [str(tmp_path / "table.csv")]
 
 
+def test_what_was_found_is_written_though_most_of_the_input_is_refused(swarmids, log):
+    done = swarmids("detect", "-", "--json", input=log.read_text() + "{junk\n" * 2000, status=2)
+    assert len(json.loads(done.stdout)["incidents"]) == 2
+
+
+def test_a_later_run_gives_no_all_clear_while_an_incident_is_open(swarmids, tmp_path):
+    arguments = ("--state", tmp_path / "state", "--report", tmp_path / "report.html")
+    for rows in (scan(30), scan(30, at=60)):
+        done = swarmids("detect", "-", *arguments, input=text_of(rows))
+    assert "1 incident still open" in done.stdout
+    assert STRANGER in (tmp_path / "report.html").read_text()
+
+
 def test_an_empty_log_says_so(swarmids, tmp_path):
     (tmp_path / "conn.log").touch()
     done = swarmids("detect", tmp_path / "conn.log")

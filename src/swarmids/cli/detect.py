@@ -116,7 +116,7 @@ def detect(
         model=model,
         allow=allow,
         follow=follow,
-        leads=leads or shown in ("table", "json") or report is not None,
+        leads=leads or shown in ("table", "json"),
         verdicts=shown == "csv",
         metrics=metrics,
     )

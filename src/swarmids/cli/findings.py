@@ -42,13 +42,16 @@ def tell_summary(
     faults = {each["source"] for each in passed if not each["understood"]}
     for sentence in summary["not_looked_for"] if events else ():
         tell(sentence)
+    still = f"; {_counted(summary['open_incidents'], 'incident')} still open"
+    still *= bool(summary["open_incidents"])
     if not events:
-        tell("No new events to judge." if summary["resumed"] else "No events to judge.")
+        tell(f"No {'new ' * summary['resumed']}events to judge{still}.")
         return
-    found = _counted(counts[True], "incident") if counts[True] else "No incidents"
+    none = "No new alerts of incidents" if summary["resumed"] else "No incidents"
+    found = _counted(counts[True], "incident") if counts[True] else none
     found += f" and {_counted(counts[False], 'lead')}" if counts[False] else ""
     found += f" in what could be read ({_counted(len(faults), 'file')} not in full)" * bool(faults)
-    tell(f"{found}; {summary['flagged']:,} of {summary['rows']:,} flows flagged.")
+    tell(f"{found}; {summary['flagged']:,} of {summary['rows']:,} flows flagged{still}.")
 
 
 def say_silenced(silenced: dict[str, int]) -> None:

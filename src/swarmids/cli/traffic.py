@@ -12,12 +12,13 @@ import polars as pl
 
 from swarmids.cli.findings import say_silenced, show_findings, tell_summary
 from swarmids.cli.terminal import say, show, show_json
+from swarmids.support.errors import InputError
 from swarmids.support.output import spreadsheet_text, written_whole
 from swarmids.traffic.findings import Finding, ranked
 from swarmids.traffic.outputs.appending import Appender
 from swarmids.traffic.outputs.eve import as_eve
 from swarmids.traffic.outputs.formats import FORMATS, alert_line
-from swarmids.traffic.watch import Settings, Watch
+from swarmids.traffic.watch import Settings, Step, Watch
 
 MOST_KEPT = 100_000  # findings of a stream that wait for --json or --report
 
@@ -47,10 +48,12 @@ def detect_in_traffic(
             file = stack.enter_context(written_whole(out))
 
         kept: dict[str, Finding] = {}
-        for step in watch.steps():
+        refusals: list[InputError] = []
+        for step in _steps(watch, kept, refusals):
             kept.update((each.id, each) for each in step.alerts)
             if len(kept) > MOST_KEPT:
-                kept = {each.id: each for each in ranked(kept.values())[: MOST_KEPT // 2]}
+                for each in ranked(kept.values())[MOST_KEPT // 2 :]:
+                    del kept[each.id]
             if len(step.verdicts) and form == "csv":
                 # The header waits for the first records, so that a refused input leaves no output.
                 file.write(header + _csv(step.verdicts))
@@ -77,7 +80,8 @@ def detect_in_traffic(
         if report:
             from swarmids.report.traffic_page import write_traffic_report
 
-            write_traffic_report(report, findings, summary)
+            standing = {each.id: each for each in watch.pipeline.ledger.open_findings()}
+            write_traffic_report(report, ranked((kept | standing).values()), summary)
         watch.save()
 
     if form == "table" and findings:
@@ -89,6 +93,18 @@ def detect_in_traffic(
         say_silenced(summary["silenced"])
     if report:
         say(f"Saved {report}")
+    if refusals:
+        raise refusals[0]
+
+
+def _steps(watch: Watch, kept: dict[str, Finding], refusals: list[InputError]) -> Iterator[Step]:
+    """Input that is mostly not understood is refused, but only after what was found is written."""
+    try:
+        yield from watch.steps()
+    except InputError as error:
+        if not kept:
+            raise
+        refusals.append(error)
 
 
 def _write(findings: Sequence[Finding], form: str, file: Any, leads: bool) -> None:

@@ -52,6 +52,15 @@ class AllowList:
         self._rules = self._parse()
         self.silenced = Counter({rule.reason: 0 for rule in self._current()})  # flows by reason
 
+    def covers(self, rows: pl.DataFrame, kind: str) -> pl.Series:
+        """Marks the rows that a rule would silence if they were of this class. None is counted."""
+        with self._lock:
+            conditions = [rule.condition for rule in self._current()]
+        rows = rows.with_columns(pl.lit(kind).alias("class"))
+        return rows.with_columns(covered=pl.any_horizontal(False, *conditions))[
+            "covered"
+        ].fill_null(False)
+
     def matches(self, rows: pl.DataFrame) -> np.ndarray:
         """Marks the rows that a rule silences, and counts their flows under the first that does.
 

@@ -17,7 +17,7 @@ def corroborated(
     """The host's leads that its findings of other classes make incidents, with their scores."""
     by_class: dict[str, list[Entry]] = {}
     for each in entries:
-        if abs(time - each.decided) <= _RECENTLY:
+        if each.adds_up and abs(time - each.decided) <= _RECENTLY:
             by_class.setdefault(each.finding.kind, []).append(each)
     if len(by_class) < 2:
         return

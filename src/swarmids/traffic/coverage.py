@@ -5,11 +5,49 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+import polars as pl
+
 from swarmids.traffic.account import Account
 from swarmids.traffic.analyzers.analyzer import Analyzer
 from swarmids.traffic.events import Events
 
 _KINDS = {"connections": "connection", "dns": "DNS"}
+_c = pl.col
+# What else analyzers need: the kind of event, what shows that it is there, and the cost if not.
+_FIELDS = {
+    "state": (
+        "connections",
+        _c("failed") | _c("opened"),
+        "No connection says whether it was answered: scans, floods, password guessing and lateral "
+        "movement were not looked for.",
+    ),
+    "bytes": (
+        "connections",
+        _c("bytes").is_not_null(),
+        "No byte counts: password guessing, ICMP tunnels, lateral movement and exfiltration were "
+        "not looked for.",
+    ),
+    "sent_bytes": (
+        "connections",
+        _c("sent_bytes").is_not_null(),
+        "No byte counts by direction: exfiltration was not looked for.",
+    ),
+    "duration": (
+        "connections",
+        (_c("duration") > 0),
+        "No durations: long connections were not looked for.",
+    ),
+    "rcode": (
+        "dns",
+        _c("rcode").is_not_null(),
+        "No DNS answers: generated domains were not looked for.",
+    ),
+    "home": (
+        "connections",
+        _c("src_home") | _c("dst_home"),
+        "No address lies in the --home networks: lateral movement was not looked for.",
+    ),
+}
 
 
 class Coverage:
@@ -19,7 +57,7 @@ class Coverage:
         self.last: float | None = None
         self.inputs: set[str] = set()  # that analyzers have had, in this run or an earlier one
 
-    def add(self, events: Events) -> None:
+    def add(self, events: Events, described: Events) -> None:
         for kind, table in events.items():
             if kind in self.events and len(table):
                 self.events[kind] += len(table)
@@ -28,9 +66,9 @@ class Coverage:
                 first, last = float(start.min()), float(start.max())
                 self.first = first if self.first is None else min(self.first, first)
                 self.last = last if self.last is None else max(self.last, last)
-        for column in ("bytes", "sent_bytes"):
-            if events.connections[column].null_count() < len(events.connections):
-                self.inputs.add(column)
+        for name, (kind, sign, _) in _FIELDS.items():
+            if name not in self.inputs and getattr(described, kind).select(sign.any()).item():
+                self.inputs.add(name)
 
     def read(self, accounts: Sequence[Account], hosts: int) -> dict[str, Any]:
         return {
@@ -41,26 +79,26 @@ class Coverage:
             "last": _iso(self.last),
         }
 
-    def not_looked_for(self, analyzers: Iterable[Analyzer]) -> list[str]:
+    def not_looked_for(self, analyzers: Iterable[Analyzer], home_assumed: bool) -> list[str]:
         sentences = []
         for kind, word in _KINDS.items():
             if kind not in self.inputs:
                 sought = dict.fromkeys(each.sought for each in analyzers if each.on == kind)
                 sentences.append(f"No {word} records: {_joined(list(sought))} were not looked for.")
-        if "connections" in self.inputs:
-            if not self.inputs & {"tls", "http"}:
-                names = "" if "dns" in self.inputs else "names, "
-                sentences.append(
-                    f"No TLS or HTTP records: servers' {names}certificates and clients were not "
-                    "weighed, so quiet beacons are harder to tell from polling."
-                )
-            if "bytes" not in self.inputs:
-                sentences.append(
-                    "No byte counts: password guessing, ICMP tunnels, lateral movement and "
-                    "exfiltration were not looked for."
-                )
-            elif "sent_bytes" not in self.inputs:
-                sentences.append("No byte counts by direction: exfiltration was not looked for.")
+        if "connections" in self.inputs and not self.inputs & {"tls", "http"}:
+            names = "" if "dns" in self.inputs else "names, "
+            sentences.append(
+                f"No TLS or HTTP records: servers' {names}certificates and clients were not "
+                "weighed, so quiet beacons are harder to tell from polling."
+            )
+        lacking = _FIELDS.keys() - self.inputs - {"home" * home_assumed}
+        sentences += [
+            sentence
+            for name, (kind, _, sentence) in _FIELDS.items()
+            if name in lacking
+            and kind in self.inputs
+            and (name != "sent_bytes" or "bytes" not in lacking)
+        ]
         return sentences
 
 

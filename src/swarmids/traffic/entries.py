@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from swarmids.traffic.aggregates.statistics import DAY
 from swarmids.traffic.analyzers.analyzer import INCIDENT_SCORE, SURE_SCORE, Analyzer, Row
 from swarmids.traffic.findings import CRITICAL, HIGH, LEAD, MEDIUM, MOST_LISTED, Finding
 
@@ -33,6 +34,7 @@ class Entry:
     quiet: float
     compromise: bool
     commonplace: bool
+    adds_up: bool
     last_sighting: float  # by the log's clock
     flows: dict[str, int] = field(default_factory=dict)  # by analyzer
     last_order: int = 0
@@ -40,8 +42,9 @@ class Entry:
     own_score: float = 0.0  # without the host's other findings
     decided: float = 0.0  # when that was last set or confirmed
     corroborated: list[str] = field(default_factory=list)  # by findings of these classes
+    weighed: bool = False  # against its host's other findings
     campaign: int = 0  # the key of the incident that has taken this one in
-    absorbed: int = 0
+    absorbed: list[int] = field(default_factory=list)  # the keys of those that this one took in
     answered: list[str] = field(default_factory=list)
     resolution: float = 0.0  # the least seconds between two of the finding's `times`
     written_severity: int = LEAD + 1
@@ -64,10 +67,10 @@ class Entry:
             example={},
             first_seen=row["first"],
             last_seen=row["end"],
-            raised=max(row["now"], row["end"]),
+            raised=moment(row["now"], row["end"]),
             outsider=row["outsider"],
         )
-        traits = analyzer.quiet, analyzer.compromise, analyzer.commonplace
+        traits = analyzer.quiet, analyzer.compromise, analyzer.commonplace, row["adds_up"]
         return cls(finding, row["key"], *traits, row["now"])
 
     @property
@@ -132,7 +135,7 @@ class Entry:
             if len(counts := getattr(self.finding, name)) < _MOST_COUNTED:
                 counts.update(getattr(theirs, name))
         self.finding.first_seen = min(self.finding.first_seen, theirs.first_seen)
-        self.absorbed += 1
+        self.absorbed.append(other.key)
 
     def grade(self, score: float, order: int, time: float) -> None:
         """Severity follows harm and certainty, and never falls."""
@@ -166,8 +169,8 @@ class Entry:
                 finding.reason += f"; answered: {', '.join(self.answered[:5])}"
                 finding.reason += ", ..." * (len(known) > 5)
         if self.absorbed:
-            finding.evidence["like_findings"] = self.absorbed
-            finding.reason += f"; {self.absorbed:,} more like it"
+            finding.evidence["like_findings"] = len(self.absorbed)
+            finding.reason += f"; {len(self.absorbed):,} more like it"
         if self.corroborated:
             finding.evidence["corroborated_by"] = self.corroborated
             finding.reason += f"; the host also shows {' and '.join(self.corroborated)}"
@@ -189,3 +192,8 @@ class Entry:
             "latest": memory["latest"] and Peak(**memory["latest"]),
         }
         return cls(**{each.name: memory[each.name] for each in fields(cls)} | parts)
+
+
+def moment(now: float, end: float) -> float:
+    """When an event became known. A log's very first row sets its clock, and may be a stray."""
+    return now if 0 < now - end < DAY else end

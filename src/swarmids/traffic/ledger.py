@@ -1,7 +1,6 @@
 """The open findings: which events join them, when they become incidents, and when they end."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from functools import partial
@@ -14,12 +13,13 @@ import polars as pl
 from swarmids.traffic.aggregates.statistics import HOUR
 from swarmids.traffic.baseline import Baseline
 from swarmids.traffic.corroboration import corroborated
-from swarmids.traffic.entries import Entry, Peak
+from swarmids.traffic.entries import Entry, Peak, moment
 from swarmids.traffic.findings import Finding, Status
 from swarmids.traffic.sightings import LISTED, Sightings
 
 MOST_OPEN = 20_000
 GROWTH = 10  # an alert is written again when its flows have grown by this factor
+_MOST_WEIGHED = 50  # leads of one host
 MOST_ALIKE = 3  # incidents of one class on one host
 
 
@@ -74,13 +74,13 @@ class Ledger:
         while self._open:
             self._end(self._open[next(reversed(self._open))])
 
-    def open_findings(self) -> Counter[bool]:
-        """How many are incidents, and how many are not."""
-        return Counter(
-            each.is_incident
+    def open_findings(self) -> list[Finding]:
+        """As they stand, whether or not they have been written."""
+        return [
+            each.described()
             for each in self._open.values()
             if not each.campaign and (each.is_incident or not self._is_usual_lead(each))
-        )
+        ]
 
     def memory(self) -> dict[str, Any]:
         entries = [entry.memory() for entry in self._open.values()]
@@ -103,7 +103,7 @@ class Ledger:
             for earlier in seen.earlier.get(row.order, ()):
                 shown.tally(1, *earlier)
             shown.tally(int(row.stands_for), row.start, *row.listed)
-            self._decide(entry, row.score, row.order, max(row.now, row.end))
+            self._decide(entry, row.score, row.order, moment(row.now, row.end))
         return entry
 
     def _end_quiet(self, now: float) -> None:
@@ -133,13 +133,28 @@ class Ledger:
         entry = Entry.begun(identity, seen.analyzer, row)
         entry.finding.usual = bool(self._baseline and self._baseline.knows(row))
         self._keep(entry)
+        self._weigh(entry)
         return entry
 
     def _keep(self, entry: Entry) -> None:
         self._open[entry.key] = entry
         heappush(self._deadlines, (entry.deadline, entry.key, entry.finding.id))
-        if entry.compromise and not entry.finding.outsider:
+        if entry.weighed:
             self._by_host.setdefault(entry.finding.host, {})[entry.key] = entry
+
+    def _weigh(self, entry: Entry) -> None:
+        """Count it among its host's findings, unless that has too many leads to compare."""
+        if entry.compromise and not entry.finding.outsider:
+            own = self._by_host.setdefault(entry.finding.host, {})
+            if entry.is_incident or len(own) < _MOST_WEIGHED:
+                own[entry.key], entry.weighed = entry, True
+
+    def _unweigh(self, entry: Entry) -> None:
+        if entry.weighed:
+            own, entry.weighed = self._by_host[entry.finding.host], False
+            del own[entry.key]
+            if not own:
+                del self._by_host[entry.finding.host]
 
     def _decide(self, entry: Entry, score: float, order: int, time: float) -> None:
         changed = score > entry.own_score or abs(time - entry.decided) > HOUR / 2
@@ -147,8 +162,9 @@ class Ledger:
         self._grade(entry, entry.own_score, order, time)
         if changed:
             entry.decided = time
-            if entry.key in (others := self._by_host.get(entry.finding.host, {})):
-                for each, combined in corroborated(entry, others.values(), time):
+            if entry.weighed:
+                others = self._by_host[entry.finding.host].values()
+                for each, combined in corroborated(entry, others, time):
                     self._grade(each, combined, order, time)
 
     def _grade(self, entry: Entry, score: float, order: int, time: float) -> None:
@@ -164,27 +180,24 @@ class Ledger:
 
     def _join_campaign(self, entry: Entry) -> None:
         """A botnet's host calls hundreds of peers. Past a few, they go into its latest incident."""
+        self._weigh(entry)
         alike = [
             each
             for each in self._by_host.get(entry.finding.host, {}).values()
-            if each.is_incident and each.finding.kind == entry.finding.kind and not each.campaign
+            if each.is_incident and each.finding.kind == entry.finding.kind and each is not entry
         ]
-        if entry.key in self._by_host.get(entry.finding.host, {}) and len(alike) > MOST_ALIKE:
+        if entry.weighed and len(alike) >= MOST_ALIKE:
             if entry.finding.alerts:  # it was written as a lead
                 self._write(entry, "ended")
-            latest = max(
-                (each for each in alike if each is not entry), key=attrgetter("raised_order")
-            )
-            latest.absorb(entry)
+            max(alike, key=attrgetter("raised_order")).absorb(entry)
+            self._unweigh(entry)
 
     def _end(self, entry: Entry) -> None:
         del self._open[entry.key]
-        host = entry.finding.host
-        for each in list(self._by_host.get(host, {}).values()) if entry.absorbed else ():
-            if each.campaign == entry.key:
+        self._unweigh(entry)
+        for key in entry.absorbed:
+            if (each := self._open.get(key)) and each.campaign == entry.key:
                 self._end(each)
-        if self._by_host.get(host, {}).pop(entry.key, None) and not self._by_host[host]:
-            del self._by_host[host]
         if not entry.campaign:
             self._write(entry, "ended" if self._live else "new")
 

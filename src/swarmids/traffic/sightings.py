@@ -28,6 +28,7 @@ LISTED = {
 ABOUT = {
     "host": _c("src"),
     "victim": pl.lit(False),
+    "adds_up": pl.lit(True),  # with the host's other findings, if its class does
     "outsider": _c("dst_home") & ~_c("src_home"),
 }
 _EXAMPLE = ("src", "src_port", "dst", "dst_port", "proto", *IDENTIFIERS, "source")
@@ -99,13 +100,19 @@ class Watcher:
             return None
         # Most columns are needed only of the few events that join a finding.
         narrow = table.select(name for name in table.columns if name in self._needed)
-        measured = analyzer.measure(narrow.filter(chosen).hstack([chosen.arg_true().alias("at")]))
+        candidates = narrow.filter(chosen).hstack([chosen.arg_true().alias("at")])
+        if "allowed" in analyzer.aggregate.by:
+            spelt = self._site.names.spelt
+            allowed = allow.covers(spelt(table.filter(chosen)), analyzer.kind) if allow else False
+            candidates = candidates.with_columns(allowed=allowed)
+        measured = analyzer.measure(candidates)
         if measured.is_empty():
             return None
         # Apart, since `fill_nan` would work out the expression before it three times.
         measured = measured.with_columns(**self._judgement).with_columns(_SCORE)
         if self._baseline:
             measured = self._baseline.raising_the_new(measured)
+            measured = measured.with_columns(_c("score").clip(None, analyzer.ceiling))
         # Counts have a row for most events, and a baseline needs little of each.
         self.measured = measured["subject", "size", "score"] if analyzer.counts else measured
         self._trail.add(measured.select("order", "subject", "total"))

@@ -1,6 +1,7 @@
 """One run of `detect` on traffic: the logs, the pipeline, and the state between runs."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -91,7 +92,7 @@ class Watch:
             baseline=baseline,
             allow=self.allow,
             live=self.live,
-            leads=settings.leads,
+            leads=settings.leads or not self.live,
             jobs=settings.jobs,
         )
         self._trained = None
@@ -115,12 +116,12 @@ class Watch:
                 yield self._step(events) if len(events) else Step([], nothing, nothing)
                 if time.monotonic() - self._metrics_at >= _METRICS_EVERY:
                     self._tell_health()
-            self.reader.check()
         finally:
             self._tell_health()
         if not self._state:
             self.pipeline.ledger.end_all()
             yield Step(self.pipeline.ledger.take_due(), nothing, nothing)
+        self.reader.check()
 
     def checkpoint(self) -> None:
         """Save the state if it is time to."""
@@ -147,15 +148,20 @@ class Watch:
             "flagged": self.flagged,
             "silenced": dict(self.allow.silenced) if self.allow else {},
             "resumed": self._resumed,
+            "open_incidents": sum(
+                each.is_incident for each in self.pipeline.ledger.open_findings()
+            ),
             "read": self.coverage.read(accounts, site.hosts),
             "home": {"networks": site.home.networks, "assumed": site.home.assumed},
             "passed_over": passed_over(accounts),
-            "not_looked_for": self.coverage.not_looked_for(self.pipeline.analyzers),
+            "not_looked_for": self.coverage.not_looked_for(
+                self.pipeline.analyzers, site.home.assumed
+            ),
         }
 
     def _step(self, events: Events) -> Step:
-        self.coverage.add(events)
         described, marked = self.pipeline.add(events)
+        self.coverage.add(events, described)
         flows, verdicts = described.connections, pl.DataFrame()
         if self._trained:
             verdicts = self._trained.verdicts
@@ -189,13 +195,14 @@ class Watch:
             self._silence.update(self.reader.accounts, now)
         if self._settings.metrics:
             ledger = self.pipeline.ledger
+            standing = Counter(each.is_incident for each in ledger.open_findings())
             dropped = {name: table.dropped for name, table in self.pipeline.tables.items()}
             write_metrics(
                 self._settings.metrics,
                 accounts=self.reader.accounts,
                 last_event=self.pipeline.site.clock.latest,
-                open_incidents=ledger.open_findings()[True],
-                open_leads=ledger.open_findings()[False],
+                open_incidents=standing[True],
+                open_leads=standing[False],
                 dropped=dropped | {"findings": ledger.dropped},
                 silent=self._silence.silent,
                 now=now,

@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 
+from swarmids.traffic.allow import AllowList
+from swarmids.traffic.analyzers.registry import CLASSES
 from tests.traffic.analyzers.test_contract import FAR, LOGIN
 from tests.traffic.scenes import (
+    EPOCH,
     OUTSIDE,
     PC,
     SERVER,
@@ -58,11 +61,75 @@ BEACONS = {
     "by a proxy": proxied(timer(200, 90, 0.2)),
     "inside": [conn(at, dst=SERVER, port=8443) for at in timer(200, 30, 0.2)],
 }
+TARGETS = [f"10.0.1.{i}" for i in range(1, 121)]
+LOUD = {
+    "a sweep of hosts that have names": (
+        [query(0, f"pc{i}.corp.example", "10.0.0.9", answers=[to]) for i, to in enumerate(TARGETS)]
+        + [
+            conn(1 + i, dst=to, port=445, **{} if i % 5 < 2 else SYN)
+            for i, to in enumerate(TARGETS)
+        ],
+        ("host-scan", PC),
+    ),
+    "a dozen ports of a dozen hosts": (
+        [conn(i / 9, dst=TARGETS[i % 12], port=20 + i // 12, **SYN) for i in range(144)],
+        ("host-scan", PC),
+    ),
+    "a slow flood from one host": (
+        [conn(i / 10, STRANGER, SERVER, 80, **SYN) for i in range(1200)],
+        ("flood", SERVER),
+    ),
+    "a botnet's requests": (
+        [conn(i / 300, FAR[i % 900], SERVER, 80) for i in range(6000)],
+        ("flood", SERVER),
+    ),
+    "patient guessing inside": (
+        [conn(at, dst=SERVER, port=22, **LOGIN) for at in timer(90, 20, 0.8)],
+        ("password-guessing", PC),
+    ),
+    "guessing at a mailbox": (
+        [conn(at, STRANGER, SERVER, 993) for at in AT_RANDOM / 3],
+        ("password-guessing", STRANGER),
+    ),
+    "guessing at a file server": (
+        [conn(i, to, SERVER, 445) for i, to in enumerate(TARGETS[:9])]
+        + [conn(10 + i / 10, dst=SERVER, port=445) for i in range(300)],
+        ("password-guessing", PC),
+    ),
+    "a tunnel on five hosts": (
+        [
+            query(i / 5, f"{d}.t.example", f"10.0.0.{5 + i % 5}")
+            for i, d in enumerate(letters(1500, 60))
+        ],
+        ("dns-tunnel", PC),
+    ),
+}
 HONEST = {
     "a health check": [conn(at, dst=SERVER, port=22, **TINY) for at in timer(600, 60)],
     "a health check on an odd port": [conn(at, dst=SERVER, port=9, **TINY) for at in timer(900, 5)],
     "a service that is down": [conn(at, dst=SERVER, port=8500, **SYN) for at in timer(900, 10)],
-    "a script that logs in": [conn(at, dst=SERVER, port=22, **LOGIN) for at in timer(600, 60)],
+    "a script that logs in": [
+        conn(at, dst=SERVER, port=22, **LOGIN | {"duration": 0.4}) for at in timer(600, 60)
+    ],
+    "a check that reads the banner": [
+        conn(at, dst=SERVER, port=22, sent=400, received=500, duration=0.01)
+        for at in timer(600, 10)
+    ],
+    "a health check between public addresses": [
+        conn(at, "192.0.2.5", "192.0.2.80", 9, **TINY) for at in timer(900, 5)
+    ],
+    "a mail client": [
+        conn(at, dst=f"198.18.{i}.9", port=587) for i, at in enumerate(AT_RANDOM[:20])
+    ],
+    "a dead server's clients": [
+        conn(i / 20, f"10.0.1.{i % 60}", OUTSIDE, **SYN) for i in range(1000)
+    ],
+    "metrics sent one way": [conn(i / 25, PC, SERVER, 8125, **LONE_DATAGRAM) for i in range(1500)],
+    "an inventory by name": [
+        row
+        for i, (at, d) in enumerate(zip(AT_RANDOM, letters(300, 15), strict=True))
+        for row in named([at], f"{d}.corp.example", [f"10.0.{1 + i // 200}.{1 + i % 200}"])
+    ],
     "a database": [conn(at, dst=SERVER, port=3306, duration=0.02) for at in timer(900, 2)],
     "a vendor's polling": named(timer(280, 300), "settings.data.microsoft.com"),
     "time": [conn(at, port=123, proto="udp", src_port=123) for at in timer(200, 64)],
@@ -96,6 +163,27 @@ HONEST = {
 @pytest.mark.parametrize("name", BEACONS)
 def test_beacons(name):
     assert incidents(BEACONS[name]) == [("beacon", PC)]
+
+
+@pytest.mark.parametrize("name", LOUD)
+def test_attacks_that_stay_under_one_count(name):
+    rows, expected = LOUD[name]
+    assert expected in incidents(rows)
+
+
+def test_a_second_sensor_whose_clock_lags_blinds_nothing():
+    rows, others = [], iter(conn(i - 3600, "10.0.0.9", FAR[i % 99]) for i in range(0, 12_000, 5))
+    for row in scan(gap=190):
+        rows += [row, *(conn(row["ts"] - EPOCH + k, "10.0.0.8") for k in range(3))]
+        rows += [next(others) for _ in range(38)]
+    assert ("port-scan", STRANGER) in incidents(rows, in_order=False)
+
+
+def test_an_allowed_flood_is_not_laid_at_another_hosts_door(tmp_path):
+    (tmp_path / "allow.toml").write_text(f'[[allow]]\nreason = "load"\nsource = "{STRANGER}"')
+    rows = [conn(i / 100, STRANGER, SERVER, 80, **SYN) for i in range(2000)]
+    rows.append(conn(15.005, PC, SERVER, 80, **SYN))
+    assert not found(rows, allow=AllowList(tmp_path / "allow.toml", CLASSES))
 
 
 @pytest.mark.parametrize("name", HONEST)

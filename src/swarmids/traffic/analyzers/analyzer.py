@@ -22,6 +22,8 @@ ON_VICTIM = {
     "outsider": pl.lit(False),
     "peer": pl.col("src"),
 }
+# Its key. What an allow rule covers is counted apart, or the next host to call would be blamed.
+BY_VICTIM = ("dst_id", "allowed")
 _ALWAYS = {"count": Sum(pl.lit(1)), "first": Min("start")}
 
 
@@ -39,6 +41,7 @@ class Analyzer:
     where: ClassVar[pl.Expr]
     aggregate: ClassVar[Aggregate]
     score: pl.Expr
+    ceiling = pl.lit(1.0)  # what not even a baseline raises it past
     size: ClassVar[pl.Expr]  # its main figure; the reason is that of the event where this peaks
     counts: ClassVar[bool] = True  # whether that is a count, which a baseline gives a limit
     group: ClassVar[tuple[str, ...]] = ("src_id",)  # the host, and perhaps one thing more

@@ -35,7 +35,13 @@ _CHANNEL = (
         "last_port": Previous("src_port"),
     }
 )
-_HEALTH_CHECK = INSIDE & (_c("log_size") < math.log(1500))
+# Where the site's networks are not known, two hosts of one subnet still count as inside.
+_NEIGHBOURS = (_c("src_high") == _c("dst_high")) & (
+    (_c("src_high") != 0) | ((_c("src_low") ^ _c("dst_low")) < 256)
+)
+_HEALTH_CHECK = (INSIDE | _NEIGHBOURS & ~_c("proxied")) & (
+    _c("log_size") < math.log(1500)
+).fill_null(True)
 
 _STEADY_OUTBOUND = (
     ~_c("dst_home") & (_c("clients") <= 2) & (_c("regular") >= 0.85) & (SIZE_SPREAD < 0.25)
@@ -80,7 +86,8 @@ class Beacon(Timed):
     )
     floor = INCIDENT_SCORE * (_STEADY_OUTBOUND & (_RAPID | _RELENTLESS)).fill_null(False)
     # Health checks, and calls to a service that is down, are what servers inside get all day.
-    ceiling = at_most_lead(pl.lit(1.0), unless=~_HEALTH_CHECK.fill_null(INSIDE))
+    ceiling = at_most_lead(pl.lit(1.0), unless=~_HEALTH_CHECK)
+    about = {"adds_up": ~_HEALTH_CHECK}  # noqa: RUF012
 
     def technique(self, row: Row) -> str:
         return "T1071.001" if row["dst_port"] in WEB_PORTS or row["http"] else "T1571"

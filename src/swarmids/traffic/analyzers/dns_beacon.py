@@ -4,45 +4,51 @@ import polars as pl
 
 from swarmids.traffic.aggregates import Aggregate
 from swarmids.traffic.aggregates.statistics import DAY
-from swarmids.traffic.analyzers.analyzer import LEAD_SCORE, Explanation, Row
+from swarmids.traffic.analyzers.analyzer import LEAD_SCORE, Explanation, Row, at_most_lead
 from swarmids.traffic.analyzers.dns_tunnel import (
-    ASKS_BLOCK_LIST,
     CARRYING,
     NAMES,
     ODD_SHARE,
     OWN_QUERY,
+    ROUTINE,
 )
 from swarmids.traffic.analyzers.evidence import SMALL_SITE, rising
 from swarmids.traffic.analyzers.timed import BEGINNING, TIMER_SIGNS, Timed, about_timer
 
 _c = pl.col
+# A fresh name gets past every cache to the domain's own server, and text carries orders.
+_PAST_CACHES = (_c("names") >= _c("calls") / 2) | (ODD_SHARE >= 0.5)
+# So does asking a server that is no resolver, since it is asked about nothing else.
+_DIRECT = ~_c("dst_home") & (_c("zones") == 1)
 
 
 class DnsBeacon(Timed):
     name = "dns-beacon"
     sought = "beacons over DNS"
     on = "dns"
-    where = OWN_QUERY & ~ASKS_BLOCK_LIST & ~_c("local") & (_c("clients") == 0)
+    where = OWN_QUERY & ~ROUTINE & ~_c("local") & (_c("clients") == 0)
     aggregate = Aggregate(("src_id", "server"), BEGINNING | NAMES, idle=DAY)
     signs = TIMER_SIGNS | {
         "over_dns": pl.lit(1),
         "popular": _c("popular"),
         "little_known": ~_c("popular") * SMALL_SITE,
         "shared": rising(_c("askers"), 1, 8),
-        # A fresh name gets past every cache to the domain's own server, and text carries orders.
-        "past_caches": pl.max_horizontal(_c("names") >= _c("calls") / 2, ODD_SHARE >= 0.5),
-        # So does asking a server that is no resolver, since it is asked about nothing else.
-        "direct": ~_c("dst_home") & (_c("zones") == 1),
+        "past_caches": _PAST_CACHES,
+        "direct": _DIRECT,
     }
-    # Where the names hold enough data, the tunnel's finding says more.
-    ceiling = (CARRYING < LEAD_SCORE / 10).cast(pl.Float64)
+    # Where the names hold enough data, the tunnel's finding says more. Without connection records,
+    # every domain looks unvisited.
+    ceiling = at_most_lead(
+        (CARRYING < LEAD_SCORE / 10).cast(pl.Float64),
+        unless=(_c("site_hosts") > 0) | _PAST_CACHES | _DIRECT,
+    )
 
     def technique(self, row: Row) -> str:
         return "T1071.004"
 
     def explain(self, row: Row) -> Explanation:
         reason, figures = about_timer(row, f"queries under {row['domain']}")
-        return f"{reason}; no host connects to that domain", figures | {
+        return f"{reason}; no connection to that domain was seen", figures | {
             "domain": row["domain"],
             "popular_domain": row["popular"],
             "names": row["names"],

@@ -9,7 +9,8 @@ from swarmids.traffic.analyzers.wording import lasting
 
 _c = pl.col
 _ORDINARY_TYPES = ("A", "AAAA", "PTR", "SRV", "HTTPS", "SVCB", "SOA", "NS")
-ASKS_BLOCK_LIST = _c("name").str.contains(r"^([0-9]{1,3}\.){4}")  # about a reversed address
+# About a reversed address, as block lists are asked; or about a service, as DMARC is.
+ROUTINE = (_c("name").str.len_bytes() < 70) & _c("name").str.contains(r"^(([0-9]{1,3}\.){4}|_)")
 _RARE_TYPE = ~_c("type").is_in(_ORDINARY_TYPES)
 OWN_QUERY = ~(_c("forwarded") & (_c("askers") > 0))  # not one whose first client is seen too
 NAMES = {
@@ -27,6 +28,7 @@ CARRYING = pl.max_horizontal(
     reaching(_c("names"), pl.when(_c("start") - _c("first") < 30 * MINUTE).then(20).otherwise(100))
     * (_LENGTH >= 50),
 )
+_HURRIED = (_LENGTH >= 50) & (_c("names") >= (200 + (_c("start") - _c("first")) / 10))
 
 
 class DnsTunnel(Analyzer):
@@ -36,8 +38,7 @@ class DnsTunnel(Analyzer):
     where = (
         (_c("name_id") != _c("domain_id"))
         & ~_c("name").str.ends_with(".arpa")
-        & ~_c("name").str.starts_with("_")  # records about a service, such as DMARC's
-        & ~ASKS_BLOCK_LIST
+        & ~ROUTINE
         & OWN_QUERY
     )
     aggregate = Aggregate(("src_id", "server"), NAMES, span=DAY, idle=6 * HOUR, room=1 << 18)
@@ -45,7 +46,7 @@ class DnsTunnel(Analyzer):
     score = at_most_lead(CARRYING, unless=~_c("popular")) * (
         # Names that are then connected to are addresses, not data. Reputation services put data
         # in names too, but much of the site asks them.
-        (_c("siblings") < size / 5) & (_c("askers") <= 3) & (size >= _c("count") / 20)
+        (_c("siblings") < size / 5) & ((_c("askers") <= 3) | _HURRIED) & (size >= _c("count") / 20)
     )
     group = ("src_id", "server")
     compromise = True

@@ -78,10 +78,12 @@ def fitted_weights() -> Weights:
 
 
 class Weighing(Analyzer):
-    """An analyzer whose score is a weighted sum of `signs`, between `floor` and `ceiling`."""
+    """An analyzer whose score is a weighted sum of `signs`, between `floor` and `ceiling`.
+
+    The ceiling is 0 where the behaviour itself is not there.
+    """
 
     signs: ClassVar[dict[str, pl.Expr]]  # among them a constant, for the odds before any sign
-    ceiling = pl.lit(1.0)  # 0 where the behaviour itself is not there
     floor = pl.lit(0.0)
     group = ("src_id", "server")
     compromise = True

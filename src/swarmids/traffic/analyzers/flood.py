@@ -5,6 +5,7 @@ import polars as pl
 from swarmids.traffic.aggregates import Aggregate, Distinct, Max, Sum
 from swarmids.traffic.aggregates.statistics import HOUR, MINUTE
 from swarmids.traffic.analyzers.analyzer import (
+    BY_VICTIM,
     ON_VICTIM,
     Analyzer,
     Explanation,
@@ -12,11 +13,15 @@ from swarmids.traffic.analyzers.analyzer import (
     at_most_lead,
     reaching,
 )
+from swarmids.traffic.analyzers.sessions import SIZE_SPREAD, SIZES
 from swarmids.traffic.analyzers.wording import counted, lasting
 from swarmids.traffic.context.services import WEB_PORTS
 
 _c = pl.col
 _SECONDS = (_c("latest") - _c("first")).clip(1)
+# A server that is down hears from all of its clients, and a resolver or a sender of metrics does
+# not wait for answers.
+_RETRYING = (_c("sources") >= 10) | _c("udp") & (_c("dst_home") | _c("housekeeping"))
 
 
 class Flood(Analyzer):
@@ -32,12 +37,12 @@ class Flood(Analyzer):
         | _c("udp") & _c("backward") & _c("outsider")
     )
     aggregate = Aggregate(
-        by=("dst_id",),
+        by=BY_VICTIM,
         how={
             "sources": Distinct("src_id"),
             "ports": Distinct("dst_port"),
             "reflected": Sum("backward"),
-            "from_home": Sum(_c("src_home") & _c("dst_home")),
+            "from_home": Sum("src_home"),
             "latest": Max("start"),
         },
         span=MINUTE,
@@ -47,11 +52,10 @@ class Flood(Analyzer):
     size = _c("count")
     score = at_most_lead(
         pl.min_horizontal(
-            reaching(size, pl.when(_c("sources") >= 50).then(200).otherwise(1000)),
+            reaching(size, pl.when(_c("sources") >= 50).then(200).otherwise(300)),
             reaching(size / _SECONDS, 5),
         ),
-        # A server that is down hears from all of its clients, again and again.
-        unless=(_c("from_home") < size / 2) | (_c("sources") < 10) | (size / _SECONDS >= 200),
+        unless=(_c("from_home") < size / 2) | (size / _SECONDS >= 200) | ~_RETRYING,
     ) * (
         # One host that tries each port about once is scanning, unless it has been at it for long.
         (_c("sources") >= 10) | (_c("count") >= 10 * _c("ports"))
@@ -76,13 +80,24 @@ class Flood(Analyzer):
 
 
 class ConnectionFlood(Analyzer):
-    """Whole connections from one host on the Internet, which a server must work through."""
+    """Whole connections that all ask the same of a web server, which must work through them."""
 
     name, kind, sought = "connection-flood", "flood", "floods"
-    where = _c("outsider") & _c("tcp") & _c("opened") & _c("dst_port").is_in(WEB_PORTS)
-    aggregate = Aggregate(by=("src_id", "dst_id"), span=MINUTE, idle=HOUR, time="start")
+    where = _c("opened") & _c("tcp") & _c("dst_port").is_in(WEB_PORTS) & (_c("duration") < 10)
+    aggregate = Aggregate(
+        by=BY_VICTIM,
+        how=SIZES | {"sources": Distinct("src_id")},
+        span=MINUTE,
+        idle=HOUR,
+        time="start",
+    )
     size = _c("count")
-    score = reaching(size, 1000)
+    # A crowd, or a proxy inside, may well make a thousand a minute.
+    score = (
+        pl.when(_c("outsider") & (_c("sources") <= 3))
+        .then(reaching(size, 1000))
+        .otherwise(reaching(size, 5000) * (SIZE_SPREAD < 0.15))
+    )
     group = ("dst_id",)
     about = ON_VICTIM
     quiet = Flood.quiet
@@ -91,18 +106,22 @@ class ConnectionFlood(Analyzer):
         return "T1499"
 
     def explain(self, row: Row) -> Explanation:
-        seconds = max(row["start"] - row["first"], 0)
-        reason = f"{row['count']:,.0f} connections from one source in {lasting(seconds)}"
-        return reason, {"flows": row["count"], "sources": 1, "seconds": seconds}
+        seconds, sources = max(row["start"] - row["first"], 0), counted(row["sources"], "source")
+        reason = f"{row['count']:,.0f} connections from {sources} in {lasting(seconds)}"
+        return reason, {"flows": row["count"], "sources": row["sources"], "seconds": seconds}
 
 
 class PacketFlood(Analyzer):
-    """A flood within few flows: packets as fast as they will go, and nothing in return."""
+    """A flood within few flows: packets as fast as they will go, and no use to the victim."""
 
     name, kind, sought = "packet-flood", "flood", "floods"
-    where = (_c("failed") | (_c("proto") == "fragment")) & ~_c("multicast") & (_c("packets") >= 50)
+    where = (
+        (_c("failed") | _c("ping") | (_c("proto") == "fragment"))
+        & ~_c("multicast")
+        & (_c("packets") >= 50)
+    )
     aggregate = Aggregate(
-        by=("dst_id",),
+        by=BY_VICTIM,
         how={"sum": Sum("packets"), "latest": Max("end")},
         span=MINUTE,
         idle=HOUR,
@@ -125,5 +144,5 @@ class PacketFlood(Analyzer):
 
     def explain(self, row: Row) -> Explanation:
         seconds = row["latest"] - row["first"]
-        reason = f"{row['sum']:,.0f} unanswered packets in {lasting(seconds)}"
+        reason = f"{row['sum']:,.0f} fruitless packets in {lasting(seconds)}"
         return reason, {"packets": row["sum"], "seconds": seconds}

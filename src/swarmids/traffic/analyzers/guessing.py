@@ -5,6 +5,7 @@ import polars as pl
 from swarmids.traffic.aggregates import Aggregate, Distinct, Sum
 from swarmids.traffic.aggregates.statistics import HOUR, MINUTE
 from swarmids.traffic.analyzers.analyzer import (
+    BY_VICTIM,
     ON_VICTIM,
     Analyzer,
     Explanation,
@@ -16,14 +17,20 @@ from swarmids.traffic.analyzers.sessions import LOGIN_PORTS, SIZE_SPREAD, SIZES
 from swarmids.traffic.analyzers.wording import lasting
 from swarmids.traffic.context.services import WEB_PORTS
 
-# Mail, SMB, directories and databases take passwords too, but programs log in all day.
-_ACCOUNT_PORTS = (25, 110, 139, 143, 389, 445, 465, 587, 993, 995, 1433, 1521, 3306, 5432, 5985)
+# These take passwords too, but programs log in to them all day.
+_MAIL_AND_DOMAIN_PORTS = (25, 88, 110, 139, 143, 389, 445, 465, 587, 636, 993, 995, 5985)
+_DATABASE_PORTS = (1433, 1521, 3306, 5432)
 
 _c = pl.col
 _LOGIN = _c("dst_port").is_in(LOGIN_PORTS)
+# A database that turns a password down has little else to say.
+_ACCOUNT = _c("dst_port").is_in(_MAIL_AND_DOMAIN_PORTS) | (
+    _c("dst_port").is_in(_DATABASE_PORTS) & (_c("outsider") | (_c("bytes") < 4000))
+)
 _SECONDS = (_c("end") - _c("first")).clip(1)
-# A check that only reads the banner is smaller than any attempt to log in.
 _SHORT_SESSION = _c("tcp") & _c("opened") & ~_c("empty") & _c("bytes").is_between(500, 20_000)
+# A check that reads the banner is small and quick. A server makes a wrong password wait.
+_ATTEMPT = (_c("bytes") >= 1500) | (_c("duration") >= 0.5)
 
 
 class Guessing(Analyzer):
@@ -31,15 +38,21 @@ class Guessing(Analyzer):
 
     name = kind = "password-guessing"
     sought = "password guessing"
-    where = _SHORT_SESSION & (_LOGIN | _c("outsider") & _c("dst_port").is_in(_ACCOUNT_PORTS))
+    where = _SHORT_SESSION & _ATTEMPT & (_LOGIN | _c("outsider") & _ACCOUNT)
     aggregate = Aggregate(
-        by=("src_id", "dst_id", "dst_port"), how=SIZES, span=6 * HOUR, idle=6 * HOUR, room=1 << 16
+        by=("src_id", "dst_id", "dst_port"),
+        how=SIZES | {"waited": Sum(_c("duration") >= 1.5)},
+        span=6 * HOUR,
+        idle=6 * HOUR,
+        room=1 << 16,
     )
     size = _c("count")
     score = (SIZE_SPREAD < 0.7) * (
         # Hundreds of outsiders make a few tries each. `DistributedGuessing` gathers those.
         pl.when(_c("outsider") & _LOGIN)
         .then(reaching(size, 40) * (size >= 40))
+        .when(_LOGIN & (_c("waited") >= 0.8 * size) & (SIZE_SPREAD < 0.2))
+        .then(reaching(size, 60) * (size / _SECONDS >= 1 / 90))
         # Scripts and monitors log in every minute, and mail clients from anywhere.
         .otherwise(reaching(size, 720))
     )
@@ -68,15 +81,18 @@ class FastGuessing(Guessing):
     size = _c("count")
     score = (SIZE_SPREAD < 0.3) * reaching(
         size,
-        pl.when(_LOGIN)
+        pl.when(_LOGIN & (_ATTEMPT | (size >= _SECONDS)))
         .then(pl.when("dst_home").then(20).otherwise(30))
-        .when(_c("outsider") | (_c("clients") <= 2))
-        .then(
-            pl.when((_c("delayed") >= 0.7 * size) & (_c("dst_home") | (_c("busy") >= 2 * _SECONDS)))
-            .then(30)
-            .when(_c("dst_port").is_in(_ACCOUNT_PORTS) & (size >= 5 * _SECONDS))
-            .then(100)
-        ),
+        .when(
+            (_c("delayed") >= 0.7 * size)
+            & (_c("outsider") | (_c("clients") <= 2))
+            & (_c("dst_home") | (_c("busy") >= 2 * _SECONDS))
+        )
+        .then(30)
+        .when(_ACCOUNT & _c("outsider"))
+        .then(50)
+        .when(_ACCOUNT & (size >= 5 * _SECONDS))
+        .then(100),
     )
 
 
@@ -86,7 +102,7 @@ class DistributedGuessing(Guessing):
     name = "distributed-guessing"
     where = _SHORT_SESSION & _LOGIN & _c("outsider")
     aggregate = Aggregate(
-        by=("dst_id", "dst_port"),
+        by=(*BY_VICTIM, "dst_port"),
         how={"sources": Distinct("src_id")},
         span=6 * HOUR,
         idle=6 * HOUR,
@@ -105,7 +121,7 @@ class Spraying(Guessing):
     """A few tries on each of many hosts."""
 
     name = "password-spraying"
-    where = _SHORT_SESSION & _LOGIN
+    where = _SHORT_SESSION & _ATTEMPT & (_LOGIN | (_c("dst_port") == 445))
     aggregate = Aggregate(
         by=("src_id", "dst_port"),
         how=SIZES | {"hosts": Distinct("dst_id")},

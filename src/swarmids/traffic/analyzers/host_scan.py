@@ -5,11 +5,22 @@ import polars as pl
 from swarmids.traffic.aggregates import Aggregate, Distinct, Sum
 from swarmids.traffic.aggregates.statistics import HOUR, MINUTE
 from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, at_most_lead, reaching
-from swarmids.traffic.analyzers.probes import AMONG_FIRST_ANSWERS, ANSWERED, ANSWERS, IN_VAIN, TRIED
+from swarmids.traffic.analyzers.probes import (
+    AMONG_FIRST_ANSWERS,
+    ANSWERED,
+    ANSWERS,
+    IN_VAIN,
+    TRIED,
+    UNASKED,
+    beyond_knocking,
+)
 from swarmids.traffic.analyzers.wording import lasting
+from swarmids.traffic.context.services import WEB_PORTS
 
 _c = pl.col
 _FAILED = _c("failures") / _c("count")
+_SERVICE = _c("dst_id") ^ _c("dst_port").cast(pl.UInt64)
+_BROWSING = ~_c("dst_home") & (_c("dst_port").is_in(WEB_PORTS) | _c("housekeeping"))
 
 # Databases, remote desktops, proxies and devices' consoles, which worms look for above port 1023.
 _SOUGHT_PORTS = (1433, 2222, 2323, 3306, 3389, 5432, 5555, 5900, 6379, 7547, 8080, 8443, 9200)
@@ -31,8 +42,8 @@ class HostScan(Analyzer):
         by=("src_id", "tcp", "dst_port"),
         how=ANSWERS
         | {
-            "silent": Distinct("dst_id", where=IN_VAIN & ~_c("resolved")),
-            "greeted": Distinct("dst_id", where=ANSWERED & _c("empty") & ~_c("resolved")),
+            "silent": Distinct("dst_id", where=IN_VAIN & UNASKED),
+            "greeted": Distinct("dst_id", where=ANSWERED & _c("empty") & UNASKED),
             "failures": Sum(IN_VAIN | _c("empty")),
             "alive": Sum(_c("state") != "unanswered"),
         },
@@ -40,14 +51,16 @@ class HostScan(Analyzer):
         idle=2 * HOUR,
     )
     size = _c("silent") + _c("greeted")
-    score = at_most_lead(
-        pl.max_horizontal(
-            # Resolvers, time clients and discovery lose many datagrams on a healthy day.
-            reaching(_c("silent"), pl.when("housekeeping").then(100).otherwise(20)),
-            reaching(size, 150),  # a monitor also opens and closes, but with fewer hosts
-        ),
-        unless=~_FROM_A_PEER_LIST,
-    ) * ((_FAILED >= 0.7) | (_c("silent") >= 100) & _c("dst_home") & (_FAILED >= 0.3))
+    score = beyond_knocking(
+        at_most_lead(
+            pl.max_horizontal(
+                # Resolvers, time clients and discovery lose many datagrams on a healthy day.
+                reaching(_c("silent"), pl.when("housekeeping").then(100).otherwise(20)),
+                reaching(size, 150),  # a monitor also opens and closes, but with fewer hosts
+            ),
+            unless=~_FROM_A_PEER_LIST,
+        )
+    ) * (pl.when(_BROWSING).then(0.7).otherwise(0.3) <= _FAILED)
     notable = AMONG_FIRST_ANSWERS
     about = {"answer": pl.when(ANSWERED).then("dst")}  # noqa: RUF012
 
@@ -56,8 +69,8 @@ class HostScan(Analyzer):
 
     def explain(self, row: Row) -> Explanation:
         seconds, failed = max(row["end"] - row["first"], 0), row["failures"] / row["count"]
-        port = f"port {row['dst_port']}" if "dst_port" in self.aggregate.by else "any port"
-        reason = f"{row['size']:,.0f} hosts tried on {port} in {lasting(seconds)}"
+        port = f" on port {row['dst_port']}" * ("dst_port" in self.aggregate.by)
+        reason = f"{row['size']:,.0f} hosts tried{port} in {lasting(seconds)}"
         return reason, {
             "hosts": row["size"],
             "silent_hosts": row["silent"],
@@ -70,6 +83,22 @@ class HostScan(Analyzer):
 class AnyPortScan(HostScan):
     name = "any-port-scan"
     where = HostScan.where & ~_c("housekeeping")
-    aggregate = Aggregate(by=("src_id",), how=HostScan.aggregate.how, span=5 * MINUTE, idle=HOUR)
-    # Peer-to-peer clients also try many dead peers, but reach a fair share.
-    score = at_most_lead(reaching(_c("silent"), 100), unless=_FAILED >= 0.95) * (_FAILED >= 0.85)
+    aggregate = Aggregate(
+        by=("src_id",),
+        how={
+            **HostScan.aggregate.how,
+            "services": Distinct(_SERVICE, where=IN_VAIN & _c("dst_home")),
+        },
+        span=5 * MINUTE,
+        idle=HOUR,
+    )
+    score = beyond_knocking(
+        pl.max_horizontal(
+            # Peer-to-peer clients also try many dead peers, but reach a fair share.
+            at_most_lead(reaching(_c("silent"), 100), unless=_FAILED >= 0.95),
+            # A dozen ports of a dozen hosts are too few of either.
+            reaching(_c("services"), 60)
+            * (_c("silent") >= 5)
+            * (_c("services") < 20 * _c("silent")),
+        )
+    ) * (_FAILED >= 0.85)

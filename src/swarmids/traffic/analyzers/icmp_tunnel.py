@@ -20,7 +20,7 @@ _UNLIKE_REPLIES = (_c("received_packets") > 0) & (
 class IcmpTunnel(Analyzer):
     name = kind = "icmp-tunnel"
     sought = "ICMP tunnels"
-    where = _c("ping") & _c("opened") & ~_c("multicast")
+    where = _c("ping") & ~_c("multicast")
     aggregate = Aggregate(
         by=("src_id", "dst_id"),
         how={

@@ -5,7 +5,7 @@ import polars as pl
 from swarmids.traffic.aggregates import Aggregate, Distinct, Sum
 from swarmids.traffic.aggregates.statistics import HOUR
 from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, at_most_lead, reaching
-from swarmids.traffic.analyzers.probes import AMONG_FIRST_ANSWERS, ANSWERS
+from swarmids.traffic.analyzers.probes import AMONG_FIRST_ANSWERS, ANSWERS, UNASKED, beyond_knocking
 from swarmids.traffic.analyzers.wording import lasting
 
 _c = pl.col
@@ -15,7 +15,7 @@ _HEADERS = 28  # of IPv4 and ICMP
 class PingSweep(Analyzer):
     name = kind = "ping-sweep"
     sought = "ping sweeps"
-    where = _c("ping") & ~_c("multicast") & ~_c("resolved")
+    where = _c("ping") & ~_c("multicast") & UNASKED
     aggregate = Aggregate(
         by=("src_id",),
         how=ANSWERS
@@ -30,9 +30,11 @@ class PingSweep(Analyzer):
     )
     size = _c("hosts")
     # A monitor pings hosts that are there, and with a payload, as `ping` does. Scanners send none.
-    score = pl.max_horizontal(
-        reaching(size, 7) * (_c("bare") >= _c("count") / 2),
-        at_most_lead(reaching(size, 15), unless=_c("outsider") | (_c("silent") >= size / 4)),
+    score = beyond_knocking(
+        pl.max_horizontal(
+            reaching(size, 7) * (_c("bare") >= _c("count") / 2),
+            at_most_lead(reaching(size, 15), unless=_c("outsider") | (_c("silent") >= size / 4)),
+        )
     )
     notable = AMONG_FIRST_ANSWERS
     about = {"answer": pl.when("opened").then("dst")}  # noqa: RUF012

@@ -29,7 +29,7 @@ class PortScan(Analyzer):
     size = _c("open") + _c("closed")
     # A UDP service's late replies come from its one port to many, which a scan seldom does.
     score = reaching(
-        _c("closed"), pl.when("tcp").then(20).when(_c("source_ports") > 2).then(40).otherwise(100)
+        _c("closed"), pl.when("tcp").then(20).when(_c("source_ports") > 2).then(25).otherwise(60)
     )
     notable = AMONG_FIRST_ANSWERS
     about = {"answer": pl.when(ANSWERED).then(_c("dst_port").cast(pl.String))}  # noqa: RUF012

@@ -3,6 +3,7 @@
 import polars as pl
 
 from swarmids.traffic.aggregates import Sum
+from swarmids.traffic.analyzers.analyzer import INCIDENT_SCORE
 from swarmids.traffic.findings import MOST_LISTED
 
 _c = pl.col
@@ -16,6 +17,8 @@ _FLAG_PROBE = (
     _c("unopened") & _c("empty") & (_c("packets") <= 2) & (_c("sent_packets").fill_null(1) > 0)
 )
 IN_VAIN = _c("failed") | _FLAG_PROBE
+# A client goes where DNS sends it. Inside, though, someone has resolved every host.
+UNASKED = ~_c("resolved") | _c("dst_home")
 TRIED = (
     (_c("tcp") | _c("udp"))
     & ~_c("multicast")
@@ -23,3 +26,8 @@ TRIED = (
     # What comes from a service's port is a reply, unless it is a SYN to a port that no client has.
     & ~(_c("backward") & (_c("udp") | _c("unopened") | (_c("dst_port") >= 32768)))
 )
+
+
+def beyond_knocking(score: pl.Expr) -> pl.Expr:
+    """Every address on the Internet is knocked at all day, so an outsider's leads are dropped."""
+    return score * (~_c("outsider") | (score >= INCIDENT_SCORE))

@@ -9,6 +9,11 @@ from swarmids.traffic.analyzers.wording import lasting
 
 _c = pl.col
 _SMTP, _SUBMISSION = 25, (465, 587)
+# A provider takes its customers' mail at many addresses of one network, under one name.
+_MAIL_SERVICE = pl.coalesce(
+    "name_id",
+    pl.when(_c("dst_port") == _SMTP).then("dst_id").otherwise(_c("dst_low") // 2**16 % 2**32),
+)
 _MAIL_SERVERS = Aggregate(
     by=("host",), how={"received": Sum(pl.lit(1))}, idle=7 * DAY, room=1 << 10
 )
@@ -20,7 +25,7 @@ class Spam(Analyzer):
     where = _c("tcp") & _c("dst_port").is_in([_SMTP, *_SUBMISSION])
     aggregate = Aggregate(
         by=("src_id",),
-        how={"servers": Distinct("dst_id"), "delivered": Sum(~_c("empty"))},
+        how={"servers": Distinct(_MAIL_SERVICE), "delivered": Sum(~_c("empty"))},
         span=HOUR,
         idle=HOUR,
         room=1 << 14,

@@ -11,7 +11,7 @@ _AGREEING = 3  # rows that must all be later before time moves on
 _LATE, _LATE_ROWS = 900.0, 32
 # A longer silence may be a clock put forward, so it ages the aggregates no more than this.
 _LONGEST_STEP = 1200.0
-_NOW, _ELAPSED, _LATE_RUN, _ROWS, _RECENT = range(5)
+_NOW, _ELAPSED, _LATE_RUN, _ROWS, _LEFT_AT, _RECENT = range(6)
 
 
 class Clock:
@@ -58,9 +58,13 @@ def _tick(
             agreed = min(agreed, state[_RECENT + back])
         state[_RECENT] = start[i]
         if agreed > state[_NOW]:
-            state[_ELAPSED] += min(agreed - state[_NOW], _LONGEST_STEP)
+            # Two sensors whose clocks differ take turns. Coming back from the other's is no time.
+            since = state[_NOW]
+            if agreed - since > _LATE and abs(agreed - state[_LEFT_AT]) < agreed - since:
+                since = min(max(since, state[_LEFT_AT]), agreed)
+            state[_ELAPSED] += min(agreed - since, _LONGEST_STEP)
             state[_NOW] = agreed
         state[_LATE_RUN] = state[_LATE_RUN] + 1 if end[i] < state[_NOW] - _LATE else 0
         if state[_LATE_RUN] >= _LATE_ROWS:
-            state[_NOW], state[_LATE_RUN] = end[i], 0
+            state[_LEFT_AT], state[_NOW], state[_LATE_RUN] = state[_NOW], end[i], 0
         out[0, i], out[1, i] = state[_NOW], state[_ELAPSED]

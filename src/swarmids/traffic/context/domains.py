@@ -28,7 +28,7 @@ def registered_domain(name: str) -> str:
     # Where even the last label is data, as some tunnels have it, the names still go together.
     if len(name) - name.rfind(".") > _LONGEST_SUFFIX:
         return NO_DOMAIN
-    return _suffixes().privatesuffix(name) or name
+    return _suffixes().privatesuffix(name.rpartition("..")[2].lstrip(".")) or name
 
 
 def with_domains(events: pl.DataFrame) -> pl.DataFrame:

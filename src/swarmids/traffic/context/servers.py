@@ -20,6 +20,10 @@ _AGGREGATES = {
         idle=7 * DAY,
         room=1 << 18,
     ),
+    # Servers inside go by their addresses, but their names are in use all the same.
+    "own_names": Aggregate(
+        ("domain_id",), {"visited": Distinct("name_id")}, span=2 * DAY, room=1 << 12
+    ),
     "domains": Aggregate(
         by=("server",), how={"askers": Distinct("src_id", where=~_c("forwarded"))}, span=2 * DAY
     ),
@@ -32,7 +36,9 @@ _AGGREGATES = {
         room=1 << 14,
     ),
     "resolvers": Aggregate(
-        by=("resolver",), how={"served": Sum(pl.lit(1)), "zones": Distinct("server")}, room=1 << 12
+        by=("resolver",),
+        how={"served": Sum(_c("rcode").is_not_null()), "zones": Distinct("server")},
+        room=1 << 12,
     ),
 }
 # The servers inside all share the site's own domain, and some outside share a proxy's address.
@@ -71,9 +77,12 @@ class Servers:
                 flows.hstack(of_calls.select(pl.all().gather(places))),
                 dns.hstack(of_queries),
             )
-        dns = dns.with_columns(_c("clients", "siblings").fill_null(0))
+        inside = flows.lazy().filter(~_BY_NAME, _c("domain_id").is_not_null())
+        inside = inside.select("order", "clock", "domain_id", "name_id").collect()
+        visited = self.tables["own_names"].join(inside, dns)[1]["visited"].fill_null(0)
+        dns = dns.with_columns(_c("clients", "siblings").fill_null(0) + visited)
         if len(dns):
-            asked = dns.select("order", "clock", "server", resolver="dst_id")
+            asked = dns.select("order", "clock", "server", "rcode", resolver="dst_id")
             asking = dns.select("order", "clock", resolver="src_id")
             of_asked, of_asking = self.tables["resolvers"].join(asked, asking)
             forwarded = (of_asking["served"].fill_null(0) >= _FEWEST_SERVED) & (
