@@ -24,7 +24,7 @@ USED, DROPPED = 0, 1  # counters
 
 _WORTH_OF_AN_EVENT = 6 * 3600.0  # seconds of recency, for each of a key's first few events
 _MEAN_STEP = 0.125
-_AHEAD, _RING = 4, 16  # events
+_AHEAD, _RING = 10, 32  # events
 
 
 @njit(cache=True, nogil=True)

@@ -88,9 +88,8 @@ class Analyzer:
 
 def reaching(figure: pl.Expr, threshold: float | pl.Expr) -> pl.Expr:
     """The score of a count: an incident at the threshold, a lead at 0.7 of it, sure at 1.7."""
-    ratio = figure / threshold
-    return 1 - 1 / (1 + (ratio * ratio) * (ratio * ratio))
+    return 1 - 1 / (1 + (figure / threshold).pow(2).pow(2))
 
 
 def at_most_lead(score: pl.Expr, unless: pl.Expr | bool = False) -> pl.Expr:
-    return pl.when(unless).then(score).otherwise(score.clip(upper_bound=INCIDENT_SCORE - 0.05))
+    return score.clip(upper_bound=pl.when(unless).then(1.0).otherwise(INCIDENT_SCORE - 0.05))
