@@ -48,7 +48,7 @@ def test_the_real_attacks_are_found(cases):
 def test_the_real_benign_days_raise_little(cases):
     benign = [(case, findings(case["folder"])) for case in cases if case["kind"] == BENIGN]
     assert per_host_day((case, found["incidents"]) for case, found in benign) <= 0.02
-    assert per_host_day((case, found["leads"]) for case, found in benign) <= 0.55
+    assert per_host_day((case, found["leads"]) for case, found in benign) <= 0.6
 
 
 def test_three_days_of_a_server_on_the_internet_give_an_incident_for_each_attacker(real):

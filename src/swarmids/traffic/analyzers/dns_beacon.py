@@ -4,7 +4,13 @@ import polars as pl
 
 from swarmids.traffic.aggregates import Aggregate
 from swarmids.traffic.aggregates.statistics import DAY
-from swarmids.traffic.analyzers.analyzer import LEAD_SCORE, Explanation, Row, at_most_lead
+from swarmids.traffic.analyzers.analyzer import (
+    INCIDENT_SCORE,
+    LEAD_SCORE,
+    Explanation,
+    Row,
+    at_most_lead,
+)
 from swarmids.traffic.analyzers.dns_tunnel import (
     CARRYING,
     NAMES,
@@ -36,6 +42,12 @@ class DnsBeacon(Timed):
         "past_caches": _PAST_CACHES,
         "direct": _DIRECT,
     }
+    # A resolver's cache would spare an honest program most of these queries.
+    floor = (~_c("popular") & (_c("askers") <= 2) & (_c("regular") >= 0.85)) * (
+        pl.when((_PAST_CACHES | _DIRECT) & (_c("calls") >= 50))
+        .then(INCIDENT_SCORE)
+        .otherwise(LEAD_SCORE * (_c("calls") >= 200))
+    )
     # Where the names hold enough data, the tunnel's finding says more. Without connection records,
     # every domain looks unvisited.
     ceiling = at_most_lead(
