@@ -170,6 +170,10 @@ def test_quoted_line_breaks_survive_the_cuts(tmp_path, small_blocks):
         ("cp1250", "Skanowanie portów łącze"),
         ("cp1251", "сканирование портов"),
         ("cp1252", "Überprüfung der Größe"),
+        ("cp1252", "µs"),
+        ("cp1252", "temp °C"),
+        ("cp850", "café"),
+        ("mac_roman", "Größe"),
         ("shift_jis", "ポートスキャン攻撃"),
     ],
 )
@@ -352,6 +356,35 @@ def test_a_huge_workbook_is_refused(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(f"swarmids.tables.formats.workbook.{limit}", 100)
     with pytest.raises(InputError, match=r"the limit\. Save it as CSV"):
         load_dataset(saved(tmp_path, FORMS["workbook"]))
+
+
+@pytest.mark.parametrize("stray", ["J3000", "XFD1048576"], ids=["whole", "streamed"])
+def test_both_readers_of_workbooks_give_the_same_cells(tmp_path, stray):
+    with xlsxwriter.Workbook(path := tmp_path / "cells.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate([[7, "note", "label"], [1 / 3, 'a,\n"b"', 0], [1e-12, 80, 1]]):
+            sheet.write_row(at, 0, row)
+        sheet.write(stray, "x")
+    records = load_dataset(path).train
+    assert records.X.columns[0] == "7" and records.y.to_list() == ["normal", "attack"]
+    assert records.X["7"].to_list() == pytest.approx([1 / 3, 1e-12], rel=1e-14, abs=0)
+
+
+def test_a_workbook_that_repeats_a_long_text_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("swarmids.tables.formats.workbook.MAX_BYTES", 200_000)
+    with xlsxwriter.Workbook(path := tmp_path / "long.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["x" * 30_000] * 100)
+    with pytest.raises(InputError, match="too large to read as a workbook"):
+        load_dataset(path)
+
+
+def test_a_parquet_column_of_an_extension_type_is_read(tmp_path):
+    import pyarrow as pa
+    from pyarrow.parquet import write_table
+
+    ids = pa.array([bytes([row, 255]) * 8 for row in range(len(FRAME))], pa.uuid())
+    write_table(FRAME.to_arrow().append_column("key", ids), tmp_path / "table.parquet")
+    assert_frame_equal(load_dataset(tmp_path / "table.parquet").train.X, FEATURES)
 
 
 def test_no_folder_is_passed_over_for_its_name(tmp_path):

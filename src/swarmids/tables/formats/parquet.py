@@ -19,7 +19,7 @@ def read_parquet(name: str, stream: BinaryIO) -> Table:
     with _intact(name):
         file = _opened(stream)
         schema = file.schema_arrow
-        empty = _as_frame(schema.empty_table())
+        empty = _as_frame(_no_records(schema))
         # A nested field gives several columns.
         fields = [
             (field, column)
@@ -51,7 +51,15 @@ def read_parquet(name: str, stream: BinaryIO) -> Table:
 def _as_frame(batch: Any) -> pl.DataFrame:
     """Polars takes what Arrow gives on trust, so it gets checked values and no metadata."""
     batch.validate(full=True)
-    return pl.DataFrame(batch.from_arrays(batch.columns, batch.schema.names))
+    plain = [getattr(column, "storage", column) for column in batch.columns]  # as of a UUID
+    return pl.DataFrame(batch.from_arrays(plain, batch.schema.names))
+
+
+def _no_records(schema: Any) -> Any:
+    """Arrow's own `empty_table` imports pandas, which takes longer than most files do."""
+    import pyarrow as pa
+
+    return pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in schema], schema.names)
 
 
 def _opened(stream: BinaryIO) -> Any:

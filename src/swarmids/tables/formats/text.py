@@ -10,6 +10,7 @@ from swarmids.tables.formats.files import Content
 
 MAX_LINE_BYTES = 4 << 20
 _TELLING_LINES = 2000
+_SIGNS = "µ°±²€".encode("cp1252")
 _CELL = re.compile(rb'[^\x00-\x1f,;"]+')
 
 
@@ -53,7 +54,10 @@ def _utf8(content: Content) -> Iterator[bytes]:
 
         chunk += next(content.chunks, b"")  # the cut may lie within that accent
         sample = chunk if wide else _accented_cells(chunk)
-        encoding = chardet.detect(sample, prefer_superset=True)["encoding"]
+        # Signs such as µ belong to no language, so they cannot speak for a code page of the past.
+        only_signs = not wide and sample.translate(None, _SIGNS).isascii()
+        era = chardet.EncodingEra.MODERN_WEB if only_signs else chardet.EncodingEra.ALL
+        encoding = chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"]
         if encoding is None:
             raise InputError(
                 f"{content.name} is not a table in a form that swarmids reads. "
