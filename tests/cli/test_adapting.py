@@ -199,3 +199,14 @@ def test_models_for_traffic_are_refused(tmp_path):
     write_archive(tmp_path / "baseline", {"format": 2, "baseline": {}}, {})
     with pytest.raises(InputError, match="for flow logs, with swarmids detect"):
         model_file.load(tmp_path / "baseline")
+
+
+@pytest.mark.parametrize("saving", [{}, {"separator": ";", "include_bom": True}])
+def test_questions_in_the_folder_of_the_records_are_no_records(folder, tmp_path, saving):
+    X.write_csv(tmp_path / "records.csv")
+    answers = pl.read_csv(folder / "answers.csv")
+    answers.write_csv(tmp_path / "questions.csv", **saving)
+    model = adapting.adapt(
+        model_file.load(folder / "model"), [tmp_path], tmp_path / "questions.csv"
+    )
+    assert sorted(model.correction.answers.rows + 1) == sorted(answers["row"])

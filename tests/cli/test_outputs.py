@@ -66,3 +66,9 @@ def test_outputs_in_an_input_folder_are_replaced_and_not_read(made, swarmids, tm
         verdicts.append((tmp_path / "in" / "verdicts.csv").read_text())
     assert verdicts[0] == verdicts[1]
     assert verdicts[0].count("\n") == 1 + 2 * len(traffic(0)[1])
+
+
+def test_no_output_replaces_the_state(swarmids, tmp_path):
+    (state := tmp_path / "state.swarmids").write_text("kept")
+    done = swarmids("detect", "conn.log", "--state", tmp_path, "--metrics", state, status=2)
+    assert "would be lost" in done.stderr and state.read_text() == "kept"

@@ -73,3 +73,9 @@ def test_alerts_that_were_joined_with_a_sensors_log_are_data(tmp_path):
 def test_text_stays_text():
     assert printable("é\x1b[2J\n") == "é\\x1b[2J\\n"
     assert [spreadsheet_text(cell) for cell in ("=cmd()", "dos")] == ["'=cmd()", "dos"]
+
+
+def test_no_output_replaces_code_that_a_run_may_import(tmp_path):
+    (tmp_path / "hho.py").write_text("class Hawks: ...")
+    with pytest.raises(InputError, match="is Python code"):
+        check_writable(tmp_path / "hho.py")

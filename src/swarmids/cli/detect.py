@@ -9,6 +9,7 @@ from swarmids.cli import options as o
 from swarmids.cli import tuning
 from swarmids.support.errors import InputError
 from swarmids.support.output import check_outputs
+from swarmids.support.own_files import STATE_FILE
 
 Inputs = Annotated[
     list[str],
@@ -81,7 +82,8 @@ def detect(
     if shown != "table" and json:
         raise InputError("--json prints the summary. Leave out --format and --out, or --json.")
     shown = "json" if json else shown
-    check_outputs([out, report, metrics], [*with_set_files(inputs), *([allow] if allow else [])])
+    also_read = filter(None, [allow, state and state / STATE_FILE])
+    check_outputs([out, report, metrics], [*with_set_files(inputs), *also_read])
     model = load_model(inputs[0]) if names_model(inputs[0]) else None
     files = inputs[1:] if model else inputs
     if not files:

@@ -63,6 +63,8 @@ def check_spared(targets: Iterable[Path], inputs: Iterable[str | Path]) -> None:
             raise InputError(
                 f"Two outputs, {written[same]} and {target}, are the same file. Rename one of them."
             )
+        if target.exists() and target.resolve().suffix == ".py":  # `module:name` may import it
+            raise InputError(f"{target} is Python code, and would be lost. Name another output.")
         written[same] = target
     any_exists = any(target.exists() for target in written.values())
     for name in inputs:

@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 JOURNAL, LOCK = "journal.jsonl", ".swarmids.lock"
+STATE_FILE = "state.swarmids"  # in the folder of `detect --state`
 LISTING = ".swarmids.files"  # the names of the tables and charts of a study's last report
 STUDY_FILES = (
     *("results.csv", "clustering.csv", "summary.md", "report.html", "record.json"),
@@ -19,7 +20,8 @@ _OPENING = re.compile(
     rb"PK\x03\x04.{26}swarmids\.json"  # a model
     rb'|\{"swarmids_(checkpoint|study)": '
     rb"|# HELP swarmids_"  # metrics
-    rb"|row,verdict,class,score(,id)?\n",
+    rb"|row,verdict,class,score(,id)?\n"
+    rb'|(\xef\xbb\xbf)?"?row\W{1,3}label\W{1,3}verdict\W{1,3}stands_for\b',  # also once filled in
     re.DOTALL,
 )
 _ALERT = re.compile(rb'\{.*"(signature|name|module|provider)": ?"swarmids[ "]')
@@ -28,7 +30,7 @@ _LONGEST_ALERT = 1 << 20
 
 
 def is_own_file(path: Path) -> bool:
-    """Whether it is a model, a checkpoint, a report, verdicts, alerts or part of a study."""
+    """Whether it is a model, a checkpoint, a report, verdicts, alerts, questions or of a study."""
     try:
         return _is_of_a_study(path) or _has_own_content(path)
     except OSError:

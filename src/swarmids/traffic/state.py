@@ -12,9 +12,10 @@ from filelock import FileLock, Timeout
 from swarmids.support.archive import Archive, write_archive
 from swarmids.support.errors import InputError
 from swarmids.support.output import DRAFTS
+from swarmids.support.own_files import STATE_FILE
 
 KIND, FORMAT = "state", 1
-FILE, LOCK = "state.swarmids", "state.lock"
+FILE, LOCK = STATE_FILE, "state.lock"
 _DAMAGE = (ValueError, LookupError, TypeError, zipfile.BadZipFile, pl.exceptions.PolarsError)
 
 Route = list[str | int]  # the keys and positions that lead to a value
