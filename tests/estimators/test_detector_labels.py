@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import get_scorer, roc_auc_score
 
-from swarmids import Detector, InputError
+from swarmids import Detector, InputError, load_dataset
 
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0"
 QUICK = {"optimizer": "none", "classifier": "nb"}
@@ -146,3 +146,34 @@ def test_a_model_of_families_scores_a_raw_file_without_a_header(real, swarmids, 
     accuracy = json.loads(swarmids("evaluate", model, test, "--json").stdout)["accuracy"]
     raw = pd.read_csv(test, header=None)
     assert Detector.load(model).score(raw.iloc[:, :41], raw[41]) == pytest.approx(accuracy)
+
+
+@pytest.mark.parametrize("read", [pd.read_csv, lambda path: pl.read_csv(path, infer_schema=False)])
+def test_a_loaded_model_reads_the_words_among_numbers_of_a_raw_frame(tmp_path, swarmids, read):
+    rng = np.random.default_rng(0)
+    ports = rng.integers(1, 200, 600).astype(str).astype(object)
+    ports[:50], ports[50:100] = "telnet", "https"
+    attacks = np.array(
+        [port == "telnet" or (port.isdecimal() and int(port) > 150) for port in ports]
+    )
+    table = pd.DataFrame({"port": ports, "label": np.where(attacks, "scan", "normal")})
+    table["size"] = rng.random(600)  # or all records of one word would be copies
+    table.sample(frac=1, random_state=0).to_csv(tmp_path / "table.csv", index=False)
+    options = ("--optimizer", "none", "--classifier", "tree", "--false-alarms", "off")
+    swarmids("train", "table.csv", *options, "--out", "model", cwd=tmp_path)
+    detector, frame = Detector.load(tmp_path / "model"), read(tmp_path / "table.csv")
+    assert detector.features_ == ["port (numbers)", "port (words)", "size"]
+    assert detector.score(frame, frame["label"]) > 0.98
+    plain = pl.DataFrame({"port": [20, 190], "size": 0.5})
+    assert detector.predict(plain).tolist() == ["normal", "attack"]
+    derived = load_dataset(tmp_path / "table.csv").train.X
+    assert (detector.attack_score(derived) == detector.attack_score(frame)).all()
+
+
+def test_score_reads_labels_as_fit_does():
+    X, kind = records(0)
+    plain = np.array(["benign", "scan"], dtype=object)[kind]
+    mixed = np.where((kind == 0) & (np.arange(len(X)) % 3 == 0), "BENIGN", plain)
+    mixed[:500] = "No Label"
+    detector = Detector(**QUICK).fit(X, mixed)
+    assert detector.score(X, mixed) == (detector.predict(X) == plain)[500:].mean() > 0.9

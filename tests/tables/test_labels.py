@@ -14,6 +14,8 @@ ATTACKS = ["attack", "1", "True", "Abnormal", "not-normal", "NON_BENIGN", "nonbe
 ATTACKS += ["flow=From-Botnet-V42-IRC-Not-Encrypted", "unknown attack", "Normalizer", "-1"]
 NO_LABEL = ["No Label", "NeedManualLabel", "Unknown", "flow=To-Background-UDP", "?", "-", "TBD"]
 NO_LABEL += ["not labelled", "N/A", "None", "#REF!", "(empty)", "???"]
+NO_LABEL += ["n.a.", "to be labelled", "label missing", "Not Applicable", "no_label_yet", "UNK"]
+NORMAL += ["attack-free", "b'0'"]
 MEANINGS = dict.fromkeys(NORMAL, True) | dict.fromkeys(ATTACKS, False) | dict.fromkeys(NO_LABEL)
 
 
@@ -59,3 +61,12 @@ def test_what_cannot_be_told_is_refused(tmp_path):
         load_dataset(path)
     assert load_dataset(path, normal="Green").train.y.to_list() == ["normal", "attack"]
     assert len(load_dataset(as_flow_log(tmp_path, ["Malicious", "PortScan"])).train) == 2
+
+
+@pytest.mark.parametrize("write", [as_table, as_flow_log])
+@pytest.mark.parametrize("labels", [["ok", "scan"], ["benign", "ok", "scan"]])
+def test_a_mistyped_normal_label_is_refused(tmp_path, write, labels):
+    path = write(tmp_path, labels * 3)
+    assert load_dataset(path, normal="OK").train.y.to_list().count("attack") == 3
+    with pytest.raises(InputError, match=r"has the label 'okk'\. Give --normal one of: .*ok, scan"):
+        load_dataset(path, normal="okk")

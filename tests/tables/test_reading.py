@@ -258,3 +258,19 @@ def test_a_sensors_folder_gives_its_flows_alone(tmp_path):
     assert load_dataset(tmp_path).train.layout == "flows"
     with pytest.raises(InputError, match="files of one kind"):
         load_dataset([tmp_path / "conn.log", table(tmp_path, label=LABEL)])
+
+
+def test_scaled_clocks_and_indicators_with_empty_cells_are_left_out(tmp_path):
+    rng = np.random.default_rng(0)
+    kind, clock = np.sort(rng.choice(["normal", "dos", "scan"], 400)), rng.random(400).cumsum()
+    leaks = {
+        "pkt_no": np.arange(400) / 400,
+        "Timestamp_scaled": clock / 200,
+        "sysUpTime": clock * 1000 // 1,
+        "FIRST_SWITCHED": clock * 900 // 1,
+        **{f"c{i}": np.where(kind == name, "x", "") for i, name in enumerate(["dos", "scan"])},
+    }
+    kept = {"size": rng.normal(size=400), "conn_num": rng.normal(size=400)}
+    table = pl.DataFrame(kept | leaks | {"label": kind}).sample(400, shuffle=True, seed=0)
+    table.write_csv(tmp_path / "table.csv")
+    assert load_dataset(tmp_path / "table.csv").train.X.columns == list(kept)

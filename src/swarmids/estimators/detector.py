@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -25,9 +26,10 @@ from swarmids.detector.threshold import FEWEST_ALARMS
 from swarmids.detector.training import Encoded, Recipe, train_encoded
 from swarmids.estimators.inputs import (
     TableEstimator,
-    as_table,
     encode_by_position,
+    encode_labels,
     even_sample,
+    features_of,
     positions_in,
     rows_of,
     seed_from,
@@ -43,7 +45,8 @@ from swarmids.selection.subsets import SearchPlan
 from swarmids.support.errors import InputError
 from swarmids.support.threads import thread_count
 from swarmids.tables.encoding import Column, check_present
-from swarmids.tables.layouts.registry import find_columns
+from swarmids.tables.labels import LabelRule
+from swarmids.tables.reading.features import find_features
 from swarmids.tables.reading.label_columns import listing
 from swarmids.tables.records import ATTACK, NORMAL, ReadOptions, Records
 
@@ -182,7 +185,7 @@ class Detector(ClassifierMixin, TableEstimator):
         """The accuracy. A model of `swarmids train` reads `y` as `swarmids evaluate` would."""
         check_is_fitted(self)
         if "python" in self.model_.card:
-            return super().score(X, y, sample_weight)
+            return self._accuracy(X, y, sample_weight)
         verdicts = self._judge(X)
         labels = as_in_training(self.model_, column_or_1d(y).tolist(), rule_of(self.model_))
         check_consistent_length(verdicts.score, labels, sample_weight)
@@ -264,6 +267,22 @@ class Detector(ClassifierMixin, TableEstimator):
             detector.feature_names_in_ = np.array(model.offered, dtype=object)
         return detector
 
+    def _accuracy(self, X: Any, y: Any, weights: Any) -> float:
+        """As in `fit`, all normal labels are one class, and a placeholder is no label."""
+        predicted = self.predict(X)
+        check_consistent_length(predicted, y, weights)
+        if not self._has_normal or self._labels.dtype.kind not in "OU":
+            return float(accuracy_score(y, predicted, sample_weight=weights))
+        labels, codes = encode_labels(y)
+        if labels.dtype.kind not in "OU":
+            raise InputError("y holds numbers, but the detector learnt names. Give such labels.")
+        rule = LabelRule(self.normal, str(getattr(y, "name", None) or ""))
+        marks = [rule.is_normal(label) for label in labels]
+        actual = np.where([mark is True for mark in marks], self._labels[0], labels)[codes]
+        tell_unlabelled(kept := np.array([mark is not None for mark in marks])[codes])
+        weights = None if weights is None else np.asarray(weights)[kept]
+        return float(accuracy_score(actual[kept], predicted[kept], sample_weight=weights))
+
     def _recipe(self) -> Recipe:
         search = SearchPlan(
             optimizer=self.optimizer,
@@ -309,12 +328,13 @@ class Detector(ClassifierMixin, TableEstimator):
         """
         columns = useful or self.model_.columns
         names = list(getattr(X, "columns", ())) if hasattr(self, "feature_names_in_") else []
-        found = find_columns([column.name for column in columns], list(map(str, names)))
+        found = find_features([column.name for column in columns], list(map(str, names)))
+        table: pl.DataFrame | np.ndarray
         # pandas numbers the columns of a file without a header: such a frame counts as an array.
         if found or any(isinstance(name, str) for name in names):
             check_present(found, self.model_.columns)
             columns = tuple(column for column in columns if column.name in found)
-            table = as_table(X[[names[position] for position in found.values()]])
+            table = features_of(X, found)
         else:
             table = self._table(X)
             if len(columns) < len(self.model_.offered):

@@ -1,6 +1,6 @@
 """From what scikit-learn's users pass (NumPy, pandas or Polars) to encoded records."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from math import prod
 from numbers import Integral
 from typing import Any
@@ -18,7 +18,7 @@ from swarmids.detector.sampling import even_rows
 from swarmids.support.errors import InputError
 from swarmids.tables.encoding import LARGEST, Column, bounded, encode, learn_columns, levels_of
 from swarmids.tables.formats.cells import numbers, respell
-from swarmids.tables.reading.features import speller
+from swarmids.tables.reading.features import NUMBERS, WORDS, speller, words_of
 
 _MISSING: dict[str, None] = dict.fromkeys(["None", "nan", "<NA>", "NaT"])  # as such objects print
 MOST_SPARSE_CELLS = 250_000_000  # a sparse matrix is made dense, at 8 bytes a cell
@@ -109,6 +109,21 @@ def as_table(X: Any) -> pl.DataFrame | np.ndarray:
     if array.dtype.kind in "biuf":
         return array
     return pl.DataFrame([_numbers_if_all(_text(f"x{i}", v)) for i, v in enumerate(array.T)])
+
+
+def features_of(X: Any, positions: Mapping[str, int]) -> pl.DataFrame:
+    """The features from these columns. One of numbers and words may give two, as in files."""
+    names, used = list(X.columns), list(dict.fromkeys(positions.values()))
+    columns = dict(zip(used, as_table(X[[names[i] for i in used]]), strict=True))
+
+    def feature(name: str, column: pl.Series) -> pl.Series:
+        if name != column.name and name.endswith(WORDS):
+            return words_of(column.cast(pl.String), ".")
+        if name != column.name and name.endswith(NUMBERS) and column.dtype == pl.String:
+            return numbers(column, ".")[0]
+        return column
+
+    return pl.DataFrame({name: feature(name, columns[i]) for name, i in positions.items()})
 
 
 def rows_of(X: Any, rows: np.ndarray) -> Any:

@@ -15,10 +15,10 @@ from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 from swarmids.tables.encoding import Column, learn_columns
 from swarmids.tables.formats.files import STDIN, is_pipe, list_files, name_of
-from swarmids.tables.layouts.registry import find_columns
 from swarmids.tables.named.catalog import SETS, NamedSet
 from swarmids.tables.named.store import locate
 from swarmids.tables.reading import scoring
+from swarmids.tables.reading.features import find_features
 from swarmids.tables.reading.inputs import Inputs, named, rereadable, tables_in, title_of
 from swarmids.tables.reading.training import read_training
 from swarmids.tables.records import Dataset, ReadOptions, Records, Target
@@ -110,7 +110,7 @@ def stream_with_spares(
         inputs = _only_tables(found, needed)
         names = [column.name for column in useful]
         for table, _ in tables_in(inputs):
-            names = list(find_columns(names, table.columns))
+            names = list(find_features(names, table.columns))
         present = {*names, *(column.name for column in needed)}
         columns = [column for column in useful if column.name in present]
         yield from scoring.feature_blocks(inputs, columns, marked=True)

@@ -18,7 +18,9 @@ ATTACK_WORDS = frozenset(
     {"attack", "anomaly", "anomalous", "abnormal", "malicious", "intrusion", "attacker", "victim"}
 )
 _NO_LABEL = re.compile(
-    r"(no|missing|needs?(manual)?)label|(un|not)(labell?ed|classified|assigned|defined|set)"
+    r"(no|missing|without|needs?(manual)?)label(yet)?|label(missing|needed|pending)"
+    r"|(un|not(yet)?|tobe)(labell?ed|classified|assigned|defined|determined|specified|reviewed|set)"
+    r"|not(applicable|available|known|sure)|unavailable|n\.a|unk"
     r"|tbd|todo|pending|unsure|undecided|nil|missing|#[a-z/0]+[!?]|[\W_]*"
 )
 
@@ -35,12 +37,14 @@ _KIND_OF_ATTACK = re.compile(
 
 # CIC-IDS2017's dash was a byte of a Windows code page, which copies have garbled in several ways.
 _DASH = re.compile("\xef\xbf\xbd|[\x96\ufffd\u2013\u2014]")
+_BYTES = re.compile(r"^b'(.*)'$")  # as pandas saves what SciPy read from ARFF
 _JOINT = re.compile(r"(?<=\w)[ _-]+(?=[^\W\d])|(?<=[^\W\d])[ _-]+(?=\w)")
 
 
 def plain_label(value: str) -> str:
-    """A label without the marks that Argus, KDD99 and CIC-IDS2017 put on it."""
-    return _DASH.sub("-", value).strip().removeprefix("flow=").removesuffix(".")
+    """A label without the marks that Argus, KDD99, CIC-IDS2017 and Python's bytes put on it."""
+    plain = _BYTES.sub(r"\1", _DASH.sub("-", value).strip())
+    return plain.removeprefix("flow=").removesuffix(".")
 
 
 def label_key(value: str) -> str:
@@ -128,10 +132,10 @@ def _claims(value: str) -> tuple[bool, bool]:
     """Whether a label's words say normal, and whether attack. "Not normal" says attack."""
     words = _words(value)
     said = set()
-    for before, word in zip(["", *words], words, strict=False):
+    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
         joined = re.sub("^(not|non|no)(?=normal|benign|legit|attack|malicious|anomal)", "", word)
         if joined in _NORMAL | _ATTACK:
-            negated = before in _NEGATIONS or joined != word
+            negated = before in _NEGATIONS or after == "free" or joined != word
             said.add((joined in _NORMAL) != negated)
     return True in said, False in said
 

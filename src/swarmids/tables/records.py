@@ -42,6 +42,7 @@ class Records:
     simulated: int = 0  # this many records at the end are simulated, and set no threshold
     # In a sample, how many of the input's records each one that is not simulated stands for.
     weights: np.ndarray | None = None
+    unlabelled: int = 0  # the table's records that were skipped for want of a label
 
     def __post_init__(self) -> None:
         if self.sampled_from and self.weights is None:  # an even sample

@@ -19,8 +19,9 @@ _DATE_DIGITS = (20_000_101, 20_400_101)
 
 # Names, as their words joined. `time_ms` and `frame_time` may be clocks; `response_time` is none.
 _TIME = "time|clock|seen|start|end|elapsed|offset|tick|arrival|zeit|tiempo|tempo|temps|ts"
+_TIME += "|switched"  # NetFlow's FIRST_SWITCHED
 _BESIDE_TIME = (
-    "t|first|last|rel|relative|abs|absolute|since|of|in|at|sim|simulation|wall|up|utc|local|stamp"
+    "t|first|last|rel|relative|abs|absolute|since|of|in|at|sim|simulation|wall|sys|up|utc|local|stamp"
     "|packet|pkt|frame|flow|capture|record|event|log|s|sec|secs|seconds|ms|us|ns|min"
 )
 _CLOCK = re.compile(rf"({_BESIDE_TIME})*({_TIME})({_TIME}|{_BESIDE_TIME})*")
@@ -28,6 +29,7 @@ _CALENDAR = re.compile(
     rf"t|({_TIME}|{_BESIDE_TIME})*(year|month|week|(week)?day|hour|minute)(of)?(day|week|year)?"
 )
 _TIME_WORDS = {"t", "time", "clock", "seen", "start", "elapsed", "offset"}
+_SCALED = {"scaled", "norm", "normalized", "normalised", "standardized"}
 _COUNTER = re.compile(
     r"(.* |pkt|packet|frame|flow|row|rec|seq)?"
     r"(seq|sequence|no|nr|num|number|index|idx|id|serial|counter|order|position)"
@@ -42,6 +44,8 @@ def clock_or_counter(
         return TIMESTAMP
     if len(values) < ENOUGH_RECORDS:
         return None
+    if len(words) > 1 and words[-1] in _SCALED:
+        words = words[:-1]
     name = "".join(words)
     if _TIME_WORDS.intersection(words) and _rises(values):
         return TIMESTAMP
@@ -55,7 +59,8 @@ def clock_or_counter(
     start = values[:_FIRST_VALUES]
     whole = not (start % 1).any()
     if _COUNTER.fullmatch(" ".join(words)) and (
-        _rises(values) or (whole and _distinct(values) > len(values) / 2)
+        _rises(values)
+        or ((whole or _in_even_steps(values)) and _distinct(values) > len(values) / 2)
     ):
         return ROW_NUMBER
     if whole and _varies(values) and _is_counter(values, records):
@@ -78,6 +83,12 @@ def _distinct(values: np.ndarray) -> int:
 
 def _varies(values: np.ndarray) -> bool:
     return _distinct(values[:: max(1, len(values) // _FIRST_VALUES)]) >= ENOUGH_RECORDS
+
+
+def _in_even_steps(values: np.ndarray) -> bool:
+    """As a counter is after scaling, with gaps where records were dropped."""
+    steps = np.diff(np.unique(values))
+    return len(steps) > 0 and np.mean(steps < 1.5 * steps.min()) > 0.5
 
 
 def _are_times(values: np.ndarray, words: list[str]) -> bool:

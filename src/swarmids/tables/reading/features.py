@@ -42,12 +42,17 @@ def source_of(feature: str) -> str:
     return feature.removesuffix(NUMBERS).removesuffix(WORDS)
 
 
-def find_features(features: Iterable[str], table: Table) -> dict[str, int]:
-    """The position of each feature's column, where the table has it."""
-    columns = set(table.columns)
-    sources = {name: name if name in columns else source_of(name) for name in features}
-    found = find_columns(dict.fromkeys(sources.values()), table.columns)
+def find_features(features: Iterable[str], columns: Sequence[str]) -> dict[str, int]:
+    """The position of each feature's column, where it is among these."""
+    present = set(columns)
+    sources = {name: name if name in present else source_of(name) for name in features}
+    found = find_columns(dict.fromkeys(sources.values()), columns)
     return {name: found[source] for name, source in sources.items() if source in found}
+
+
+def words_of(column: pl.Series, decimal: str | None) -> pl.Series:
+    """The `WORDS` feature of a column of text, in which all numbers are one category."""
+    return column.set(cells.numbers(column, decimal)[0].is_not_null(), _A_NUMBER)
 
 
 def numeric_columns(text: pl.DataFrame, decimal: str | None) -> list[bool]:
@@ -95,8 +100,7 @@ class FeatureReader:
                         strays.append(stray)
                     tally.numbers += block.height - features[name].null_count()
                 elif name.endswith(WORDS) and name not in table.columns:
-                    is_number = cells.numbers(column, table.decimal)[0].is_not_null()
-                    features[name] = column.set(is_number, _A_NUMBER)
+                    features[name] = words_of(column, table.decimal)
             row += block.height
             X = pl.DataFrame(features)
             marks = [parsed[UNREADABLE]] if UNREADABLE in parsed else []

@@ -35,10 +35,13 @@ def class_indicators(columns: Iterable[pl.Series], attack: pl.Series) -> list[st
 
 
 def _as_flag(column: pl.Series) -> np.ndarray | None:
-    """Where a column of two values has the higher: 1, "yes", or what scaling made of 1."""
-    if column.head(_FIRST_VALUES).n_unique() > 2 or column.n_unique() != 2 or column.has_nulls():
+    """Where a column of two values has the higher: 1, "yes", or what scaling made of 1.
+
+    The lower may be an empty cell.
+    """
+    if column.head(_FIRST_VALUES).n_unique() > 2 or column.n_unique() != 2:
         return None
-    return (column == column.max()).to_numpy()
+    return column.eq_missing(column.max()).to_numpy()
 
 
 def _prefixes(name: str) -> list[str]:

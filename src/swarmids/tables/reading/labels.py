@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
@@ -38,6 +38,16 @@ _NAMELESS = _NO_ATTACK | ATTACK_WORDS | TRUE_WORDS
 def is_nameless(attack: str) -> bool:
     """Whether a label, such as "anomaly" or 1, says no more than that there is an attack."""
     return label_key(attack) in _NAMELESS
+
+
+def check_named(normal: str | None, classes: Sequence[str], source: str) -> None:
+    """Refuse a normal label that is not among the classes: it is most likely mistyped."""
+    known = (NORMAL, "none", *map(label_key, classes))
+    if normal is not None and classes and label_key(normal) not in known:
+        raise InputError(
+            f"No record of {source} has the label {normal!r}. "
+            f"Give --normal one of: {listing(sorted(classes))}."
+        )
 
 
 def labelled_only(X: pl.DataFrame, marked: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -110,7 +110,7 @@ def _blocks(
     table: Table, columns: Sequence[Column], as_text: Sequence[int]
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     reader = FeatureReader({column.name: column.categories is None for column in columns})
-    positions = find_features(reader.numeric, table)
+    positions = find_features(reader.numeric, table.columns)
     if missing := [name for name in reader.numeric if name not in positions]:
         cure = "Add them" if table.has_header else "Add a header line that names its columns"
         raise InputError(

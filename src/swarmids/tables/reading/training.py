@@ -23,11 +23,11 @@ from swarmids.tables.reading.features import (
 )
 from swarmids.tables.reading.inputs import Inputs, tables_in
 from swarmids.tables.reading.label_columns import listing
-from swarmids.tables.reading.labels import Labeller, labelled_only
+from swarmids.tables.reading.labels import Labeller, check_named, labelled_only
 from swarmids.tables.reading.leaks import leaks_by_content
 from swarmids.tables.reading.sample import Sampler
 from swarmids.tables.reading.survey import Survey, survey
-from swarmids.tables.records import NORMAL, ReadOptions, Records
+from swarmids.tables.records import ReadOptions, Records
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +58,7 @@ def read_training(inputs: Inputs, options: ReadOptions, source: str) -> Records:
     X = _without_leaks(X, labels["attack"], found, sampler.seen)
     _check_features(found, source)
     reader.report(X.columns)
+    unlabelled = labeller.skipped.total()
     labeller.report(options.target)
     sampled = sampler.seen > X.height
     if sampled:
@@ -76,6 +77,7 @@ def read_training(inputs: Inputs, options: ReadOptions, source: str) -> Records:
         found.excluded,
         sampler.seen if sampled else None,
         weights=sampler.weights(),
+        unlabelled=unlabelled,
     )
 
 
@@ -91,7 +93,7 @@ def _read(
     with track(f"Reading {source}") as advance:
         for (table, _), columns in zip(tables_in(inputs), found.label_columns, strict=True):
             rule = LabelRule(options.normal, table.columns[columns.label])
-            positions = find_features(found.numeric, table)
+            positions = find_features(found.numeric, table.columns)
             for X, cells in reader.blocks(table, positions, columns.positions):
                 marked = labeller.marked(columns.cells(cells, table.name), rule)
                 sampler.add(*labelled_only(X, marked))
@@ -144,13 +146,8 @@ def _settled(
     options: ReadOptions, found: Survey, labeller: Labeller, labels: pl.Series, source: str
 ) -> ReadOptions:
     """The options as found. Classes of which none is normal can only go by their own names."""
-    classes = commonest_first(labels)
     normal = options.normal
-    if normal is not None and label_key(normal) not in (NORMAL, "none", *map(label_key, classes)):
-        raise InputError(
-            f"No record of {source} has the label {normal!r}. "
-            f"Give --normal one of: {listing(sorted(classes))}."
-        )
+    check_named(normal, commonest_first(labels), source)
     has_normal = labeller.normal is not None or (found.layout and found.layout.traffic)
     return replace(
         options,

@@ -8,6 +8,7 @@ import polars as pl
 
 from swarmids.support.errors import InputError
 from swarmids.tables.labels import LabelRule
+from swarmids.tables.reading.labels import check_named
 from swarmids.tables.records import NORMAL, ReadOptions
 
 log = logging.getLogger(__name__)
@@ -15,8 +16,13 @@ log = logging.getLogger(__name__)
 Batches = Iterable[pl.DataFrame]  # of connections, with the `file` of each
 
 
-def named_flows(batches: Batches, options: ReadOptions, title: str) -> Iterator[pl.DataFrame]:
-    """Flows with `attack`, which is null where there is no ground truth."""
+def named_flows(
+    batches: Batches, options: ReadOptions, title: str, to_learn: bool = False
+) -> Iterator[pl.DataFrame]:
+    """Flows with `attack`, which is null where there is no ground truth.
+
+    Flows `to_learn` must have the label that the user named as normal. Test flows need not.
+    """
     rule = LabelRule(options.normal, options.label or "")
     label = pl.col("label").str.strip_chars().str.strip_prefix("flow=")
     name = pl.coalesce(pl.col("detail").replace("(empty)", None), label)
@@ -25,15 +31,18 @@ def named_flows(batches: Batches, options: ReadOptions, title: str) -> Iterator[
         yield flows.with_columns(
             attack=pl.when(normal).then(pl.lit(NORMAL)).when(~normal).then(name)
         )
-    if options.normal is None:
-        rule.check(title)
+    if to_learn:
+        check_named(options.normal, [v for v, mark in rule.seen.items() if mark is not None], title)
+    rule.check(title)
 
 
-def labelled_flows(batches: Batches, options: ReadOptions, title: str) -> Iterator[pl.DataFrame]:
+def labelled_flows(
+    batches: Batches, options: ReadOptions, title: str, to_learn: bool = False
+) -> Iterator[pl.DataFrame]:
     """The flows that have ground truth. The others count only in the windows."""
     labelled: Counter[str] = Counter()  # by file
     dropped = 0
-    for flows in named_flows(batches, options, title):
+    for flows in named_flows(batches, options, title, to_learn):
         labelled.update(dict(flows.group_by("file").agg(pl.col("attack").count()).iter_rows()))
         known = flows.drop_nulls("attack")
         dropped += len(flows) - len(known)

@@ -66,7 +66,7 @@ def read_flow_records(logs: Logs, options: ReadOptions, *, need_labels: bool = T
     Unless labels are needed, logs that have none give all their flows, as `UNLABELLED`.
     """
     naming = labelled_flows if need_labels or options.label else named_flows
-    batches = naming(featured_flows(logs, options.label), options, logs.title)
+    batches = naming(featured_flows(logs, options.label), options, logs.title, to_learn=True)
     flows, total = sampled(batches, MOST_FLOWS)
     if not total:
         raise InputError(f"There are no flows in {logs.title}. Give a longer log.")
