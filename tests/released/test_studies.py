@@ -147,3 +147,16 @@ def test_a_stored_study_gains_a_seed(copy):
     done = run_study(read_study(str(copy / "study.toml"), seeds=3), copy / "study", {}, None)
     assert (done.resumed, len(done.results)) == (8, 12)
     assert "in 3 blocks" in done.summary.blocks[0].note
+
+
+def test_a_copy_opens_although_no_run_used_the_column_that_is_now_left_out(copy):
+    table = copy / "table.csv"
+    header, *lines = table.read_text().splitlines()
+    lines = [f"pkt_no,{header}\n", *(f"{number},{line}\n" for number, line in enumerate(lines))]
+    table.write_text("".join(lines))  # and so it is far newer than the journal
+    edit_journal(copy, lambda head, *tasks: [head | {"data": {"table.csv": "0"}}, *tasks])
+    os.utime(copy / "study" / "journal.jsonl", (1e9, 1e9))
+    assert resume(copy).resumed == 8
+    table.write_text("".join(lines[:-1]))
+    with pytest.raises(InputError, match="data has changed"):
+        resume(copy)

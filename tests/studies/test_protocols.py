@@ -12,6 +12,8 @@ from swarmids.studies import tasks
 from swarmids.studies.datasets import DataKey, load_data
 from swarmids.studies.plan import plan_study
 from swarmids.studies.protocols import Partition, split_names
+from swarmids.studies.results import matching, mean
+from swarmids.studies.running import run_study
 from swarmids.studies.tasks import Fit, SearchTask
 from swarmids.studies.worker import Worker
 from swarmids.traffic.model.training import (
@@ -181,3 +183,32 @@ def test_the_digest_follows_the_values_and_not_the_path(study_file, traffic, tmp
         for name in ("traffic", "moved", "shorter")
     ]
     assert digests[0] == digests[1] != digests[2]
+
+
+def test_a_left_out_attack_is_mixed_with_normal_records_as_in_the_data(dataset):
+    names = dataset.train.labels["attack"]
+    for name, (_, test) in parts(dataset, "leave-one-attack-out").items():
+        for own in (name, "normal"):
+            weight = test.weights[(test.labels["attack"] == own).to_numpy()].sum()
+            assert weight == pytest.approx((names == own).sum())
+
+
+def test_a_mean_over_unequal_folds_counts_every_record_alike(study_file, traffic, tmp_path):
+    file = study_file(
+        'data = "traffic.csv"\nprotocols = "k-fold"\nfolds = 4\nseeds = 1\n'
+        'optimizers = "none"\nclassifiers = "nb"\nfalse_alarms = "off"\n'
+    )
+    usual = traffic()
+    # One attack that looks normal, in many copies, which must all share a fold.
+    copied = usual.filter(label="normal")[:1].with_columns(
+        pl.col("x6") + 0.01, label=pl.lit("flood")
+    )
+    pl.concat([usual, *[copied] * 900]).write_csv(tmp_path / "traffic.csv")
+    done = run_study(file, tmp_path / "out", {}, 1)
+    runs = matching(done.results, {"classifier": ["nb"], "optimizer": ["none"]})
+    right = sum(run.values["accuracy"] * run.values["test_rows"] for run in runs)
+    assert mean(runs, "accuracy") == pytest.approx(right / 1500)
+    assert right / 1500 + 0.1 < sum(run.values["accuracy"] for run in runs) / 4
+    assert mean(runs, "detection_rate", "flood") < 0.2
+    assert f"{right / 1500:.2%}" in next(r for r in done.summary.blocks[0].rows if r[0] == "none")
+    assert "pools folds of unequal size" in (tmp_path / "out" / "report.html").read_text("utf-8")

@@ -1,6 +1,6 @@
 """The ways to part records into those to learn from and those to score on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 import numpy as np
@@ -44,6 +44,7 @@ class Partition:
             kept, held = _sides((records.labels["file"] == _files(records)[self.number]).to_numpy())
         else:
             kept, held = self._without_attack(records)
+            return records.rows(kept), _with_all_normal(records, held)
         return records.rows(kept), records.rows(held)
 
     def _without_attack(self, records: Records) -> Split:
@@ -58,6 +59,15 @@ class Partition:
         held[normal[share]] = True
         # A copy of a scored record may bear another label, and must not be learnt either.
         return np.flatnonzero(~np.isin(groups, groups[held])), np.flatnonzero(held)
+
+
+def _with_all_normal(records: Records, held: np.ndarray) -> Records:
+    """The held records, whose normal ones stand for all, so that the classes mix as in the data."""
+    weights = np.ones(len(records)) if records.weights is None else records.weights
+    normal = (records.labels["attack"] == NORMAL).to_numpy()
+    scored = weights[held][normal[held]].sum()
+    factor = np.where(normal[held], weights[normal].sum() / (scored or 1), 1)
+    return replace(records.rows(held), weights=weights[held] * factor)
 
 
 def title_of(protocol: str) -> str:

@@ -1,5 +1,6 @@
 """Each run with what it measured, and the rows of `results.csv`."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from swarmids.studies.datasets import StudyData
 from swarmids.studies.plan import Plan, Run
 from swarmids.studies.specification import CLUSTERING, Where
 from swarmids.studies.tasks import Outcome, SearchTask
-from swarmids.tables.records import Dataset
+from swarmids.tables.records import NORMAL, Dataset
 
 RATES = (
     *("accuracy", "detection_rate", "specificity", "false_alarm_rate", "precision", "f1"),
@@ -34,6 +35,7 @@ CLUSTERING_COLUMNS = (
 )
 SPLIT = ("experiment", "data", "protocol", "split", "seed")  # runs that share these are paired
 DOUBT = "perhaps "  # before the name of a split that an earlier version only numbered
+_EVEN = 1.25  # the most that one fold may be larger than another, for their mean to be fair
 _SELF_ENDING = ("greedy", "filter", "sfsm", "rfsm")
 
 
@@ -107,9 +109,13 @@ def _recorded(outcome: Outcome, fit: str) -> dict[str, Any]:
 
 def _from_confusion(counts: Mapping[str, Mapping[str, int]]) -> dict[str, float | None]:
     """The measures that 0.1.0 did not keep, but which follow from what it did."""
-    names = dict.fromkeys(name for row in (counts, *counts.values()) for name in row)
-    found = rates(np.array([[counts.get(a, {}).get(b, 0) for b in names] for a in names]))
+    found = rates(_as_table(counts))
     return {key: found[key] for key in ("macro_f1", "balanced_accuracy")}
+
+
+def _as_table(counts: Mapping[str, Mapping[str, int]]) -> np.ndarray:
+    names = dict.fromkeys(name for row in ([NORMAL], counts, *counts.values()) for name in row)
+    return np.array([[counts.get(a, {}).get(b, 0) for b in names] for a in names])
 
 
 def _is_sample(dataset: Dataset) -> bool:
@@ -153,8 +159,65 @@ def measured(results: Iterable[Result], measure: str, of_class: str | None = Non
 
 
 def mean(results: Iterable[Result], measure: str, of_class: str | None = None) -> float | None:
-    values = measured(results, measure, of_class)
+    values = measured(with_folds_pooled(list(results)), measure, of_class)
     return fmean(values) if values else None
+
+
+def uneven_folds(results: Iterable[Result]) -> list[list[Result]]:
+    """The runs of each cross-validation whose folds differ much in size.
+
+    Copies of a record share a fold, so one may hold several times its part, and in another mix.
+    """
+    folds = (r for r in results if r.run.protocol == "k-fold" and "confusion" in r.values)
+    groups = grouped(folds, *(name for name in Run._fields if name != "split")).values()
+    return [own for own in groups if max(map(_size, own)) > _EVEN * min(map(_size, own))]
+
+
+def with_folds_pooled(results: Sequence[Result]) -> list[Result]:
+    """Uneven folds each take the figures of all together: their plain mean is true of no data."""
+    pooled: dict[Run, Result] = {}
+    for folds in uneven_folds(results):
+        together = _pooled(folds)
+        pooled |= {run: Result(run, values | together) for run, values in folds}
+    return [pooled.get(result.run, result) for result in results] if pooled else list(results)
+
+
+def summed_confusion(runs: Sequence[Result]) -> dict[str, Counter[str]]:
+    total: dict[str, Counter[str]] = {}
+    for result in runs:
+        for actual, row in result.values["confusion"].items():
+            total.setdefault(actual, Counter()).update(row)
+    return total
+
+
+def _size(result: Result) -> int:
+    return result.values.get("sampled_from") or result.values["test_rows"]
+
+
+def _pooled(folds: Sequence[Result]) -> dict[str, Any]:
+    """Rates come from the summed counts. Other figures are weighted by their records."""
+    counts, sizes = summed_confusion(folds), list(map(_size, folds))
+
+    def weighted(parts: Sequence[Mapping[str, Any]], keys: Sequence[str], by: str = "") -> Outcome:
+        figures = {}
+        for key in keys:
+            each = zip(parts, sizes, strict=True)
+            if known := [(p[key], p.get(by, size)) for p, size in each if p.get(key) is not None]:
+                figures[key] = fmean(*zip(*known, strict=True))
+        return figures
+
+    def of_each(part: str, keys: Sequence[str], by: str = "") -> Outcome:
+        names = dict.fromkeys(name for fold in folds for name in fold.values[part])
+        return {n: weighted([f.values[part].get(n, {}) for f in folds], keys, by) for n in names}
+
+    scores = ("squared_error", "average_precision")
+    return {
+        **weighted([fold.values for fold in folds], (*scores, "auc", "cost")),
+        **rates(_as_table(counts)),
+        "confusion": counts,
+        "classes": of_each("classes", scores),
+        "families": of_each("families", ["recall"], "rows"),
+    }
 
 
 def spelt_mean(results: Iterable[Result], measure: str, of_class: str | None = None) -> str:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from swarmids.report.page import Chart, Table
 from swarmids.studies.protocols import title_of
-from swarmids.studies.results import SPLIT, Result, grouped
+from swarmids.studies.results import SPLIT, Result, grouped, uneven_folds
 
 Shown = TypeVar("Shown", bound=Table | Chart)
 
@@ -52,6 +52,7 @@ def caption(
         f"{summary} over {over}." if over else "Each figure is of one run.",
         threshold_sentence(runs, measure),
         sample_sentence(runs),
+        _mix_sentence(runs, measure, summary),
     )
     return " ".join(filter(None, sentences))
 
@@ -101,6 +102,17 @@ def threshold_sentence(runs: Sequence[Result], measure: str) -> str:
 def sample_sentence(runs: Sequence[Result]) -> str:
     sampled = [name for (name,) in grouped((r for r in runs if r.values.get("sampled")), "data")]
     return f"From a sample of {listed(sampled)}." if sampled else ""
+
+
+def _mix_sentence(runs: Sequence[Result], measure: str, summary: str) -> str:
+    if measure in OF_SEARCHES:
+        return ""
+    said = []
+    if summary == "Means" and uneven_folds(runs):
+        said.append("A mean pools folds of unequal size, so that every record counts alike.")
+    if any(r.run.protocol == "leave-one-attack-out" and not r.is_early for r in runs):
+        said.append("A left-out type is mixed with normal records as it is in the data.")
+    return " ".join(said)
 
 
 def marked(optimizer: str, runs: Iterable[Result]) -> str:

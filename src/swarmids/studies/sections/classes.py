@@ -1,12 +1,11 @@
 """How each method does on each class: its confusion matrix, and each class against the rest."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from swarmids.report.measures import MEASURES, confusion_table
 from swarmids.report.page import Table
-from swarmids.studies.results import Result, spelt_mean
+from swarmids.studies.results import Result, spelt_mean, summed_confusion
 
 Methods = Mapping[str, list[Result]]
 
@@ -14,14 +13,6 @@ CLASS_MEASURES = (
     *("accuracy", "detection_rate", "precision", "f1", "g_mean", "average_precision"),
     "squared_error",
 )
-
-
-def summed_confusion(runs: Sequence[Result]) -> dict[str, Counter[str]]:
-    total: dict[str, Counter[str]] = {}
-    for result in runs:
-        for actual, row in result.values["confusion"].items():
-            total.setdefault(actual, Counter()).update(row)
-    return total
 
 
 def every_confusion(protocol: str, methods: Methods, note: str) -> Table:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from swarmids.report.measures import MEASURES, spell_p
 from swarmids.report.page import Block, Chart, Notes, Section, Table
 from swarmids.studies import statistics
 from swarmids.studies.protocols import title_of
-from swarmids.studies.results import Result, grouped, matching, mean, measured
+from swarmids.studies.results import Result, grouped, matching, mean
 from swarmids.studies.sections.captions import (
     MARK,
     OF_SEARCHES,
@@ -60,7 +59,7 @@ def blocks_of(comparison: Comparison, results: Sequence[Result]) -> Blocks:
     ]
     apart = ["data"] if comparison.by_data else ["data", "protocol", "split", "seed"]
     rows = [
-        [fmean(measured(own[(name,)], measure, of_class)) for name in methods]
+        [mean(own[(name,)], measure, of_class) for name in methods]
         for own in (grouped(block, of) for block in grouped(used, *apart).values())
     ]
     scores = MEASURES[measure].better * np.array(rows).reshape(len(rows), len(methods))
@@ -171,9 +170,12 @@ def _ranking(comparison: Comparison, blocks: Blocks, found: Differences) -> Tabl
     measure = MEASURES[comparison.measure]
     runs = {name: own for (name,), own in grouped(blocks.used, comparison.of).items()}
     own = [runs[name.removesuffix(f" {MARK}")] for name in blocks.methods]
+    overall = list(measure.better * blocks.scores.mean(axis=0))
+    if not comparison.by_data:  # folds are ranked one by one, but may have to be pooled for a mean
+        overall = [mean(each, comparison.measure, comparison.of_class) for each in own]
     columns = {
         "Mean rank": [f"{rank:.2f}" for rank in found.mean_ranks],
-        measure.title: [measure.spell(v) for v in measure.better * blocks.scores.mean(axis=0)],
+        measure.title: list(map(measure.spell, overall)),
     }
     if 1 < len(sets := grouped(blocks.used, "data")) <= MOST_DATA_COLUMNS:
         for (name,) in sets:

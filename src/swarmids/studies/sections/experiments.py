@@ -8,13 +8,21 @@ import numpy as np
 from swarmids.report.measures import MEASURES, Detection, confusion_table, detection_charts
 from swarmids.report.page import Block, Chart, Section, Table
 from swarmids.studies.protocols import title_of
-from swarmids.studies.results import RATES, Result, grouped, measured, spelt_mean, spread
+from swarmids.studies.results import (
+    RATES,
+    Result,
+    grouped,
+    measured,
+    spelt_mean,
+    spread,
+    summed_confusion,
+    with_folds_pooled,
+)
 from swarmids.studies.sections.captions import caption, captioned, marked, marked_caption
 from swarmids.studies.sections.classes import (
     Methods,
     class_tables,
     every_confusion,
-    summed_confusion,
 )
 from swarmids.studies.sections.looks import Looks
 from swarmids.studies.sections.searches import fitness_cells, search_blocks
@@ -149,7 +157,10 @@ def _detection(protocol: str, methods: Methods, looks: Looks) -> list[Chart]:
         runs = curved[name]
         scored = sum(result.values["classes"]["normal"]["rows"] for result in runs)
         normal_rows = scored / len(grouped(runs, "seed"))
-        rates = (fmean(measured(runs, key)) for key in ("false_alarm_rate", "detection_rate"))
+        rates = (
+            fmean(measured(with_folds_pooled(runs), key))
+            for key in ("false_alarm_rate", "detection_rate")
+        )
         curve = np.mean([result.values["roc"] for result in runs], axis=0)
         detectors[name] = Detection(curve, next(rates), next(rates), normal_rows)
     some = "The first method and the most accurate are drawn." * (len(curved) > MOST_CURVES)

@@ -11,7 +11,16 @@ from swarmids.report.measures import MEASURES, Measure
 from swarmids.report.page import Table
 from swarmids.studies.plan import Run
 from swarmids.studies.protocols import title_of
-from swarmids.studies.results import SPLIT, Result, grouped, matching, mean, measured, paired
+from swarmids.studies.results import (
+    SPLIT,
+    Result,
+    grouped,
+    matching,
+    mean,
+    measured,
+    paired,
+    with_folds_pooled,
+)
 from swarmids.studies.sections.captions import (
     MARK,
     averaged_over,
@@ -117,8 +126,10 @@ def _claim(claim: Claim, results: Sequence[Result]) -> Line:
         rivals = {name: matching(there, {factor: [name]}) for name in names}
         # A rival whose runs all failed might have been the best.
         if all(rivals.values()):
-            ours = fmean(measured(runs, key))
-            means = {name: fmean(measured(each, key)) for name, each in rivals.items()}
+            ours = fmean(measured(with_folds_pooled(runs), key))
+            means = {
+                name: fmean(measured(with_folds_pooled(each), key)) for name, each in rivals.items()
+            }
             name = max(means, key=lambda name: measure.better * means[name])
             found = _finding(measure, ours, means[name], claim.margin, "holds", "fails, by")
             if not claim.margin and abs(ours - means[name]) <= TIE:

@@ -27,6 +27,11 @@ def version_warnings(
             "The earlier runs did not weigh their samples, so rare attacks count for too much in "
             "them. To measure them anew, give --out another folder."
         )
+    if any(result.is_early and result.run.protocol == "leave-one-attack-out" for result in results):
+        warnings.append(
+            "The earlier runs scored a left-out attack type beside only a share of the normal "
+            "records, which raises their precision."
+        )
     if reread:
         warnings.append(
             f"The records of {listed(reread)} are not read as they were when the study began. "
