@@ -79,3 +79,11 @@ def test_no_output_replaces_code_that_a_run_may_import(tmp_path):
     (tmp_path / "hho.py").write_text("class Hawks: ...")
     with pytest.raises(InputError, match="is Python code"):
         check_writable(tmp_path / "hho.py")
+
+
+def test_questions_in_an_input_folder_may_be_replaced_until_they_are_answered(tmp_path):
+    (sheet := tmp_path / "q.csv").write_text("row,label,verdict,stands_for\n7,,normal,12\n")
+    check_writable(sheet, [tmp_path])
+    sheet.write_text("row,label,verdict,stands_for\n7,scan,normal,12\n")
+    with pytest.raises(InputError, match="would be lost"):
+        check_writable(sheet, [tmp_path])

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from swarmids.support.errors import InputError
 from swarmids.support.folders import files_below
-from swarmids.support.own_files import is_own_file
+from swarmids.support.own_files import holds_answers, is_own_file
 
 DRAFTS = ".swarmids-*.part"  # outputs that are still being written
 Identity = tuple[int, int] | str
@@ -105,7 +105,7 @@ def _standard_input() -> Identity:
 
 
 def _may_be_data(file: Path) -> bool:
-    return file.stat().st_size > 0 and not is_own_file(file)
+    return file.stat().st_size > 0 and (not is_own_file(file) or holds_answers(file))
 
 
 def is_stream(target: Path) -> bool:

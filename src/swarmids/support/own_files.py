@@ -16,12 +16,12 @@ STUDY_FILES = (
 )
 STUDY_FOLDERS = ("tables", "charts")
 
+_QUESTIONS = rb'(\xef\xbb\xbf)?"?row\W{1,3}label\W{1,3}verdict\W{1,3}stands_for\b'  # however saved
 _OPENING = re.compile(
     rb"PK\x03\x04.{26}swarmids\.json"  # a model
     rb'|\{"swarmids_(checkpoint|study)": '
     rb"|# HELP swarmids_"  # metrics
-    rb"|row,verdict,class,score(,id)?\n"
-    rb'|(\xef\xbb\xbf)?"?row\W{1,3}label\W{1,3}verdict\W{1,3}stands_for\b',  # also once filled in
+    rb"|row,verdict,class,score(,id)?\n|" + _QUESTIONS,
     re.DOTALL,
 )
 _ALERT = re.compile(rb'\{.*"(signature|name|module|provider)": ?"swarmids[ "]')
@@ -35,6 +35,14 @@ def is_own_file(path: Path) -> bool:
         return _is_of_a_study(path) or _has_own_content(path)
     except OSError:
         return False
+
+
+def holds_answers(path: Path) -> bool:
+    """Whether it is a file of questions that someone has written in, which cannot be made again."""
+    with path.open("rb") as file:
+        if not re.match(_QUESTIONS, file.readline(_LONGEST_ALERT)):
+            return False
+        return not all(re.match(rb"\d+,,", line) for line in file)
 
 
 def _has_own_content(path: Path) -> bool:
