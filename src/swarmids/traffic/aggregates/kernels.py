@@ -191,9 +191,9 @@ def _place_for(keys: np.ndarray, worth: np.ndarray, subject: Any) -> Any:
     first, matches = _first_place(keys, subject), 0
     for way in range(WAYS):  # without a branch, which the processor could not foresee
         key = keys[uint64(first + way)]
-        matches |= np.int64((key == subject) | (key == 0)) << way
+        matches |= int((key == subject) | (key == 0)) << way
     if matches:
-        return first + trailing_zeros(matches)
+        return first + trailing_zeros(matches)  # type: ignore[call-arg]
     cheapest, least = first, worth[first]
     for place in range(first + 1, first + WAYS):
         if worth[uint64(place)] < least:
@@ -203,7 +203,7 @@ def _place_for(keys: np.ndarray, worth: np.ndarray, subject: Any) -> Any:
 
 @njit(inline="always")
 def _tag(subject: Any, statistic: int, value: float) -> Any:
-    mixed = (subject + uint64(statistic)) * uint64(0xBF58476D1CE4E5B9) + uint64(value)
+    mixed = (subject + uint64(statistic)) * uint64(0xBF58476D1CE4E5B9) + np.uint64(value)
     mixed = (mixed ^ (mixed >> uint64(31))) * uint64(0x94D049BB133111EB)
     return np.int64((mixed ^ (mixed >> uint64(29))) >> uint64(1))
 
@@ -223,8 +223,7 @@ def _exchange(seen: np.ndarray, tag: int, order: float) -> float:
     return found
 
 
-@intrinsic
-def _prefetch(typing: Any, array: Any, place: Any) -> Any:
+def _prefetching(typing: Any, array: Any, place: Any) -> Any:
     """Asks the processor for an item of a flattened array. A place past its end does no harm."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -236,3 +235,6 @@ def _prefetch(typing: Any, array: Any, place: Any) -> Any:
         builder.call(hint, [address, for_writing, keep_near, is_data])
 
     return types.void(array, types.intp), generate
+
+
+_prefetch: Any = intrinsic(_prefetching)

@@ -38,8 +38,9 @@ class Timers:
         """
         out = np.empty((len(FIGURES), len(events)))
         given = events.select("slot", "start", is_call.alias("call"), fresh=pl.col("total") == 1)
-        _time(self._rings, self._figures, *(readonly(each.to_numpy()) for each in given), out)
-        self._used = max(self._used, int(given["slot"].to_numpy().max(initial=-1)) + 1)
+        slots, start, calls, fresh = (readonly(each.to_numpy()) for each in given)
+        _time(self._rings, self._figures, slots, start, calls, fresh, out)
+        self._used = max(self._used, int(slots.max(initial=-1)) + 1)
         return events.with_columns(map(pl.Series, FIGURES, out))
 
     def gaps(self, slot: int) -> list[float]:

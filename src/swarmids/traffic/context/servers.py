@@ -77,8 +77,9 @@ class Servers:
                 flows.hstack(of_calls.select(pl.all().gather(places))),
                 dns.hstack(of_queries),
             )
-        inside = flows.lazy().filter(~_BY_NAME, _c("domain_id").is_not_null())
-        inside = inside.select("order", "clock", "domain_id", "name_id").collect()
+        inside = flows["order", "clock", "domain_id", "name_id"].filter(
+            flows.select(~_BY_NAME & _c("domain_id").is_not_null()).to_series()
+        )
         visited = self.tables["own_names"].join(inside, dns)[1]["visited"].fill_null(0)
         dns = dns.with_columns(_c("clients", "siblings").fill_null(0) + visited)
         if len(dns):
