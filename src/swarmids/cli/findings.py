@@ -1,14 +1,19 @@
 """How findings, and what they rest on, read on a terminal."""
 
+import shutil
+import sys
+import textwrap
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from swarmids.cli.terminal import say, show, show_table
+from swarmids.support.output import printable
 from swarmids.traffic.findings import SEVERITY_NAMES, Finding, busiest
 
 MOST_INCIDENTS, MOST_LEADS, MOST_FAULTS = 40, 15, 10
+_HEADER = ("Severity", "Host", "Class", "Peer", "Port", "Flows", "When (UTC)", "Why")
 _EVENTS = {"connections": "flows", "dns": "DNS", "tls": "TLS", "http": "HTTP"}
 
 
@@ -17,8 +22,11 @@ def show_findings(findings: Sequence[Finding]) -> None:
     for word, most in (("incident", MOST_INCIDENTS), ("lead", MOST_LEADS)):
         chosen = [each for each in findings if each.is_incident == (word == "incident")]
         if chosen:
-            header = ["Severity", "Host", "Class", "Peer", "Port", "Flows", "When (UTC)", "Why"]
-            show_table(header, map(_row, chosen[:most]), left=len(header))
+            rows = [_row(each) for each in chosen[:most]]
+            if sys.stdout.isatty():
+                _show_with_reasons_below(rows)
+            else:
+                show_table(_HEADER, rows, left=len(_HEADER))
         if len(chosen) > most:
             show(f"... and {_counted(len(chosen) - most, f'more {word}')}, which --json lists.")
 
@@ -60,7 +68,18 @@ def say_silenced(silenced: dict[str, int]) -> None:
         say(f"  {count:,}: {' '.join(reason.split())}")
 
 
-def _row(finding: Finding) -> list[object]:
+def _show_with_reasons_below(rows: list[list[str]]) -> None:
+    """A terminal has no room for a sentence beside seven columns."""
+    widths = [max(map(len, column)) for column in zip(_HEADER, *rows, strict=True)]
+    show()
+    for *cells, reason in (_HEADER, *rows):
+        show("  ".join(map(str.ljust, cells, widths)).rstrip())
+        if cells[0] != _HEADER[0]:
+            for line in textwrap.wrap(printable(reason), shutil.get_terminal_size().columns - 4):
+                show(f"    {line}")
+
+
+def _row(finding: Finding) -> list[str]:
     severity = SEVERITY_NAMES[finding.severity]
     first, last = (_moment(each) for each in (finding.first_seen, finding.last_seen))
     return [
@@ -69,7 +88,7 @@ def _row(finding: Finding) -> list[object]:
         finding.kind,
         _first_of(finding.peers),
         _first_of(finding.ports),
-        finding.flows,
+        f"{finding.flows:,}",
         f"{first} to {last[11:] if last[:10] == first[:10] else last}",
         finding.reason + "".join(f". See {each}" for each in finding.ids[:1]),
     ]

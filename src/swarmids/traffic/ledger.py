@@ -175,7 +175,7 @@ class Ledger:
         entry = self._open.get(entry.campaign, entry)
         finding = entry.finding
         worse = finding.severity < entry.written_severity
-        if self._live and (worse or finding.flows >= GROWTH * entry.written_flows):
+        if self._live and (worse or finding.flows >= GROWTH * max(entry.written_flows, 1)):
             self._write(entry, "updated" if finding.alerts else "new")
 
     def _join_campaign(self, entry: Entry) -> None:

@@ -5,7 +5,7 @@ import pytest
 
 from swarmids.traffic.allow import AllowList
 from swarmids.traffic.analyzers.registry import CLASSES
-from tests.traffic.analyzers.test_contract import FAR, LOGIN
+from tests.traffic.analyzers.test_contract import ATTACKS, FAR, LOGIN
 from tests.traffic.scenes import (
     EPOCH,
     OUTSIDE,
@@ -232,3 +232,10 @@ def test_a_clock_that_steps_or_a_stray_time_blinds_nothing(step, stray):
         ("flood", "10.0.0.81"),
         ("beacon", PC),
     }
+
+
+def test_a_connection_that_is_reported_while_open_is_one_flow():
+    (row,), _ = ATTACKS["long-connection"]
+    reports = [row | {"_path": "conn_long", "duration": 2000 * k} for k in range(1, 10)]
+    (finding,) = found([*reports, row], in_order=False)
+    assert (finding.flows, finding.evidence["seconds"]) == (1, row["duration"])

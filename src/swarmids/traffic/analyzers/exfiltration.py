@@ -8,13 +8,12 @@ from swarmids.traffic.analyzers.analyzer import Explanation, Row
 from swarmids.traffic.analyzers.evidence import (
     INSIDE,
     SERVER_SIGNS,
-    Weighing,
     about_server,
     rising,
     server_of,
 )
+from swarmids.traffic.analyzers.ongoing import CONNECTIONS, Ongoing
 from swarmids.traffic.analyzers.wording import lasting, volume
-from swarmids.traffic.events import Events
 
 _c = pl.col
 _LEAST_BYTES, _LEAST_RATIO = 5e6, 4
@@ -26,12 +25,14 @@ _SENT = _c("uploaded") + _c("ongoing") * _c("sent_bytes")
 _RECEIVED = _c("downloaded") + _c("ongoing") * _c("received_bytes")
 
 
-class Exfiltration(Weighing):
+class Exfiltration(Ongoing):
     name = kind = sought = "exfiltration"
+    sizeable = _c("sent_bytes") >= _LEAST_FLOW
     where = ~(INSIDE | _c("outsider") | _c("failed") | _c("multicast") | _c("backward") | _SENDING)
     aggregate = Aggregate(
         by=("src_id", "server"),
-        how={
+        how=CONNECTIONS
+        | {
             "uploaded": Sum("sent_bytes", where=~_c("ongoing")),
             "downloaded": Sum("received_bytes", where=~_c("ongoing")),
         },
@@ -45,12 +46,6 @@ class Exfiltration(Weighing):
         "megabytes": rising(_SENT, _LEAST_BYTES, 5e8),
     }
     ceiling = ((_SENT >= _LEAST_BYTES) & (_SENT >= _LEAST_RATIO * _RECEIVED)).cast(pl.Float64)
-
-    def events(self, events: Events) -> pl.DataFrame:
-        large = _c("sent_bytes") >= _LEAST_FLOW
-        return pl.concat([events.connections.filter(large), events.ongoing.filter(large)]).sort(
-            "order"
-        )
 
     def technique(self, row: Row) -> str:
         return "T1048"

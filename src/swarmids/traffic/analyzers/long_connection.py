@@ -7,30 +7,32 @@ from swarmids.traffic.aggregates.statistics import DAY, HOUR, MINUTE
 from swarmids.traffic.analyzers.analyzer import Explanation, Row
 from swarmids.traffic.analyzers.evidence import (
     SERVER_SIGNS,
-    Weighing,
     about_server,
     rising,
     server_of,
 )
+from swarmids.traffic.analyzers.ongoing import CONNECTIONS, Ongoing
 from swarmids.traffic.analyzers.wording import lasting, volume
 from swarmids.traffic.context.services import WEB_PORTS
-from swarmids.traffic.events import Events
 
 _c = pl.col
 _LEAST = 10 * MINUTE
+# Picked up without its handshake, a flow from a low port to a high one shows the server first.
+_SERVER_FIRST = _c("unopened") & (_c("src_port") < _c("dst_port")) & (_c("dst_port") >= 32768)
 
 
-class LongConnection(Weighing):
+class LongConnection(Ongoing):
     name = kind = "long-connection"
     sought = "long connections"
+    sizeable = _c("duration") >= _LEAST
     where = (
         _c("tcp")
         & ~_c("failed")
         & ~_c("outsider")
         & (_c("packets") >= 20).fill_null(True)
-        & ~_c("first_packet_missed")
+        & ~_SERVER_FIRST
     )
-    aggregate = Aggregate(by=("src_id", "server"), idle=DAY, room=1 << 15)
+    aggregate = Aggregate(by=("src_id", "server"), how=CONNECTIONS, idle=DAY, room=1 << 15)
     size = _c("duration")
     signs = SERVER_SIGNS | {
         "long_connection": pl.lit(1),
@@ -41,15 +43,6 @@ class LongConnection(Weighing):
         "answers": _c("sent_bytes") > _c("received_bytes"),
     }
     commonplace = True
-
-    def events(self, events: Events) -> pl.DataFrame:
-        long = (
-            flows.filter(_c("duration") >= _LEAST) for flows in (events.connections, events.ongoing)
-        )
-        # Picked up without its handshake, a flow from a low port to a high one shows the server
-        # first. Nothing is known of the real client then.
-        backward = _c("unopened") & (_c("src_port") < _c("dst_port")) & (_c("dst_port") >= 32768)
-        return pl.concat(long).sort("order").with_columns(first_packet_missed=backward)
 
     def technique(self, row: Row) -> str:
         return "T1071.001" if row["dst_port"] in WEB_PORTS else "T1571"

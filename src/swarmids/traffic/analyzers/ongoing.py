@@ -1,0 +1,36 @@
+"""Analyzers that cannot wait for a connection to end, and so read its running totals too."""
+
+from typing import ClassVar
+
+import polars as pl
+
+from swarmids.traffic.aggregates import Aggregate, Distinct, Table
+from swarmids.traffic.aggregates.statistics import DAY
+from swarmids.traffic.analyzers.evidence import Weighing, Weights
+from swarmids.traffic.events import Events
+
+_c = pl.col
+CONNECTIONS = {"connections": Distinct("connection")}  # for their aggregates
+_REPORTS = Aggregate(by=("connection",), idle=DAY, room=1 << 16)
+
+
+class Ongoing(Weighing):
+    """A connection that is reported many times is still one flow of a finding."""
+
+    sizeable: ClassVar[pl.Expr]  # the few connections that are worth sorting
+    notable = _c("first_report")
+    about = {"flows": pl.when("fresh").then("connections").otherwise("first_report")}  # noqa: RUF012
+
+    def __init__(self, weights: Weights | None = None) -> None:
+        super().__init__(weights)
+        self.tables["reports"] = Table(_REPORTS)
+
+    def events(self, events: Events) -> pl.DataFrame:
+        both = (flows.filter(self.sizeable) for flows in (events.connections, events.ongoing))
+        milliseconds = (_c("start") * 1000).cast(pl.Int64).abs().cast(pl.UInt64)
+        connection = (_c("session") // 4096) ^ milliseconds
+        return pl.concat(both).sort("order").with_columns(connection=connection)
+
+    def measure(self, candidates: pl.DataFrame) -> pl.DataFrame:
+        reports = self.tables["reports"].add(candidates)["total"]
+        return super().measure(candidates.with_columns(first_report=reports == 1))
