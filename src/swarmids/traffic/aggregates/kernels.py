@@ -130,7 +130,7 @@ def accumulate(
 
         # Both windows are updated, which is quicker than asking whether the second is open.
         # Unsigned places spare the test for negative ones.
-        row, event, latest = uint64(slot), uint64(i), uint64(HEAD + windows * width)
+        row, event, held_at = uint64(slot), uint64(i), uint64(HEAD + windows * width)
         began = records[row, HEAD + BEGAN_ORDER], records[row, HEAD + second + BEGAN_ORDER]
         for k in range(count):
             value, operation = values[uint64(k), event], operations[uint64(k)]
@@ -147,9 +147,9 @@ def accumulate(
                 if not np.isnan(value):
                     # Most keys only ever have one value, and so never need the table of values.
                     # The latest is held in the record, with its order negated if `seen` has it.
-                    after = latest + uint64(1)
-                    held, held_order, last_order = records[row, latest], records[row, after], -1.0
-                    records[row, latest], records[row, after] = value, order
+                    after = held_at + uint64(1)
+                    held, held_order, last_order = records[row, held_at], records[row, after], -1.0
+                    records[row, held_at], records[row, after] = value, order
                     if held == value:
                         last_order = abs(held_order)
                     elif not np.isnan(held):
@@ -159,7 +159,7 @@ def accumulate(
                         records[row, after] = -order
                     in_older += last_order < began[0]
                     in_newer += last_order < began[1]
-                latest += uint64(2)
+                held_at += uint64(2)
             elif not np.isnan(value):
                 in_older = _updated(operation, in_older, value)
                 in_newer = _updated(operation, in_newer, value)
