@@ -195,7 +195,9 @@ def test_an_outsiders_timed_logins_are_guessing_and_its_answered_calls_a_beacon(
     times = timer(500, 60, 0.3)
     logins = [conn(at, STRANGER, SERVER, 22, **LOGIN) for at in times]
     assert incidents(logins) == [("password-guessing", STRANGER)]
-    assert incidents([conn(at, STRANGER, SERVER, 80) for at in times]) == [("beacon", STRANGER)]
+    calls = [conn(at, STRANGER, SERVER, 80) for at in times]
+    requests = [http(at, SERVER, STRANGER, SERVER) for at in times]
+    assert incidents(calls + requests) == [("beacon", STRANGER)]
 
 
 def test_a_scans_evidence_says_what_answered():
