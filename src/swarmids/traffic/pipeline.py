@@ -49,9 +49,13 @@ class Pipeline:
     def add(self, events: Events) -> tuple[Events, pl.DataFrame]:
         """Gives the events as the analyzers saw them, and those that the ledger marks."""
         described = self.site.described(events)
-        jobs = self._jobs if len(events) >= _WORTH_THREADS else 1
-        found = map_threads(lambda each: each.watch(described, self._allow), self.watchers, jobs)
-        self.sightings = [each for each in found if each]
+        # Twice as many threads as cores, since each spends much of its time waiting for Polars'.
+        jobs = 2 * self._jobs if self._jobs > 1 and len(events) >= _WORTH_THREADS else 1
+        # The busiest go first, so that the threads finish together.
+        queue = sorted(self.watchers, key=lambda each: -each.candidates)
+        found = map_threads(lambda each: each.watch(described, self._allow), queue, jobs)
+        by_watcher = dict(zip(queue, found, strict=True))
+        self.sightings = [seen for each in self.watchers if (seen := by_watcher[each])]
         return described, self.ledger.add(self.sightings, self.site.clock.now or 0.0)
 
     @property

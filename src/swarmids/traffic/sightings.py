@@ -80,7 +80,7 @@ class Watcher:
         self.measured = pl.DataFrame()  # the latest batch's candidates, with `score` and `size`
         previous = {f"last_{name}": Previous(name) for name in ("total", "grade")}
         self._reported = Table(Aggregate(("subject",), previous, idle=analyzer.quiet, room=1 << 16))
-        self._trail = Trail()
+        self._trail, self.candidates = Trail(), 0
         self._about = {"kind": pl.lit(analyzer.kind)} | ABOUT | LISTED | analyzer.about
         self._judgement = {"score": analyzer.score, "size": analyzer.size}
         aggregates = [table.aggregate for table in analyzer.tables.values()]
@@ -105,6 +105,7 @@ class Watcher:
             spelt = self._site.names.spelt
             allowed = allow.covers(spelt(table.filter(chosen)), analyzer.kind) if allow else False
             candidates = candidates.with_columns(allowed=allowed)
+        self.candidates = len(candidates)
         measured = analyzer.measure(candidates)
         if measured.is_empty():
             return None

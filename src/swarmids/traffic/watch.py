@@ -165,8 +165,10 @@ class Watch:
         flows, verdicts = described.connections, pl.DataFrame()
         if self._trained:
             verdicts = self._trained.verdicts
-        elif self._settings.verdicts or len(marked):
+        elif self._settings.verdicts or (len(marked) and "dns" in self.coverage.inputs):
             verdicts = self._marks.verdicts(described, marked)
+        else:
+            self.flagged += int(flows["order"].is_in(marked["order"].implode()).sum())
         if len(verdicts):
             self.flagged += int((verdicts["verdict"] == ATTACK).sum())
             row = pl.int_range(self._numbered + 1, self._numbered + len(flows) + 1).alias("row")

@@ -107,7 +107,14 @@ class RotatingBeacon(Beacon):
     """Several little-known servers taken in turn, none of which is called often enough to tell."""
 
     name = "rotating-beacon"
-    where = _CALL & ~_c("dst_home") & ~_c("popular") & (_c("clients") <= 2)
+    where = (
+        _CALL
+        & ~_c("dst_home")
+        & ~_c("popular")
+        & (_c("clients") <= 2)
+        # Without names, nothing sets such calls apart from the browsing around them.
+        & (_c("nameable") | (_c("company") <= 12))
+    )
     aggregate = Aggregate(
         by=("src_id", "pool"),
         how=_CHANNEL | {"servers": Distinct("server"), "last_server": Previous("server")},

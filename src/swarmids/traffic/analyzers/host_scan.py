@@ -82,7 +82,8 @@ class HostScan(Analyzer):
 
 class AnyPortScan(HostScan):
     name = "any-port-scan"
-    where = HostScan.where & ~_c("housekeeping")
+    # An outsider who scans widely soon meets the count for one port or for one host.
+    where = HostScan.where & ~_c("housekeeping") & ~_c("outsider")
     aggregate = Aggregate(
         by=("src_id",),
         how={
@@ -92,7 +93,7 @@ class AnyPortScan(HostScan):
         span=5 * MINUTE,
         idle=HOUR,
     )
-    score = beyond_knocking(
+    score = (
         pl.max_horizontal(
             # Peer-to-peer clients also try many dead peers, but reach a fair share.
             at_most_lead(reaching(_c("silent"), 100), unless=_FAILED >= 0.95),

@@ -4,7 +4,7 @@ Both lists come with their packages. Nothing is looked up on the network.
 """
 
 import json
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,6 +23,7 @@ _LONGEST_NAME, _LONGEST_SUFFIX = 1024, 25  # sensors spell an odd byte in four c
 NO_DOMAIN = "invalid"
 
 
+@lru_cache(1 << 16)
 def registered_domain(name: str) -> str:
     """Under a suffix that is not on the list, the last two labels."""
     # Where even the last label is data, as some tunnels have it, the names still go together.
