@@ -14,7 +14,7 @@ from swarmids.cli.findings import say_silenced, show_findings, tell_summary
 from swarmids.cli.terminal import say, show, show_json
 from swarmids.support.errors import InputError
 from swarmids.support.output import spreadsheet_text, written_whole
-from swarmids.traffic.findings import Finding, ranked
+from swarmids.traffic.findings import Finding, in_brief, ranked
 from swarmids.traffic.outputs.appending import Appender
 from swarmids.traffic.outputs.eve import as_eve
 from swarmids.traffic.outputs.formats import FORMATS, alert_line
@@ -50,7 +50,7 @@ def detect_in_traffic(
         kept: dict[str, Finding] = {}
         refusals: list[InputError] = []
         for step in _steps(watch, kept, refusals):
-            kept.update((each.id, each) for each in step.alerts)
+            kept.update((each.id, each if report else in_brief(each)) for each in step.alerts)
             if len(kept) > MOST_KEPT:
                 for each in ranked(kept.values())[MOST_KEPT // 2 :]:
                     del kept[each.id]

@@ -113,13 +113,16 @@ class Entry:
     ) -> None:
         finding = self.finding
         for counts, value in ((finding.peers, peer), (finding.ports, port), (finding.names, name)):
-            if value is not None and (len(counts) < _MOST_COUNTED or str(value) in counts):
-                counts[str(value)] += weight
+            if value is not None:
+                text = str(value)
+                if (count := counts.get(text, 0)) or len(counts) < _MOST_COUNTED:
+                    counts[text] = count + weight
         if identifier and len(finding.ids) < _MOST_IDS and identifier not in finding.ids:
             finding.ids.append(identifier)
         if answer and len(self.answered) < MOST_LISTED and answer not in self.answered:
             self.answered.append(answer)
-        finding.first_seen = min(finding.first_seen, start)
+        if start < finding.first_seen:
+            finding.first_seen = start
         if not finding.times or abs(start - finding.times[-1]) > self.resolution:
             finding.times.append(start)
             if len(finding.times) > _MOST_TIMES:

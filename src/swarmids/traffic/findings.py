@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 CRITICAL, HIGH, MEDIUM, LEAD = 1, 2, 3, 4  # severities, numbered as Suricata does
@@ -44,6 +44,15 @@ class Finding:
     @property
     def is_incident(self) -> bool:
         return self.severity < LEAD
+
+
+def in_brief(finding: Finding) -> Finding:
+    """The finding with no more than an alert says, for a long run holds thousands."""
+    listed: dict[str, Any] = {
+        name: Counter(dict(getattr(finding, name).most_common(MOST_LISTED)))
+        for name in ("peers", "ports", "names")
+    }
+    return replace(finding, **listed, times=[], gaps=[])
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:

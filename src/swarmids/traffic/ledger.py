@@ -96,7 +96,7 @@ class Ledger:
         if entry is None:
             entry, decides = self._begin(seen, row.place), True
         shown = self._open.get(entry.campaign, entry)
-        for each in {entry, shown}:
+        for each in (entry,) if shown is entry else (entry, shown):
             each.count(seen.analyzer.name, row.flows, row.end, row.now, row.order)
         entry.consider(Peak(row.score, row.size, partial(seen.describe, row.place)), decides)
         if decides:

@@ -34,7 +34,7 @@ ABOUT = {
 _EXAMPLE = ("src", "src_port", "dst", "dst_port", "proto", *IDENTIFIERS, "source")
 _HOUR = _c("now") // HOUR
 _SCORE = _c("score").fill_nan(None).fill_null(0)
-_ALL_LISTED = 64  # of a subject's events; after these, about half as many for each doubling
+_ALL_LISTED = 32  # of a subject's events; after these, about half as many for each doubling
 
 
 @dataclass(frozen=True)

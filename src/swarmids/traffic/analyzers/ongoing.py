@@ -26,10 +26,15 @@ class Ongoing(Weighing):
         self.tables["reports"] = Table(_REPORTS)
 
     def events(self, events: Events) -> pl.DataFrame:
-        both = (flows.filter(self.sizeable) for flows in (events.connections, events.ongoing))
+        wanted = self.sizeable & self.where
+        both = (
+            flows[flows.select(wanted).to_series().arg_true()]
+            for flows in (events.connections, events.ongoing)
+        )
         milliseconds = (_c("start") * 1000).cast(pl.Int64).abs().cast(pl.UInt64)
         connection = (_c("session") // 4096) ^ milliseconds
-        return pl.concat(both).sort("order").with_columns(connection=connection)
+        flows = pl.concat(both).sort("order") if len(events.ongoing) else next(both)
+        return flows.with_columns(connection=connection)
 
     def measure(self, candidates: pl.DataFrame) -> pl.DataFrame:
         reports = self.tables["reports"].add(candidates)["total"]
