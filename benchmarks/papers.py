@@ -6,12 +6,10 @@ Each study rewrites its own section as it ends. With --full a paper runs at its 
 seeds and splits of `IN_FULL`, and has a second section.
 """
 
-import os
 import re
 import shlex
 import subprocess
 import sys
-import time
 from itertools import takewhile
 from pathlib import Path
 
@@ -30,22 +28,18 @@ FULL = ", in full"
 
 def section(name: str, out: Path, options: list[str]) -> tuple[str, str]:
     """A heading, and the text under it."""
-    if out.exists():
-        raise SystemExit(f"{out} exists, and would be resumed rather than timed.")
     full = "--full" in options
     part = (IN_FULL[name] or []) if full else []
-    began = time.perf_counter()
     command = [sys.executable, "-m", "swarmids", "study", name, "--out", str(out), *part, *options]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    took = f"({time.perf_counter() - began:.0f} s on {os.cpu_count()} cores)"
     title, rest = (out / "summary.md").read_text(encoding="utf-8").split("\n", 1)
     rest = re.sub(r"^\*\*(.+)\*\*$", r"### \1", rest, flags=re.MULTILINE)
     if not full:
-        return name, f"{title} {took}\n{rest}"
+        return name, f"{title}\n{rest}"
     # The paper's first section has its title, its warnings and its departures.
     figures = rest[rest.index("### Verdict") :].partition("### Departures")[0]
     typed = shlex.join(["swarmids", "study", name, "--full", *part])
-    return name + FULL, f"`{typed}` {took}\n\n{figures}"
+    return name + FULL, f"`{typed}`\n\n{figures}"
 
 
 def with_section(page: str, heading: str, text: str) -> str:
