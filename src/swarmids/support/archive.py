@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -28,18 +28,31 @@ class BrokenSeal(ValueError):
 
 def write_archive(path: str | Path, manifest: Any, arrays: Mapping[str, np.ndarray]) -> None:
     """Write the file whole or not at all. The arrays' keys are the names of their members."""
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        # A bare ZipInfo has a fixed date, so equal contents give equal files.
-        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, indent=1, default=_plain))
-        for name, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
-        archive.comment = bytes(SEAL_LENGTH)
-    body = content.getbuffer()[:-SEAL_LENGTH]
     with written_whole(path) as file:
-        file.write(body)
-        file.write(_seal(body))
+        sealer = _Sealer(file)
+        with zipfile.ZipFile(sealer, "w") as archive:
+            # A bare ZipInfo has a fixed date, so equal contents give equal files.
+            document = json.dumps(manifest, indent=1, default=_plain)
+            archive.writestr(zipfile.ZipInfo(MANIFEST), document)
+            for name, array in arrays.items():
+                with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
+            archive.comment = bytes(SEAL_LENGTH)
+        file.write(sealer.digest.hexdigest().encode())
+
+
+class _Sealer(io.RawIOBase):
+    """Passes bytes on as it sums them, but for the last few, whose place the seal takes."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._held, self.digest = file, b"", hashlib.sha256()
+
+    def write(self, data: Any) -> int:
+        joined = self._held + bytes(data)
+        body, self._held = memoryview(joined)[:-SEAL_LENGTH], joined[-SEAL_LENGTH:]
+        self.digest.update(body)
+        self._file.write(body)
+        return len(data)
 
 
 def is_archive(path: str | Path) -> bool:
@@ -54,10 +67,14 @@ class Archive:
     """An opened file. Anyone can seal one, so what it holds must still be checked."""
 
     def __init__(self, path: str | Path) -> None:
-        content = Path(path).read_bytes()
-        if _seal(memoryview(content)[:-SEAL_LENGTH]) != content[-SEAL_LENGTH:]:
-            raise BrokenSeal("its checksum is wrong")
-        self._zip = zipfile.ZipFile(io.BytesIO(content))
+        digest, left = hashlib.sha256(), Path(path).stat().st_size - SEAL_LENGTH
+        with Path(path).open("rb") as file:
+            while left > 0 and (chunk := file.read(min(left, 1 << 20))):
+                digest.update(chunk)
+                left -= len(chunk)
+            if file.read() != digest.hexdigest().encode():
+                raise BrokenSeal("its checksum is wrong")
+        self._zip = zipfile.ZipFile(path)
         if any(member.compress_type != zipfile.ZIP_STORED for member in self._zip.infolist()):
             raise ValueError("it holds compressed members")
         self.manifest: Any = json.loads(self._zip.read(MANIFEST))
@@ -87,7 +104,3 @@ def opened_model(path: str | Path) -> Iterator[Archive]:
 
 def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
-
-
-def _seal(body: memoryview) -> bytes:
-    return hashlib.sha256(body).hexdigest().encode()

@@ -83,6 +83,13 @@ def test_a_key_with_a_few_events_outlasts_a_flood_of_new_ones():
     assert table.dropped == 50_001 - 256
 
 
+def test_idle_keys_leave_their_records_to_new_ones():
+    table, keys = Table(Aggregate(("key",), HOW, idle=10, room=1024)), np.arange(20_000)
+    table.add(frame(keys, keys * 1.0, np.ones(len(keys))))
+    assert len(table.memory()["records"]) < 400
+    assert table.dropped == 0
+
+
 def test_a_memory_whose_slots_point_outside_is_refused():
     table = Table(Aggregate(("key",), HOW, room=64))
     table.add(frame([1, 2], [0, 0], [1, 1]))

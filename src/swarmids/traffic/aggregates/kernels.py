@@ -86,8 +86,14 @@ def accumulate(
         elif not writes:
             continue
         elif keys[place] == 0:
-            slots[place] = counters[USED]
-            counters[USED] += 1
+            # The record of a key that has gone idle is used again, or the table would only grow.
+            for taken in range(_first_place(keys, subject[i]), place):
+                if clock - worth[taken] > idle:
+                    place = taken
+                    break
+            else:
+                slots[place] = counters[USED]
+                counters[USED] += 1
         else:
             counters[DROPPED] += clock - records[slots[place], TOUCHED] <= idle
         if not (known or writes):

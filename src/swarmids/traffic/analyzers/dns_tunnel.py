@@ -18,6 +18,7 @@ NAMES = {
     "characters": Sum(_c("name").str.len_bytes() - _c("domain").str.len_bytes() - 1),
     "odd_types": Sum(_RARE_TYPE),
 }
+_SHORTEST_DATA = 6  # characters; `www` and its like carry none
 _LENGTH = _c("characters") / _c("count")
 ODD_SHARE = _c("odd_types") / _c("count")
 # How sure it is that the names hold data: by their number, their record types or their length.
@@ -36,12 +37,12 @@ class DnsTunnel(Analyzer):
     sought = "DNS tunnels"
     on = "dns"
     where = (
-        (_c("name_id") != _c("domain_id"))
+        (_c("name").str.len_bytes() > _c("domain").str.len_bytes() + _SHORTEST_DATA)
         & ~_c("name").str.ends_with(".arpa")
         & ~ROUTINE
         & OWN_QUERY
     )
-    aggregate = Aggregate(("src_id", "server"), NAMES, span=DAY, idle=6 * HOUR, room=1 << 18)
+    aggregate = Aggregate(("src_id", "server"), NAMES, span=DAY, idle=6 * HOUR)
     size = _c("names")
     score = at_most_lead(CARRYING, unless=~_c("popular")) * (
         # Names that are then connected to are addresses, not data. Reputation services put data

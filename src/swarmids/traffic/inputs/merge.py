@@ -23,7 +23,7 @@ LAG = 5.0  # seconds by which connections wait, so that the names they use come 
 AGREEING = 8  # rows in a row that it takes to move a log's time on by more than TRUSTED
 TRUSTED = 600.0
 FIRST_ROWS = 32
-BLOCK, SMALLEST_BLOCK, ALL_BLOCKS = 12 << 20, 1 << 18, 32 << 20  # bytes read at a time
+BLOCK, SMALLEST_BLOCK, ALL_BLOCKS = 12 << 20, 1 << 18, 20 << 20  # bytes read at a time
 
 
 @dataclass(frozen=True)
@@ -154,8 +154,8 @@ class Feed:
 class Merge:
     """Opens a feed only when its time comes, and reads on only in the one that is furthest back."""
 
-    def __init__(self, share: float = 1.0) -> None:
-        self._block = math.ceil(BLOCK * share)
+    def __init__(self) -> None:
+        self.share = 1.0  # of the usual number of bytes that are read at a time
         self.reading: list[Feed] = []
         self._waiting: list[tuple[tuple[float, int], Feed]] = []
         self._holding: list[Feed] = []  # they have ended, and some of their rows are still here
@@ -198,7 +198,8 @@ class Merge:
             self._read(feed)
 
     def _read(self, feed: Feed) -> int:
-        events = feed.read(min(max(ALL_BLOCKS // len(self.reading), SMALLEST_BLOCK), self._block))
+        block = min(max(ALL_BLOCKS // len(self.reading), SMALLEST_BLOCK), BLOCK)
+        events = feed.read(math.ceil(block * self.share))
         # Keys decide nothing where there is no other feed, so then no row need wait for its key.
         alone = len(self.reading) == 1 and not (self._waiting or self._holding or feed.followers)
         feed.add(events, last=feed.ended or feed.quiet or alone)

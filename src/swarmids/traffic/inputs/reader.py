@@ -30,6 +30,8 @@ from swarmids.traffic.inputs.schedule import Schedule
 from swarmids.traffic.sensors.joining import Joiner
 
 BATCH = 130_000  # events at most
+# In a long run the caller's aggregates grow, and smaller batches make room for them.
+_LONG_RUN, _SHARE_LATER = 2_000_000, 0.35
 LAST_STEPS = 8  # that are taken after a stop, for what was written just before it
 IDLE = 5.0  # seconds without a record, after which the joiner gives up what it can
 
@@ -61,7 +63,7 @@ class Reader:
         share: float = 1.0,
     ) -> None:
         paths, memory = checked_paths(sources, follow, rotated=resumable), memory or {}
-        self.stop, self._by_file, self._batch = Event(), by_file, math.ceil(BATCH * share)
+        self.stop, self._by_file, self._share = Event(), by_file, share
         self._follow, self._resumable, self._jobs = follow, resumable, jobs
         self._accounts = Accounts(paths, follow, growing=follow or resumable)
         self._joiner = Joiner(memory.get("joiner"))
@@ -74,7 +76,7 @@ class Reader:
             if is_pipe(path)
         }
         self.is_stream = follow or bool(self._pipes)
-        self._merge = Merge(share)
+        self._merge = Merge()
         self._schedule = Schedule(paths, shared, self._accounts, self._merge, follow, in_order)
         self.files = self._schedule.files + [pipe.path for pipe in self._pipes.values()]
         self._order: int = memory.get("order", 0)
@@ -85,6 +87,10 @@ class Reader:
         self._begun = self._finished = False
         self._steps_left, self._last_look, self._next_look = LAST_STEPS, False, 0.0
         self._heard: float | None = None  # when a record last came, unless the joiner was flushed
+
+    @property
+    def _batch(self) -> int:
+        return math.ceil(BATCH * self._merge.share)
 
     @property
     def accounts(self) -> list[Account]:
@@ -145,6 +151,7 @@ class Reader:
         """Reads for about a batch or, on a stream, for a moment."""
         if self._follow and not self._merge.feeds:
             self.stop.wait(min(max(self._next_look - time.monotonic(), 0), PAUSE))
+        self._merge.share = min(self._share, _SHARE_LATER if self._order > _LONG_RUN else 1)
         began, stopping = time.monotonic(), self.stop.is_set()
         due = self._follow and (began >= self._next_look or stopping) and not self._last_look
         if not self._begun or (due and self._schedule.is_done):
