@@ -17,7 +17,7 @@ from swarmids.traffic.simulator import Site, merge, planted, simulate_office, wr
 from swarmids.traffic.simulator.site import WEB
 
 PERIOD, FLOOD_HOUR = 3600, 12
-BEACON_HOUR = FLOOD_HOUR - 3  # too few calls come before the flood to show a timer
+BEACON_HOUR = FLOOD_HOUR - 2  # too few calls come before the flood to show a timer
 
 
 class Day(NamedTuple):

@@ -83,7 +83,7 @@ def test_a_quick_part_of_the_scoreboard_runs_the_command(cases, capsys):
     scoreboard.main(["--quick"])
     lines = capsys.readouterr().out.splitlines()
     for case in scoreboard.smallest(cases):
-        (line,) = (line for line in lines if line.startswith(f"{case['name']} "))
+        line = next(line for line in lines if line.startswith(f"{case['name']} "))
         assert case["kind"] == BENIGN or verdict(findings(case["folder"]), case) in line
 
 

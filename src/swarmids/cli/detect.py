@@ -71,7 +71,7 @@ def detect(
     json: o.Json = False,
 ) -> None:
     """Find attacks in flow logs or captures, or run a saved model on new records."""
-    tuning.reuse_memory()
+    tuning.reuse_memory(saving=state is not None)
     from swarmids.sources.models import is_for_tables, load_model, names_model
     from swarmids.support.threads import thread_count
     from swarmids.tables.named.store import with_set_files

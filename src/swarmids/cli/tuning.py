@@ -9,10 +9,11 @@ from importlib import import_module
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
-def reuse_memory() -> None:
+def reuse_memory(saving: bool) -> None:
     """Each batch frees what the next one needs. Pages that go back to the system come back slowly.
 
     Call it before Polars is imported, which is when its allocator reads the settings.
+    A run that is `saving` a state gives large blocks back, or each save's copies would stay.
     """
     # Threads share one pool, or each would keep a batch's worth for itself.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,oversize_threshold:0,dirty_decay_ms:5000")
@@ -20,8 +21,8 @@ def reuse_memory() -> None:
         with suppress(AttributeError):  # not every C library has it
             mallopt = ctypes.CDLL(None).mallopt
             mallopt(_M_ARENA_MAX, 1)
-            mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-            mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+            mallopt(_M_MMAP_THRESHOLD, (1 if saving else 32) << 20)
+            mallopt(_M_TRIM_THRESHOLD, (16 if saving else 128) << 20)
 
 
 def spare_numba_scipy() -> None:

@@ -48,7 +48,7 @@ class _Sealer(io.RawIOBase):
         self._file, self._held, self.digest = file, b"", hashlib.sha256()
 
     def write(self, data: Any) -> int:
-        joined = self._held + bytes(data)
+        joined = b"".join((self._held, data))
         body, self._held = memoryview(joined)[:-SEAL_LENGTH], joined[-SEAL_LENGTH:]
         self.digest.update(body)
         self._file.write(body)
