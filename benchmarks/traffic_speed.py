@@ -71,14 +71,13 @@ def office():
 
 
 def sensors():
-    """Each sensor's sample, repeated with other addresses up to about 60 MB."""
+    """Each sensor's sample, repeated with other addresses up to about 60 MB. The start counts."""
     samples = (
         *("flows/zeek/vertical-scan.json.conn.log", "flows/suricata/mixed-events.eve.json"),
         *("flows/argus/ctu-normal-7.binetflow", "flow-formats/nfdump-1.7.1.csv"),
         *("flow-formats/goflow2.ndjson", "flow-formats/aws-vpc-default.log"),
         *("flow-formats/nfdump-1.7.1.json", "flow-formats/ecs-zeek-connection.json"),
     )
-    start = swarmids("detect", REAL[0])[0]
     for name in samples:
         text = (DATA / name).read_text()
         first, _, rest = text.partition("\n")
@@ -90,10 +89,10 @@ def sensors():
             for copy in range(SENSOR_BYTES // len(body)):
                 file.write(f"{11 + copy // 256}.{copy % 256}".join(around_networks))
         swarmids("detect", DATA / name)
-        seconds, memory, output = swarmids("detect", path, "--json")
-        events, seconds = sum(json.loads(output)["read"]["events"].values()), seconds - start
+        seconds, memory, output = min(swarmids("detect", path, "--json") for _ in range(3))
+        events = sum(json.loads(output)["read"]["events"].values())
         print(f"{name}: {events / seconds:,.0f} events/s and {SENSOR_BYTES / seconds / 1e6:.0f} "
-              f"MB/s after the start, {memory:.0f} MB")  # fmt: skip
+              f"MB/s, {memory:.0f} MB")  # fmt: skip
 
 
 def growth():
