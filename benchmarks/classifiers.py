@@ -28,7 +28,7 @@ from benchmarks.j48 import INSTALLED, Case, j48
 from benchmarks.measure import compare, run_sections, seconds, swarmids, timed
 from benchmarks.problems import simulated
 from swarmids import load_dataset
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.registry import fit_classifier, wrapper_class
 from swarmids.tables.encoding import encode, learn_columns, levels_of
@@ -43,11 +43,11 @@ def nsl_kdd():
     data = load_dataset("nsl-kdd")
     columns = learn_columns(data.train.X)
 
-    def sample(records):
+    def instances(records):
         y = (records.y != "normal").to_numpy().astype(np.int64)
-        return Sample(encode(records.X, columns), y, 2, levels_of(columns))
+        return Instances(encode(records.X, columns), y, 2, levels_of(columns))
 
-    return sample(data.train), sample(data.test)
+    return instances(data.train), instances(data.test)
 
 
 @cache
@@ -55,9 +55,9 @@ def inputs():
     return [("NSL-KDD", *nsl_kdd()), ("simulated", *split(simulated(125_000, 30, 3)))]
 
 
-def split(sample):
-    order = np.random.default_rng(0).permutation(len(sample.y))
-    return sample.rows(order[len(order) // 5 :]), sample.rows(order[: len(order) // 5])
+def split(instances):
+    order = np.random.default_rng(0).permutation(len(instances.y))
+    return instances.rows(order[len(order) // 5 :]), instances.rows(order[: len(order) // 5])
 
 
 def warmed(work):
@@ -96,8 +96,8 @@ def paper():
         )
 
 
-def evaluations(title, sample, sizes):
-    train, valid = split(sample)
+def evaluations(title, instances, sizes):
+    train, valid = split(instances)
     rng = np.random.default_rng(0)
     subsets = [np.sort(rng.choice(len(train.levels), size, False)) for size in sizes]
     for name in ("knn", "nb", "svm"):
@@ -145,8 +145,8 @@ def fits(title, whole, test, names):
         )
 
 
-def preparation(sample):
-    text = np.flatnonzero(sample.levels)
+def preparation(instances):
+    text = np.flatnonzero(instances.levels)
     if not len(text):
         return MinMaxScaler()
     indicators = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
@@ -170,9 +170,9 @@ def predict():
 
 def shapes():
     for shape in SHAPES:
-        title, sample = "{:,} x {:,}, {} classes".format(*shape), simulated(*shape)
-        evaluations(title, sample, [shape[1]])
-        fits(title, *split(sample), ["knn", "nb", "svm"])
+        title, instances = "{:,} x {:,}, {} classes".format(*shape), simulated(*shape)
+        evaluations(title, instances, [shape[1]])
+        fits(title, *split(instances), ["knn", "nb", "svm"])
 
 
 if __name__ == "__main__":

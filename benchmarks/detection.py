@@ -44,19 +44,19 @@ def lightgbm_detector(records, seed):
     from lightgbm import LGBMClassifier
 
     encoded = encode_records(records)
-    sample, categories = encoded.sample, np.flatnonzero(encoded.sample.levels).tolist()
+    data, categories = encoded.data, np.flatnonzero(encoded.data.levels).tolist()
 
     def fit(part):
         # Its defaults, except that with a rare class they diverge unless leaves are shrunk.
-        peer = LGBMClassifier(reg_lambda=float(sample.n_classes > 2), n_jobs=JOBS, verbose=-1)
+        peer = LGBMClassifier(reg_lambda=float(data.n_classes > 2), n_jobs=JOBS, verbose=-1)
         return Peer(peer.fit(part.X, part.y, categorical_feature=categories))
 
-    kept, held = holdout(sample.y, identical_groups(sample.X), CALIBRATION_SHARE, seed)
-    score = attack_score(fit(sample.rows(kept)).probabilities(sample.X[held]))
-    normal = sample.y[held] == 0
+    kept, held = holdout(data.y, identical_groups(data.X), CALIBRATION_SHARE, seed)
+    score = attack_score(fit(data.rows(kept)).probabilities(data.X[held]))
+    normal = data.y[held] == 0
     threshold = choose_threshold(score[normal], score[~normal], Recipe().false_alarms, normal.sum())
     return DetectorModel(
-        encoded.columns, encoded.classes, "lightgbm", fit(sample), threshold.value,
+        encoded.columns, encoded.classes, "lightgbm", fit(data), threshold.value,
         options=replace(records.options, target=records.target),
         attack_types=tuple(records.labels["attack"].unique()),
     )  # fmt: skip
@@ -64,7 +64,7 @@ def lightgbm_detector(records, seed):
 
 def area(model, test):
     """Under the ROC curve of attack or not."""
-    return roc_auc_score(test.labels["attack"] != NORMAL, model.judge(test.X, JOBS).score)
+    return roc_auc_score(test.labels["attack"] != NORMAL, model.predict(test.X, JOBS).score)
 
 
 def report(name, target):

@@ -48,7 +48,7 @@ def flows_of(path):
 
 def flagged(model, path, label=None):
     flows = flows_of(path).filter(pl.col("label") == label) if label else flows_of(path)
-    return model.judge(flows).flagged.mean()
+    return model.predict(flows).flagged.mean()
 
 
 def incidents(model, path):

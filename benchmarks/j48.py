@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.tables.encoding import Column, levels_of
 
 JAR = Path("/usr/share/java/weka.jar")
@@ -18,7 +18,7 @@ INSTALLED = JAR.exists() and EXAMPLES.exists() and shutil.which("java") is not N
 
 
 class Case(NamedTuple):
-    train: Sample
+    train: Instances
     test: np.ndarray
     options: str = ""
 
@@ -43,9 +43,9 @@ def j48(cases):
     return [Answer(float(time), np.array(line.split(), int), tree) for time, line, tree in parts]
 
 
-def coded_columns(sample):
+def coded_columns(data):
     """The columns as J48 is told them."""
-    names = [tuple(map(str, range(level))) or None for level in sample.levels]
+    names = [tuple(map(str, range(level))) or None for level in data.levels]
     return [Column(f"x{i}", categories) for i, categories in enumerate(names)]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.search.discrete import SubsetObjective, search_subsets
 from swarmids.search.registry import build_optimizer
 
@@ -51,7 +51,7 @@ def simulated(rows, columns, classes):
         rows, columns, n_informative=min(columns, 12), n_redundant=0, n_classes=classes,
         class_sep=1.5, random_state=0,
     )  # fmt: skip
-    return Sample(np.ascontiguousarray(X), y, classes, np.zeros(columns, np.int64))
+    return Instances(np.ascontiguousarray(X), y, classes, np.zeros(columns, np.int64))
 
 
 def parity(seed, rows=2000, features=18, binary=True):

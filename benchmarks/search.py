@@ -33,8 +33,8 @@ PEERS = ("mealpy", "mealpy on two threads", "NiaPy", "sklearn-genetic-opt")
 @cache
 def kdd():
     records = load_dataset("nsl-kdd").train
-    sample = encode_records(records).sample
-    return records, sample, holdout(sample.y, identical_groups(sample.X), 0.2, 0)
+    data = encode_records(records).data
+    return records, data, holdout(data.y, identical_groups(data.X), 0.2, 0)
 
 
 def our_search():
@@ -48,8 +48,8 @@ def peer_error(train, valid, columns):
 
 
 def evaluation():
-    _, sample, split = kdd()
-    train, valid = map(sample.rows, split)
+    _, data, split = kdd()
+    train, valid = map(data.rows, split)
     wrapper = Wrapper(train, valid.X)
     for kind, masks in {
         "subsets that the search tried": our_search().subsets_[::10],
@@ -64,13 +64,13 @@ def evaluation():
 
 
 def whole():
-    _, sample, split = kdd()
+    _, data, split = kdd()
 
     # A peer searched with the very tree and split that re-score it, so fresh splits are fairer.
-    splits = [split, *(holdout(sample.y, identical_groups(sample.X), 0.2, k) for k in range(1, 6))]
+    splits = [split, *(holdout(data.y, identical_groups(data.X), 0.2, k) for k in range(1, 6))]
 
     def rescored(support):
-        errors = np.array([peer_error(*map(sample.rows, each), support) for each in splits])
+        errors = np.array([peer_error(*map(data.rows, each), support) for each in splits])
         same, *fresh = 0.99 * errors + 0.01 * np.mean(support)
         return f"{sum(support)} features, fitness {same:.5f}, on fresh splits {np.mean(fresh):.5f}"
 
@@ -78,7 +78,7 @@ def whole():
     print(f"Ours, re-scored by scikit-learn: {rescored(our_search().support_)}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "split.npz")
-        np.savez(path, X=sample.X, y=sample.y, train=split[0], valid=split[1])
+        np.savez(path, X=data.X, y=data.y, train=split[0], valid=split[1])
         for peer in PEERS:
             run = peers("search_peers.py", peer, path, BUDGET)
             compare(f"{BUDGET} evaluations", ours, peer, run["seconds"])
@@ -92,8 +92,8 @@ def released():
     checkouts = Path(__file__).parents[1], Path(os.environ["SWARMIDS_RELEASED"])
     script, unsw = Path(__file__).with_name("search_version.py"), SETS["unsw-nb15"]
     for name, source in {"KDDTrain+": "nsl-kdd", "UNSW-NB15": locate(unsw, unsw.test)}.items():
-        sample = encode_records(load_dataset(source).train).sample
-        split = holdout(sample.y, identical_groups(sample.X), 0.2, 0)
+        data = encode_records(load_dataset(source).train).data
+        split = holdout(data.y, identical_groups(data.X), 0.2, 0)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "split.npz")
             np.savez(path, train=split[0], valid=split[1])
@@ -111,12 +111,12 @@ def released():
 
 
 def train():
-    _, sample, _ = kdd()
+    _, data, _ = kdd()
     with tempfile.TemporaryDirectory() as folder:
         command = partial(swarmids, "train", "nsl-kdd", "--out", Path(folder, "model"))
         command()
         ours, memory, _ = command()
-    theirs, _ = timed(lambda: [DecisionTreeClassifier().fit(sample.X, sample.y) for _ in range(50)])
+    theirs, _ = timed(lambda: [DecisionTreeClassifier().fit(data.X, data.y) for _ in range(50)])
     compare(f"swarmids train nsl-kdd ({memory:.0f} MB)", ours, "50 scikit-learn trees", theirs)
 
 

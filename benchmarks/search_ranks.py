@@ -30,10 +30,10 @@ def fresh_fitness(records, selected, seed):
     errors = []
     for fresh in 1000 * np.arange(1, SPLITS + 1) + seed:
         rows, weights = sampled_rows(records, ROWS, RARE_RECORDS, int(fresh), encoded.weights)
-        sample = encoded.sample.rows(rows)
-        splits = draw_splits(sample, int(fresh))
-        folds = weigh_folds(sample, splits, masks.shape[1], ERROR_WEIGHT, weights)
-        with WrapperJudge("tree", 1).session(sample, folds) as measure:
+        data = encoded.data.rows(rows)
+        splits = draw_splits(data, int(fresh))
+        folds = weigh_folds(data, splits, masks.shape[1], ERROR_WEIGHT, weights)
+        with WrapperJudge("tree", 1).session(data, folds) as measure:
             errors.append([losses[0] for losses in measure(list(map(np.flatnonzero, masks)))])
     return fitness(np.mean(errors, axis=0), masks.mean(axis=1), ERROR_WEIGHT)
 

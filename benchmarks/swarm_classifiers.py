@@ -75,18 +75,18 @@ def paper_sets():
     return {
         family: encode_records(
             records.rows(np.flatnonzero(families.is_in(["normal", family])))
-        ).sample
+        ).data
         for family in sorted(set(families) - {"normal"})
     }
 
 
-def cross_validated(sample, count, classifier="prototype", **settings):
+def cross_validated(data, count, classifier="prototype", **settings):
     """The accuracy, detection rate and false-alarm rate of the likeliest class, over the folds."""
-    flagged = np.empty(len(sample.y), bool)
-    for train, held in folds(sample.y, np.arange(len(sample.y)), count, seed=0):
-        model = fit_classifier(classifier, sample.rows(train), 0, 1, settings)
-        flagged[held] = model.probabilities(sample.X[held]).argmax(axis=1)
-    attacks = sample.y == 1
+    flagged = np.empty(len(data.y), bool)
+    for train, held in folds(data.y, np.arange(len(data.y)), count, seed=0):
+        model = fit_classifier(classifier, data.rows(train), 0, 1, settings)
+        flagged[held] = model.probabilities(data.X[held]).argmax(axis=1)
+    attacks = data.y == 1
     return np.mean(flagged == attacks), flagged[attacks].mean(), flagged[~attacks].mean()
 
 
@@ -145,11 +145,11 @@ def show_sums(title, sums):
 def growth():
     print("Fit and predict on continuous simulated records, and the most memory that they take")
     for rows, columns, classes in SHAPES:
-        sample = simulated(rows, columns, classes)
-        print(f"  {rows:,} x {columns:,}, {classes} classes ({sample.X.nbytes / 1e6:.0f} MB)")
+        data = simulated(rows, columns, classes)
+        print(f"  {rows:,} x {columns:,}, {classes} classes ({data.X.nbytes / 1e6:.0f} MB)")
         for name in ("anfis", "prototype", "rbf-network", "clustering"):
             tracemalloc.start()
-            took, _ = timed(partial(fit_and_predict, name, sample))
+            took, _ = timed(partial(fit_and_predict, name, data))
             print(
                 f"    {name}: {took:.1f} s, {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB",
                 flush=True,
@@ -157,10 +157,10 @@ def growth():
             tracemalloc.stop()
 
 
-def fit_and_predict(name, sample):
+def fit_and_predict(name, data):
     if name == "clustering":
-        return SwarmClustering(sample.n_classes).fit_predict(sample.X)
-    return fit_classifier(name, sample, 0, 1, {}).probabilities(sample.X)
+        return SwarmClustering(data.n_classes).fit_predict(data.X)
+    return fit_classifier(name, data, 0, 1, {}).probabilities(data.X)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 
 
 def numeric(rows, columns, n_classes, seed):
@@ -10,7 +10,7 @@ def numeric(rows, columns, n_classes, seed):
     rng = np.random.default_rng(seed)
     y = rng.integers(n_classes, size=rows)
     X = rng.normal(size=(rows, columns)) + 2 * rng.normal(size=(n_classes, columns))[y]
-    return Sample(X, y, n_classes, np.zeros(columns, np.int64))
+    return Instances(X, y, n_classes, np.zeros(columns, np.int64))
 
 
 def mixed(rows, n_classes, seed, missing=0.0, noise=0.0):
@@ -23,4 +23,4 @@ def mixed(rows, n_classes, seed, missing=0.0, noise=0.0):
     X[:, 3:] = np.floor(X[:, 3:] * levels[3:] / 8) % levels[3:]
     X[rng.random(X.shape) < missing] = np.nan
     y = np.where(rng.random(rows) < noise, rng.integers(n_classes, size=rows), plain.y)
-    return Sample(X, y, n_classes, levels)
+    return Instances(X, y, n_classes, levels)

@@ -9,7 +9,7 @@ from swarmids import AnfisClassifier, InputError
 from swarmids.classifiers import anfis
 from swarmids.classifiers.anfis import consequents
 from swarmids.classifiers.anfis.model import FAINTEST, FIRING_RULES, fire, votes
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.scored import ridge_solution, shortfall
 from swarmids.classifiers.parts.weighted import Weighted
 from swarmids.classifiers.registry import fit_classifier
@@ -58,29 +58,35 @@ def test_sparse_least_squares_equals_the_dense_one():
     assert votes(data.X, firing, centres, by_rule).sum(axis=1) == pytest.approx(design @ expected)
 
 
-def training_error(sample, **settings):
-    model = anfis.fit(sample, 0, 1, n_rules=4, **settings)
-    outputs = model.scores(model.scaler.transform(sample.X))
-    return shortfall(outputs, np.eye(sample.n_classes)[sample.y] - 1 / sample.n_classes).mean()
+def training_error(instances, **settings):
+    model = anfis.fit(instances, 0, 1, n_rules=4, **settings)
+    outputs = model.scores(model.scaler.transform(instances.X))
+    return shortfall(
+        outputs, np.eye(instances.n_classes)[instances.y] - 1 / instances.n_classes
+    ).mean()
 
 
 def test_the_swarm_improves_on_least_squares():
-    sample = mixed(1500, 3, seed=0)
-    assert training_error(sample) < training_error(sample, optimizer="none")
+    instances = mixed(1500, 3, seed=0)
+    assert training_error(instances) < training_error(instances, optimizer="none")
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_swarm_alone_nears_least_squares_as_its_budget_grows(n_classes):
-    sample = numeric(500, 2, n_classes, seed=1)
-    brief, long = (training_error(sample, least_squares=False, evaluations=n) for n in (30, 6000))
+    instances = numeric(500, 2, n_classes, seed=1)
+    brief, long = (
+        training_error(instances, least_squares=False, evaluations=n) for n in (30, 6000)
+    )
     assert long < 0.7 * brief
-    assert long < training_error(sample, optimizer="none") + 0.05
+    assert long < training_error(instances, optimizer="none") + 0.05
 
 
 def test_a_finer_pattern_gets_more_rules():
     X = np.random.default_rng(0).random((3000, 2))
     coarse, fine = (
-        anfis.fit(Sample(X, y.astype(np.int64), 2, np.zeros(2, np.int64)), 0, 1, optimizer="none")
+        anfis.fit(
+            Instances(X, y.astype(np.int64), 2, np.zeros(2, np.int64)), 0, 1, optimizer="none"
+        )
         for y in (np.random.default_rng(1).random(3000) < X[:, 0], (X * 4 // 1).sum(axis=1) % 2)
     )
     assert len(coarse.centres) < 10 < len(fine.centres)

@@ -7,7 +7,7 @@ import pytest
 from swarmids import InputError
 from swarmids.classifiers.boost import blend, single
 from swarmids.classifiers.boost.growing import Boosting
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.trees import forest
 from swarmids.classifiers.trees.binning import learn_bins
 from swarmids.tables.splits import identical_groups
@@ -17,8 +17,8 @@ BOTH = pytest.mark.parametrize("module", [single, blend])
 
 
 def halves(n_classes):
-    sample = mixed(4000, n_classes, 0, missing=0.05, noise=0.1)
-    return sample.rows(np.arange(2000)), sample.rows(np.arange(2000, 4000))
+    data = mixed(4000, n_classes, 0, missing=0.05, noise=0.1)
+    return data.rows(np.arange(2000)), data.rows(np.arange(2000, 4000))
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -64,37 +64,37 @@ def test_the_seed_decides_and_the_threads_do_not(module):
 def test_held_out_scores_know_nothing_of_a_record_or_its_copies(module):
     rng = np.random.default_rng(1)
     twice = np.tile(np.arange(600), 2)
-    sample = replace(numeric(600, 5, 2, 0), y=rng.integers(2, size=600)).rows(twice)
-    model, held = module.fit_out_of_bag(sample, twice, 0, 1, {}, 200)
-    assert (model.probabilities(sample.X).argmax(axis=1) == sample.y).mean() > 0.95
-    assert (held.probabilities.argmax(axis=1) == sample.y[held.rows]).mean() < 0.6
-    assert 200 <= len(set(twice[held.rows][sample.y[held.rows] == 0])) < 270
+    data = replace(numeric(600, 5, 2, 0), y=rng.integers(2, size=600)).rows(twice)
+    model, held = module.fit_out_of_bag(data, twice, 0, 1, {}, 200)
+    assert (model.probabilities(data.X).argmax(axis=1) == data.y).mean() > 0.95
+    assert (held.probabilities.argmax(axis=1) == data.y[held.rows]).mean() < 0.6
+    assert 200 <= len(set(twice[held.rows][data.y[held.rows] == 0])) < 270
 
 
 @BOTH
 @pytest.mark.parametrize("present", [[0], [2], [0, 3], [1, 2], [0, 1, 3]])
 def test_a_class_without_records_is_never_the_likeliest(module, present):
-    sample = numeric(300, 4, len(present), 0)
-    sample = replace(sample, y=np.array(present)[sample.y], n_classes=4)
-    model = module.fit(sample, 0, 1, rounds=10)
-    model.check(sample.levels, 4)
-    assert (model.probabilities(sample.X).argmax(axis=1) == sample.y).mean() > 0.95
+    data = numeric(300, 4, len(present), 0)
+    data = replace(data, y=np.array(present)[data.y], n_classes=4)
+    model = module.fit(data, 0, 1, rounds=10)
+    model.check(data.levels, 4)
+    assert (model.probabilities(data.X).argmax(axis=1) == data.y).mean() > 0.95
 
 
 @BOTH
 @pytest.mark.parametrize("y", [[0, 1], [0, 0, 0, 1], [0, 1, 1, 1, 2]])
 def test_records_that_cannot_be_told_apart_get_the_shares_of_their_classes(module, y):
     y = np.array(y * 10)
-    sample = Sample(np.ones((len(y), 2)), y, y.max() + 1, np.zeros(2, np.int64))
-    found = module.fit(sample, 0, 1).probabilities(np.zeros((1, 2)))
+    data = Instances(np.ones((len(y), 2)), y, y.max() + 1, np.zeros(2, np.int64))
+    found = module.fit(data, 0, 1).probabilities(np.zeros((1, 2)))
     np.testing.assert_allclose(found[0], np.bincount(y) / len(y), atol=0.01)
 
 
 @BOTH
 def test_a_few_copies_of_a_record_are_learnt_beside_a_flood_of_another(module):
     y = np.repeat([0, 1], [5000, 20])
-    sample = Sample(y[:, None].astype(float), y, 2, np.zeros(1, np.int64))
-    assert module.fit(sample, 0, 1).probabilities(np.ones((1, 1)))[0, 1] > 0.7
+    data = Instances(y[:, None].astype(float), y, 2, np.zeros(1, np.int64))
+    assert module.fit(data, 0, 1).probabilities(np.ones((1, 1)))[0, 1] > 0.7
 
 
 def test_a_missing_openmp_is_named(monkeypatch, tmp_path):

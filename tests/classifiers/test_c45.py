@@ -10,7 +10,7 @@ from benchmarks import j48
 from swarmids import C45Classifier
 from swarmids.classifiers import c45
 from swarmids.classifiers.c45.rules import describe
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.estimators.inputs import encode_labels
 from swarmids.support.errors import InputError
 from swarmids.tables.encoding import encode, learn_columns, levels_of
@@ -30,10 +30,10 @@ OPTIONS = {
 SIMULATED = [(seed, options) for seed in range(6) for options in OPTIONS]
 
 
-def as_sample(table, labels):
+def as_instances(table, labels):
     columns = learn_columns(table)
     classes, y = encode_labels(labels.to_numpy())
-    return Sample(encode(table, columns), y, len(classes), levels_of(columns))
+    return Instances(encode(table, columns), y, len(classes), levels_of(columns))
 
 
 @pytest.fixture(scope="module")
@@ -41,11 +41,11 @@ def oracle():
     """Each case and J48's answer, from one Java process."""
     if not j48.INSTALLED:
         pytest.skip("Debian's weka package is not installed")
-    samples = {name: as_sample(*j48.example(name)) for name in EXAMPLES}
-    cases = {name: j48.Case(sample, sample.X) for name, sample in samples.items()}
+    samples = {name: as_instances(*j48.example(name)) for name in EXAMPLES}
+    cases = {name: j48.Case(data, data.X) for name, data in samples.items()}
     for seed, options in SIMULATED:
-        sample = mixed(2000, 2 + seed, seed, missing=0.1 * (seed % 3), noise=0.2)
-        cases[seed, options] = j48.Case(sample.rows(np.arange(1500)), sample.X[1500:], options)
+        data = mixed(2000, 2 + seed, seed, missing=0.1 * (seed % 3), noise=0.2)
+        cases[seed, options] = j48.Case(data.rows(np.arange(1500)), data.X[1500:], options)
     return dict(zip(cases, zip(cases.values(), j48.j48(cases.values()), strict=True), strict=True))
 
 
@@ -75,8 +75,8 @@ def test_agrees_with_j48_on_the_official_nsl_kdd_test_file(real):
     files = real("nsl-kdd/KDDTrain+_20Percent.txt"), real("nsl-kdd/KDDTest+.txt")
     train, test = (pl.read_csv(file, has_header=False, infer_schema_length=None) for file in files)
     both = pl.concat([train, test])
-    sample = as_sample(both[:, :41], both[:, 41] == "normal")
-    case = j48.Case(sample.rows(np.arange(len(train))), sample.X[len(train) :])
+    data = as_instances(both[:, :41], both[:, 41] == "normal")
+    case = j48.Case(data.rows(np.arange(len(train))), data.X[len(train) :])
     predicted = c45.fit(case.train, 0, 1).probabilities(case.test).argmax(axis=1)
     assert np.array_equal(predicted, j48.j48([case])[0].predicted)
 
@@ -106,9 +106,9 @@ def test_a_tree_may_be_deeper_than_the_recursion_limit():
 
 
 def test_tiny_numbers_split_as_large_ones_do():
-    sample = numeric(500, 4, 3, seed=0)
-    tiny = replace(sample, X=sample.X * 2.0**-40)
-    model, twin = c45.fit(sample, 0, 1), c45.fit(tiny, 0, 1)
+    data = numeric(500, 4, 3, seed=0)
+    tiny = replace(data, X=data.X * 2.0**-40)
+    model, twin = c45.fit(data, 0, 1), c45.fit(tiny, 0, 1)
     assert len(twin.features) > 1
     assert np.array_equal(model.features, twin.features)
 
@@ -120,9 +120,9 @@ def test_a_large_pure_leaf_is_surer_than_a_small_one():
 
 
 def test_the_wrapper_grows_the_tree_of_just_its_columns():
-    sample, columns = mixed(1200, 3, seed=1, missing=0.05), np.array([1, 2, 4])
-    wrapper = c45.Wrapper(sample.rows(np.arange(900)), sample.X[900:])
-    alone = sample.columns(columns)
+    data, columns = mixed(1200, 3, seed=1, missing=0.05), np.array([1, 2, 4])
+    wrapper = c45.Wrapper(data.rows(np.arange(900)), data.X[900:])
+    alone = data.columns(columns)
     expected = c45.fit(alone.rows(np.arange(900)), 0, 1).probabilities(alone.X[900:])
     assert np.array_equal(wrapper.predict(columns), expected.argmax(axis=1))
 
@@ -134,11 +134,11 @@ def test_refuses_settings_out_of_range(settings):
 
 
 def test_refuses_a_tree_whose_walk_would_not_end():
-    sample = mixed(300, 2, seed=0)
-    model = c45.fit(sample, 0, 1)
+    data = mixed(300, 2, seed=0)
+    model = c45.fit(data, 0, 1)
     looped = replace(model, features=model.features[::-1], children=model.children[::-1])
     with pytest.raises(ValueError, match="outside"):
-        looped.check(sample.levels, 2)
+        looped.check(data.levels, 2)
 
 
 @parametrize_with_checks([C45Classifier()])

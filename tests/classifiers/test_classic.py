@@ -9,7 +9,7 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.svm import SVC, LinearSVC
 
 from swarmids.classifiers import knn
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.knn.neighbours import Neighbours
 from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.registry import fit_classifier, wrapper_class
@@ -22,9 +22,9 @@ NAMES = [*WRAPPERS, "svm-rbf"]
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def fit(name, sample, jobs=1, **settings):
-    model = fit_classifier(name, sample, 0, jobs, settings)
-    model.check(sample.levels, sample.n_classes)
+def fit(name, data, jobs=1, **settings):
+    model = fit_classifier(name, data, 0, jobs, settings)
+    model.check(data.levels, data.n_classes)
     return model
 
 
@@ -32,8 +32,8 @@ def predict(model, X):
     return model.probabilities(X).argmax(axis=1)
 
 
-def halves(sample):
-    return sample.rows(np.arange(0, len(sample.y), 2)), sample.rows(np.arange(1, len(sample.y), 2))
+def halves(data):
+    return data.rows(np.arange(0, len(data.y), 2)), data.rows(np.arange(1, len(data.y), 2))
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -48,17 +48,17 @@ def test_learns_and_gives_one_result_whatever_the_threads(name, n_classes):
 
 @pytest.mark.parametrize("name", ["knn", "nb", "svm", "svm-rbf"])
 def test_scores_of_far_apart_classes_neither_saturate_nor_tie(name):
-    sample = numeric(1000, 30, 2, seed=0)
-    sample.X[:, 0] = sample.y
-    train, test = halves(sample)
+    data = numeric(1000, 30, 2, seed=0)
+    data.X[:, 0] = data.y
+    train, test = halves(data)
     scores = 1 - fit(name, train).probabilities(test.X)[:, 0]
     assert 0 < scores.min() < scores.max() < 1
     assert len(np.unique(scores)) > 0.9 * len(scores)
 
 
 def awkward(kind):
-    sample = mixed(60, 2, seed=0)
-    X, y = sample.X, sample.y * 2  # of four classes, two have no record
+    data = mixed(60, 2, seed=0)
+    X, y = data.X, data.y * 2  # of four classes, two have no record
     if kind == "a class of one":
         y[0] = 3
     elif kind == "one class":
@@ -71,7 +71,7 @@ def awkward(kind):
         X[:] = np.nan
     elif kind == "infinite":
         X[:4, :2] = [[LARGEST], [-LARGEST]] * 2
-    return Sample(X, y, 4, sample.levels)
+    return Instances(X, y, 4, data.levels)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -95,14 +95,14 @@ def test_awkward_records_give_sound_answers(name, kind):
 def test_thousands_of_categories_are_learnt(name):
     rng = np.random.default_rng(0)
     codes = np.where(rng.random(4000) < 0.9, rng.integers(20, size=4000), np.arange(4000))
-    train, test = halves(Sample(codes[:, None] * 1.0, codes % 2, 2, np.array([4000])))
+    train, test = halves(Instances(codes[:, None] * 1.0, codes % 2, 2, np.array([4000])))
     assert np.mean(predict(fit(name, train), test.X) == test.y) > 0.88
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_model_with_any_array_cut_short_or_out_of_range_is_refused(name):
-    sample = mixed(300, 3, seed=0)
-    model = fit(name, sample)
+    data = mixed(300, 3, seed=0)
+    model = fit(name, data)
     arrays = {f.name: getattr(model, f.name) for f in fields(model)}
     for field, array in arrays.items():
         if isinstance(array, np.ndarray):
@@ -111,7 +111,7 @@ def test_a_model_with_any_array_cut_short_or_out_of_range_is_refused(name):
                 spoilt += [array + 10**6, array - 10**6]
             for value in spoilt:
                 with pytest.raises(ValueError, match=r"\w"):
-                    replace(model, **{field: value}).check(sample.levels, 3)
+                    replace(model, **{field: value}).check(data.levels, 3)
 
 
 @pytest.mark.parametrize("name", ["knn", "nb", "svm"])
@@ -127,7 +127,7 @@ def test_a_wrapper_predicts_as_the_model_of_its_columns(name, n_classes, columns
 def test_the_svm_wrapper_solves_wide_records_as_scikit_learn_does():
     wide, text = numeric(3000, 110, 3, seed=0), mixed(3000, 3, seed=0)
     X = np.hstack([wide.X + 12 * np.random.default_rng(1).normal(size=wide.X.shape), text.X[:, 4:]])
-    train, test = halves(Sample(X, wide.y, 3, np.append(wide.levels, text.levels[4:])))
+    train, test = halves(Instances(X, wide.y, 3, np.append(wide.levels, text.levels[4:])))
     scaler = learn_scaler(train)
     expected = LinearSVC().fit(scaler.transform(train.X), train.y).predict(scaler.transform(test.X))
     assert np.array_equal(predict(fit("svm", train), test.X), expected)
@@ -165,13 +165,13 @@ def test_the_neighbours_are_those_of_a_naive_search(width, is_scanned, k):
 
 def test_many_copies_of_a_record_vote_in_proportion():
     y = np.repeat([0, 1, 0], [100, 300, 400])
-    sample = Sample(np.repeat([0.0, 1.0], 400)[:, None], y, 2, np.array([0]))
-    assert knn.fit(sample, 0, 1).probabilities(sample.X[:1])[0] == pytest.approx([0.25, 0.75])
+    data = Instances(np.repeat([0.0, 1.0], 400)[:, None], y, 2, np.array([0]))
+    assert knn.fit(data, 0, 1).probabilities(data.X[:1])[0] == pytest.approx([0.25, 0.75])
 
 
 def rings(rows):
     X = np.random.default_rng(0).normal(size=(rows, 3))
-    return halves(Sample(X, (np.hypot(X[:, 0], X[:, 1]) > 1.2) * 1, 2, np.zeros(3, np.int64)))
+    return halves(Instances(X, (np.hypot(X[:, 0], X[:, 1]) > 1.2) * 1, 2, np.zeros(3, np.int64)))
 
 
 def test_the_rbf_svm_is_scikit_learns_on_few_records():

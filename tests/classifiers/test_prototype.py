@@ -37,18 +37,18 @@ def test_the_swarms_cost_is_that_of_the_prototypes_it_returns():
 
 
 def test_a_record_takes_the_class_of_its_nearest_prototype():
-    sample = mixed(500, 4, seed=0, noise=0.2)
-    model = prototype.fit(sample, 0, 1, prototypes=3, evaluations=200)
-    nearest = cdist(model.scaler.transform(sample.X), model.prototypes).argmin(axis=1)
+    instances = mixed(500, 4, seed=0, noise=0.2)
+    model = prototype.fit(instances, 0, 1, prototypes=3, evaluations=200)
+    nearest = cdist(model.scaler.transform(instances.X), model.prototypes).argmin(axis=1)
     assert np.bincount(model.owners).tolist() == [3] * 4
-    assert np.array_equal(model.probabilities(sample.X).argmax(axis=1), model.owners[nearest])
+    assert np.array_equal(model.probabilities(instances.X).argmax(axis=1), model.owners[nearest])
 
 
 def test_the_swarm_beats_k_means_and_the_targets_on_the_papers_sets(real):
     real("kdd99/kddcup.data_10_percent.gz")
     sets = paper_sets().values()
     k_means, swarm = (
-        np.mean([cross_validated(sample, 2, optimizer=name) for sample in sets], axis=0)
+        np.mean([cross_validated(instances, 2, optimizer=name) for instances in sets], axis=0)
         for name in ("none", "mabc-epso")
     )
     assert swarm[0] > max(k_means[0], 0.99)

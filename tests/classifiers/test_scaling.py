@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.stats import rankdata
 from sklearn.preprocessing import minmax_scale
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.scaling import INDICATORS, METHODS, learn_scaler
 from swarmids.support.errors import InputError
 from swarmids.tables.encoding import LARGEST
@@ -21,12 +21,14 @@ VALUES = arrays(
 
 def column(values, level=0, y=None):
     X = np.array(values, np.float64)[:, None]
-    return Sample(X, np.zeros(len(X), np.int64) if y is None else np.array(y), 2, np.array([level]))
+    return Instances(
+        X, np.zeros(len(X), np.int64) if y is None else np.array(y), 2, np.array([level])
+    )
 
 
 def scaled(values, method="log"):
-    sample = column(values)
-    return learn_scaler(sample, method).transform(sample.X)[:, 0]
+    data = column(values)
+    return learn_scaler(data, method).transform(data.X)[:, 0]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -42,10 +44,10 @@ def test_any_numbers_stay_in_order_and_in_reach(method, train, new):
 
 
 def test_minmax_is_scikit_learns_and_log_leaves_bell_curves_linear():
-    sample = numeric(400, 5, 1, seed=0)
+    data = numeric(400, 5, 1, seed=0)
     for method in ("minmax", "log"):
-        result = learn_scaler(sample, method).transform(sample.X)
-        assert result == pytest.approx(minmax_scale(sample.X))
+        result = learn_scaler(data, method).transform(data.X)
+        assert result == pytest.approx(minmax_scale(data.X))
 
 
 @pytest.mark.parametrize("unit", [1, 1e-9, 1e9])
@@ -83,25 +85,25 @@ def test_each_category_has_an_indicator_and_an_unseen_one_has_none():
 
 
 def test_thousands_of_categories_take_few_columns_and_leak_no_label():
-    sample = column(np.arange(5000), level=5000, y=np.arange(5000) % 2)
-    wide = learn_scaler(sample).transform(sample.X)
+    data = column(np.arange(5000), level=5000, y=np.arange(5000) % 2)
+    wide = learn_scaler(data).transform(data.X)
     assert wide.shape == (5000, INDICATORS + 1)
     assert (wide.sum(axis=1) == 1).all()
-    assert not learn_scaler(sample, text="target").transform(sample.X).any()
+    assert not learn_scaler(data, text="target").transform(data.X).any()
 
 
 def test_target_encoding_orders_categories_by_their_classes():
-    sample = column([0] * 4 + [1] * 4 + [2] * 4, level=3, y=[1] * 4 + [0] * 4 + [0, 1] * 2)
-    result = learn_scaler(sample, "rank", "target").transform(np.array([[0.0], [1], [2], [np.nan]]))
+    data = column([0] * 4 + [1] * 4 + [2] * 4, level=3, y=[1] * 4 + [0] * 4 + [0, 1] * 2)
+    result = learn_scaler(data, "rank", "target").transform(np.array([[0.0], [1], [2], [np.nan]]))
     assert result[:, 0] == pytest.approx([1, 0, 0.5, 0.5])
 
 
 def test_refuses_unknown_methods_and_other_columns():
-    sample = mixed(50, 2, seed=0)
+    data = mixed(50, 2, seed=0)
     with pytest.raises(InputError, match="Did you mean minmax"):
-        learn_scaler(sample, "min-max")
-    scaler = learn_scaler(sample)
+        learn_scaler(data, "min-max")
+    scaler = learn_scaler(data)
     with pytest.raises(ValueError, match="6 columns"):
-        scaler.transform(sample.X[:, :5])
+        scaler.transform(data.X[:, :5])
     with pytest.raises(ValueError, match="other categories"):
-        replace(scaler, levels=sample.levels[::-1]).check(sample.levels)
+        replace(scaler, levels=data.levels[::-1]).check(data.levels)

@@ -19,7 +19,7 @@ from swarmids import (
     RbfNetworkClassifier,
 )
 from swarmids.classifiers import rbf_network
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.centres import c_means, squared_distances
 from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.parts.weighted import condense, draw
@@ -58,26 +58,26 @@ def test_keeps_the_promises_of_the_classic_classifiers(name):
 
 @every_classifier
 def test_a_score_depends_neither_on_the_batch_nor_on_the_threads_of_blas(name):
-    sample = numeric(3000, 25, 3, seed=0)
+    instances = numeric(3000, 25, 3, seed=0)
     with threadpool_limits(1):
-        whole = classic.fit(name, sample, evaluations=50).probabilities(sample.X)
+        whole = classic.fit(name, instances, evaluations=50).probabilities(instances.X)
     with threadpool_limits(2):
-        model = classic.fit(name, sample, evaluations=50)
+        model = classic.fit(name, instances, evaluations=50)
     for rows in (slice(0, 1), slice(7, 10), slice(5, None)):
-        assert np.array_equal(model.probabilities(sample.X[rows]), whole[rows])
+        assert np.array_equal(model.probabilities(instances.X[rows]), whole[rows])
 
 
 @every_classifier
 @pytest.mark.parametrize("optimizer", ["gwo", "islands:ga,bat"])
 def test_takes_any_optimizer_with_its_settings(name, optimizer):
-    sample = mixed(300, 3, seed=0, noise=0.1)
+    instances = mixed(300, 3, seed=0, noise=0.1)
     settings = {"optimizer": optimizer, "evaluations": 400}
     few, many = (
-        classic.fit(name, sample, **settings, optimizer_settings={"population": agents})
+        classic.fit(name, instances, **settings, optimizer_settings={"population": agents})
         for agents in (6, 10)
     )
-    assert np.mean(classic.predict(few, sample.X) == sample.y) > 0.8
-    assert not np.array_equal(few.probabilities(sample.X), many.probabilities(sample.X))
+    assert np.mean(classic.predict(few, instances.X) == instances.y) > 0.8
+    assert not np.array_equal(few.probabilities(instances.X), many.probabilities(instances.X))
 
 
 @every_classifier
@@ -107,11 +107,11 @@ def test_an_unseen_category_leaves_the_verdict_to_the_other_columns(kind):
 
 @every_classifier
 def test_a_saved_model_detects_without_scikit_learn_or_the_search(name, swarmids, tmp_path):
-    sample = numeric(400, 3, 2, seed=1)
+    instances = numeric(400, 3, 2, seed=1)
     data, model = tmp_path / "records.csv", tmp_path / "model.swarmids"
-    labels = np.array(["normal", "attack"])[sample.y]
-    pl.DataFrame(sample.X).with_columns(label=labels).write_csv(data)
-    Detector(classifier=name, optimizer="none").fit(pl.DataFrame(sample.X), labels).save(model)
+    labels = np.array(["normal", "attack"])[instances.y]
+    pl.DataFrame(instances.X).with_columns(label=labels).write_csv(data)
+    Detector(classifier=name, optimizer="none").fit(pl.DataFrame(instances.X), labels).save(model)
     done = swarmids("detect", model, data, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert "swarmids.classifiers.parts.scored" in done.stderr
     assert "sklearn" not in done.stderr
@@ -119,19 +119,23 @@ def test_a_saved_model_detects_without_scikit_learn_or_the_search(name, swarmids
 
 
 def test_the_networks_weights_are_ridge_regressions():
-    sample = numeric(300, 4, 3, seed=0)
-    model = classic.fit("rbf-network", sample, units=5)
-    squares = cdist(model.scaler.transform(sample.X), model.centres, "sqeuclidean")
+    instances = numeric(300, 4, 3, seed=0)
+    model = classic.fit("rbf-network", instances, units=5)
+    squares = cdist(model.scaler.transform(instances.X), model.centres, "sqeuclidean")
     design = np.c_[np.exp(-squares / model.squared_width), np.ones(300)]
-    peer = Ridge(rbf_network.START[1], fit_intercept=False).fit(design, np.eye(3)[sample.y] - 1 / 3)
-    assert model.scores(model.scaler.transform(sample.X)) == pytest.approx(
+    peer = Ridge(rbf_network.START[1], fit_intercept=False).fit(
+        design, np.eye(3)[instances.y] - 1 / 3
+    )
+    assert model.scores(model.scaler.transform(instances.X)) == pytest.approx(
         peer.predict(design), abs=1e-6
     )
 
 
 def test_a_swarm_narrows_the_networks_units_to_fit_stripes():
     X = np.random.default_rng(0).random((1200, 1))
-    train, test = classic.halves(Sample(X, (X[:, 0] * 12).astype(np.int64) % 2, 2, np.array([0])))
+    train, test = classic.halves(
+        Instances(X, (X[:, 0] * 12).astype(np.int64) % 2, 2, np.array([0]))
+    )
     plain, tuned = (
         np.mean(classic.predict(classic.fit("rbf-network", train, optimizer=o), test.X) == test.y)
         for o in ("none", "pso")
@@ -170,8 +174,8 @@ def test_a_drawn_sum_is_unbiased():
 
 def test_condensing_merges_copies_and_keeps_a_rare_class_whole():
     X = np.r_[np.zeros(5000), np.arange(1, 5011)][:, None]
-    sample = Sample(X, np.repeat([0, 1, 2], [5000, 5000, 10]), 3, np.array([0]))
-    data = condense(sample, learn_scaler(sample), 500, np.random.default_rng(0))
+    instances = Instances(X, np.repeat([0, 1, 2], [5000, 5000, 10]), 3, np.array([0]))
+    data = condense(instances, learn_scaler(instances), 500, np.random.default_rng(0))
     assert np.bincount(data.y).tolist() == [1, 489, 10]
     assert np.bincount(data.y, data.weights) == pytest.approx([5000, 5000, 10], rel=0.15)
 

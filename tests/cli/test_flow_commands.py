@@ -170,7 +170,7 @@ def test_models_refuse_the_other_kind_of_input_and_calibrate(swarmids, trained, 
 
     swarmids("calibrate", tmp_path / "m", csv, "--false-alarms", "0.2", "--out", tmp_path / "c")
     model = model_file.load(tmp_path / "c")
-    assert model.judge(table.filter(label="normal")).flagged.mean() == 0.2
+    assert model.predict(table.filter(label="normal")).flagged.mean() == 0.2
     assert "test" not in model.card
 
 
@@ -187,7 +187,7 @@ def test_calibration_keeps_to_its_rate_and_names_whom_it_cannot_quiet(swarmids, 
     assert summary["screening"]["hosts"][0]["host"] == SCANNER
     assert "from attacks: 10.0.0.66" in done.stderr
     before, after = (
-        each.judge(featured(polling)).flagged.mean()
+        each.predict(featured(polling)).flagged.mean()
         for each in (lowered, model_file.load(tmp_path / "c"))
     )
     assert after <= 0.055 < before

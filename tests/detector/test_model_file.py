@@ -121,7 +121,7 @@ def test_a_fuzzed_model_is_refused_or_runs(classifier, tmp_path):
             changed = npy(mutated_array(np.load(io.BytesIO(members[name])), rng))
         reseal(path, members | {name: changed})
         try:
-            assert len(model_file.load(path).judge(X).score) == 20
+            assert len(model_file.load(path).predict(X).score) == 20
         except InputError:
             refused += 1
     assert 0 < refused < FUZZ_ROUNDS

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import mutual_info_score
 
 from swarmids import SwarmSelector, load_dataset
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.selection import validation
 from swarmids.selection.fitness import class_weights
 from swarmids.selection.relevance import mutual_information
@@ -18,7 +18,7 @@ FEATURES = st.integers(1, 3000)
 
 
 def sample_of(X, y, levels=0):
-    return Sample(X.astype(float), y.astype(np.int64), y.max() + 1, np.full(X.shape[1], levels))
+    return Instances(X.astype(float), y.astype(np.int64), y.max() + 1, np.full(X.shape[1], levels))
 
 
 @given(st.integers(40, 60), FEATURES, st.floats(0, 1))

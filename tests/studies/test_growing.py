@@ -19,9 +19,9 @@ def run(study_file, tmp_path, monkeypatch):
     """Run a study in this process, and count its searches."""
     searches, select = [], tasks.select_features
 
-    def counted(sample, plan, *rest, **options):
+    def counted(data, plan, *rest, **options):
         searches.extend([plan] * ("weights" in options))  # the warm-up gives none
-        return select(sample, plan, *rest, **options)
+        return select(data, plan, *rest, **options)
 
     monkeypatch.setattr(tasks, "select_features", counted)
     monkeypatch.setattr("swarmids.studies.reporting._write_blocks", lambda *given: None)

@@ -8,7 +8,7 @@ from types import ModuleType
 import numpy as np
 import pytest
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.studies.own_code import ScikitClassifier, check_code
 from swarmids.support.code_digests import source_digest
 from swarmids.support.errors import InputError
@@ -129,8 +129,8 @@ def test_a_notebooks_code_is_told_apart_without_a_file(monkeypatch):
 def test_a_classifier_bears_gaps_new_categories_and_a_class_without_records(name):
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.normal(size=200), rng.integers(3, size=200)])
-    sample = Sample(X, 2 * (X[:, 0] > 0), 3, np.array([0, 4]))
-    model = ScikitClassifier(f"sklearn.{name}").fit(sample, 0, 1)
+    data = Instances(X, 2 * (X[:, 0] > 0), 3, np.array([0, 4]))
+    model = ScikitClassifier(f"sklearn.{name}").fit(data, 0, 1)
     found = model.probabilities(np.array([[-2, 3], [np.finfo(np.float32).max, 0], [np.nan] * 2]))
     assert found.argmax(axis=1)[:2].tolist() == [0, 2] and np.allclose(found.sum(axis=1), 1)
 

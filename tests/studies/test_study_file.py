@@ -3,7 +3,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.registry import fit_classifier
 from swarmids.cli.study import Name
 from swarmids.search.optimizers.bees import BeeColony
@@ -148,8 +148,8 @@ def test_in_full_one_bee_colony_runs_the_papers_500_cycles(label, monkeypatch):
     monkeypatch.setattr(BeeColony, "move", lambda self: colonies.append(self) or move(self))
     name, settings = read_study("mabc-epso", full=True).study.classifier_of(label)
     X = np.random.default_rng(0).random((30, 2))
-    sample = Sample(X, (X[:, 0] > 0.5).astype(np.int64), 2, np.zeros(2, np.int64))
-    fit_classifier(name, sample, 0, 1, settings)
+    instances = Instances(X, (X[:, 0] > 0.5).astype(np.int64), 2, np.zeros(2, np.int64))
+    fit_classifier(name, instances, 0, 1, settings)
     assert len(colonies) == 2 * 500  # the employed bees' moves, and the onlookers'
     assert all(colony is colonies[0] for colony in colonies)
     assert (colonies[0].population, colonies[0].limit) == (40, 5)

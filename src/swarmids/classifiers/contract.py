@@ -2,7 +2,7 @@
 
 A classifier is a module named in `registry.py`. It has
 
-- `fit(sample, seed, jobs, *, setting=default, ...) -> Model`,
+- `fit(data, seed, jobs, *, setting=default, ...) -> Model`,
 - `RANGES`, the bounds of its numeric settings, which are checked before any slow work,
 - if it can score subsets, a class `Wrapper`, and
 - if it scores its own training records fairly, `fit_out_of_bag`, as the forest has. It is told how
@@ -19,7 +19,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Sample:
+class Instances:
     """Encoded records. A class may have no record in them."""
 
     X: np.ndarray  # float64, row-major; finite, or NaN where missing; categories as codes
@@ -27,10 +27,10 @@ class Sample:
     n_classes: int
     levels: np.ndarray  # int64 per column: how many categories it has, or 0 for a number
 
-    def rows(self, index: np.ndarray) -> "Sample":
+    def rows(self, index: np.ndarray) -> "Instances":
         return replace(self, X=self.X[index], y=self.y[index])
 
-    def columns(self, index: np.ndarray) -> "Sample":
+    def columns(self, index: np.ndarray) -> "Instances":
         return replace(self, X=self.X.take(index, axis=1), levels=self.levels[index])
 
 
@@ -63,7 +63,7 @@ class HeldOut(NamedTuple):
 class Wrapper(Protocol):
     """A classifier prepared once for one split, to be fitted on many subsets of its columns."""
 
-    def __init__(self, train: Sample, valid: np.ndarray, jobs: int = 1) -> None: ...
+    def __init__(self, train: Instances, valid: np.ndarray, jobs: int = 1) -> None: ...
 
     def predict(self, columns: np.ndarray) -> np.ndarray:
         """Fit on these columns (sorted int64 positions) and give each validation row's class.

@@ -6,7 +6,7 @@ These are scikit-learn's GaussianNB and CategoricalNB in one model, which it lac
 import numpy as np
 from numba import njit
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.additive import ABSENT, AdditiveModel, Columns, likeliest
 from swarmids.classifiers.parts.scaling import Scaler, learn_scaler
 
@@ -15,14 +15,14 @@ RANGES = {"var_smoothing": (1e-12, 1e6)}
 
 
 def fit(
-    sample: Sample,
+    data: Instances,
     seed: int,
     jobs: int,
     *,
     var_smoothing: float = VAR_SMOOTHING,
     scaling: str = "log",
 ) -> AdditiveModel:
-    tally = _Tally(sample, learn_scaler(sample, scaling))
+    tally = _Tally(data, learn_scaler(data, scaling))
     weights = tally.weights(np.arange(len(tally.sources)), var_smoothing)
     return AdditiveModel(tally.scaler, tally.slots, *weights)
 
@@ -30,7 +30,7 @@ def fit(
 class Wrapper:
     """What is learnt of a column does not depend on the others, so it is learnt once."""
 
-    def __init__(self, train: Sample, valid: np.ndarray, jobs: int = 1) -> None:
+    def __init__(self, train: Instances, valid: np.ndarray, jobs: int = 1) -> None:
         self.tally = _Tally(train, learn_scaler(train))
         self.valid = self.tally.scaler.by_column(valid)
 
@@ -42,21 +42,21 @@ class Wrapper:
 class _Tally:
     """For each class and term: a number's mean and variance, or a category's log likelihood."""
 
-    def __init__(self, sample: Sample, scaler: Scaler) -> None:
-        self.scaler, self.slots = scaler, sample.levels
+    def __init__(self, data: Instances, scaler: Scaler) -> None:
+        self.scaler, self.slots = scaler, data.levels
         self.sources = np.arange(len(self.slots)).repeat(np.maximum(self.slots, 1))
-        self.sizes = np.bincount(sample.y, minlength=sample.n_classes)
-        sums, squares = np.zeros((2, sample.n_classes, len(self.slots)))
-        counts = np.zeros((sample.n_classes, len(self.sources)))
+        self.sizes = np.bincount(data.y, minlength=data.n_classes)
+        sums, squares = np.zeros((2, data.n_classes, len(self.slots)))
+        counts = np.zeros((data.n_classes, len(self.sources)))
         text = np.flatnonzero(self.slots)
         starts = np.searchsorted(self.sources, text)
-        for rows in scaler.blocks(len(sample.y)):
-            scaled, y = scaler.compact(sample.X[rows]), sample.y[rows].astype(np.int64)
+        for rows in scaler.blocks(len(data.y)):
+            scaled, y = scaler.compact(data.X[rows]), data.y[rows].astype(np.int64)
             _add_up(scaled, y, text, starts, sums, squares, counts)
         sizes = np.maximum(self.sizes, 1)[:, None]
         self.means = (sums / sizes)[:, self.sources]
         self.variances = np.maximum((squares / sizes)[:, self.sources] - self.means**2, 0)
-        overall = squares.sum(axis=0) / len(sample.y) - (sums.sum(axis=0) / len(sample.y)) ** 2
+        overall = squares.sum(axis=0) / len(data.y) - (sums.sum(axis=0) / len(data.y)) ** 2
         self.overall = overall[self.sources]
         known = np.array([np.bincount(self.sources, row + 1) for row in counts])
         self.log_likelihoods = np.log((counts + 1) / known[:, self.sources])

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.centres import class_centres, squared_distances
 from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.parts.scored import (
@@ -55,7 +55,7 @@ class RbfNetworkModel(ScoredModel):
 
 
 def fit(
-    sample: Sample,
+    instances: Instances,
     seed: int,
     jobs: int,
     *,
@@ -68,8 +68,8 @@ def fit(
     tuner = Tuner(optimizer, evaluations, optimizer_settings, seed)
     rng = np.random.default_rng(seed)
     with one_blas_thread():
-        scaler = learn_scaler(sample, scaling, impute=True)
-        data = condense(sample, scaler, MOST_ROWS, rng)
+        scaler = learn_scaler(instances, scaling, impute=True)
+        data = condense(instances, scaler, MOST_ROWS, rng)
         centres = class_centres(data, np.full(data.n_classes, units), rng)[0]
         shape = START * [data.X.var(axis=0).sum() or 1, 1]
         if not tuner.is_off:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, get_type_hints
 
-from swarmids.classifiers.contract import Model, Sample, Wrapper
+from swarmids.classifiers.contract import Instances, Model, Wrapper
 from swarmids.classifiers.parts.tuning import Tuner
 from swarmids.support.errors import InputError
 from swarmids.support.settings import check_range, check_settings, defaults_of, unknown_name
@@ -72,10 +72,10 @@ def check_classifier(name: str, settings: Mapping[str, Any]) -> None:
 
 
 def fit_classifier(
-    name: str, sample: Sample, seed: int, jobs: int, settings: Mapping[str, Any]
+    name: str, data: Instances, seed: int, jobs: int, settings: Mapping[str, Any]
 ) -> Model:
     check_classifier(name, settings)
-    return classifier_module(name).fit(sample, seed, jobs, **settings)
+    return classifier_module(name).fit(data, seed, jobs, **settings)
 
 
 def model_class(name: str) -> type[Model]:

@@ -49,7 +49,7 @@ def select(
     records = read_dataset(data, options, timezone=o.parse_timezone(timezone)).train
     encoded, names = encode_records(records), records.X.columns
     selection = select_features(
-        encoded.sample, plan, seed, thread_count(jobs),
+        encoded.data, plan, seed, thread_count(jobs),
         weights=records.weights, names=names, classes=encoded.classes,
     )  # fmt: skip
     features = list(compress(names, selection.support))

@@ -27,7 +27,7 @@ _MILLION = 1_000_000
 
 def evaluate(model: DetectorModel, batches: Iterable[Records], jobs: int = 1) -> dict[str, Any]:
     """The figures of `swarmids evaluate`. Only counts are kept, so the records may be a stream."""
-    return figures(model, ((records, model.judge(records.X, jobs)) for records in batches))
+    return figures(model, ((records, model.predict(records.X, jobs)) for records in batches))
 
 
 def evaluate_saved(model: DetectorModel, batches: Iterable[Records], jobs: int) -> dict[str, Any]:

@@ -41,7 +41,7 @@ class Explainer:
         at = profile.positions(model.columns)
         prototypes = profile.prototypes.take(at, axis=1)
         normal = prototypes[~profile.is_attack]
-        scores = model.judge_encoded(normal).score
+        scores = model.predict_encoded(normal).score
         # Against a prototype that itself comes near to being flagged, nothing would stand out.
         calm = scores <= np.median(scores)
         points = Space.of(prototypes, levels_of(model.columns)).points(normal).astype(float)
@@ -105,7 +105,7 @@ class Explainer:
         return (odds[:, 0] - usual) + (own - odds[:, 1]) + rising
 
     def _log_odds(self, X: np.ndarray) -> np.ndarray:
-        shares = self.model.judge_encoded(X).probabilities.astype(np.float64)
+        shares = self.model.predict_encoded(X).probabilities.astype(np.float64)
         return np.log((shares[:, 1:].sum(axis=1) + 1e-3) / (shares[:, 0] + 1e-3))
 
 

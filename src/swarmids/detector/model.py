@@ -71,11 +71,11 @@ class DetectorModel:
         own = X.take(positions(self.fitted_columns, columns), axis=1)
         return belief(self.fitted.probabilities(own), self.fitted_threshold) if len(X) else X[:, 0]
 
-    def judge(self, table: pl.DataFrame, jobs: int = 1) -> Verdicts:
+    def predict(self, table: pl.DataFrame, jobs: int = 1) -> Verdicts:
         """The verdicts on a table that has the model's columns, among any others."""
-        return self.judge_encoded(encode(table, self.columns), jobs)
+        return self.predict_encoded(encode(table, self.columns), jobs)
 
-    def judge_encoded(self, X: np.ndarray, jobs: int = 1) -> Verdicts:
+    def predict_encoded(self, X: np.ndarray, jobs: int = 1) -> Verdicts:
         probabilities = np.empty((0, len(self.classes)))
         if len(X):
             probabilities = self.fitted.probabilities(self.fitted_part(X), jobs)

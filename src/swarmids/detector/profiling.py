@@ -27,18 +27,18 @@ def with_profile(
     model: DetectorModel, encoded: Encoded, seed: int, kinds: np.ndarray | None = None
 ) -> DetectorModel:
     """`kinds` numbers each record's attack type, where that is finer than its class."""
-    sample, rng, chosen = encoded.sample, np.random.default_rng(seed), set(model.columns)
+    data, rng, chosen = encoded.data, np.random.default_rng(seed), set(model.columns)
     kept = [
         i
         for i, column in enumerate(encoded.columns)
         if column in chosen
-        or (len(encoded.columns) <= MOST_COLUMNS and sample.levels[i] <= MOST_CATEGORIES)
+        or (len(encoded.columns) <= MOST_COLUMNS and data.levels[i] <= MOST_CATEGORIES)
     ]
     columns = tuple(encoded.columns[i] for i in kept)
     levels = levels_of(columns)
 
     def take(rows: np.ndarray) -> np.ndarray:
-        return sample.X[np.ix_(rows, np.array(kept))]
+        return data.X[np.ix_(rows, np.array(kept))]
 
     def side(rows: np.ndarray) -> np.ndarray:
         even = rows[even_rows(len(rows), len(kept))]
@@ -47,17 +47,17 @@ def with_profile(
         weights = encoded.weights[rows]
         return take(rng.choice(rows, len(even), p=weights / weights.sum()))
 
-    normal, attacks = side(np.flatnonzero(sample.y == 0)), side(np.flatnonzero(sample.y > 0))
+    normal, attacks = side(np.flatnonzero(data.y == 0)), side(np.flatnonzero(data.y > 0))
     space = Space.of(np.vstack([_thinned(normal, 2000), _thinned(attacks, 2000)]), levels)
     edges = np.array([_edges(normal[:, i], attacks[:, i], n) for i, n in enumerate(levels)])
     prototypes, is_attack = [], []
     with one_blas_thread():
-        for rows, count in _strata(sample.X, sample.y, sample.y if kinds is None else kinds):
+        for rows, count in _strata(data.X, data.y, data.y if kinds is None else kinds):
             members = take(_thinned(rows, count * ROWS_PER_CLUSTER))
             for cluster in _clusters(members, space, count, rng):
                 if len(np.unique(np.nan_to_num(cluster), axis=0)) >= FEWEST_MEMBERS:
                     prototypes.append(_mean(cluster, levels))
-                    is_attack.append(sample.y[rows[0]] > 0)
+                    is_attack.append(data.y[rows[0]] > 0)
     groups = [attacks[rows] for rows in _alike(binned(attacks, columns, edges))]
     profile = Profile(
         columns,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from swarmids.classifiers.contract import HeldOut, Model, Sample
+from swarmids.classifiers.contract import HeldOut, Instances, Model
 from swarmids.classifiers.registry import check_classifier, classifier_module, fit_classifier
 from swarmids.detector.model import DetectorModel, attack_score
 from swarmids.detector.threshold import ENOUGH_ALARMS, Threshold, choose_threshold
@@ -47,14 +47,14 @@ class Recipe:
         if self.false_alarms is not None:
             check_range("The false-alarm rate", self.false_alarms, 1e-9, 0.999)
 
-    def fit(self, sample: Sample, jobs: int) -> Model:
-        return fit_classifier(self.classifier, sample, self.seed, jobs, self.classifier_settings)
+    def fit(self, instances: Instances, jobs: int) -> Model:
+        return fit_classifier(self.classifier, instances, self.seed, jobs, self.classifier_settings)
 
 
 class Encoded(NamedTuple):
     """Training records as numbers, with the names that the numbers stand for."""
 
-    sample: Sample
+    data: Instances
     columns: tuple[Column, ...]
     classes: tuple[str, ...]  # the normal class, if there is one, comes first
     simulated: int = 0  # as in `Records`
@@ -71,7 +71,7 @@ class Encoded(NamedTuple):
             return self
         rows = np.arange(len(self.copies)).repeat(self.copies)
         weights = (self.weights / self.copies)[rows]
-        return self._replace(sample=self.sample.rows(rows), weights=weights, copies=None)
+        return self._replace(data=self.data.rows(rows), weights=weights, copies=None)
 
 
 class Trained(NamedTuple):
@@ -133,27 +133,27 @@ def encode_records(records: Records) -> Encoded:
         )
     columns = learn_columns(records.X)
     codes = y.cast(pl.Enum(classes)).to_physical().to_numpy().astype(np.int64)
-    sample = Sample(encode(records.X, columns), codes, len(classes), levels_of(columns))
+    instances = Instances(encode(records.X, columns), codes, len(classes), levels_of(columns))
     weights = records.weights
     if weights is not None:
         weights = np.append(weights, np.ones(records.simulated))
-    return Encoded(sample, columns, classes, records.simulated, weights)
+    return Encoded(instances, columns, classes, records.simulated, weights)
 
 
 def train_encoded(encoded: Encoded, recipe: Recipe, selection: Selection | None = None) -> Trained:
     recipe.check()
-    sample = encoded.sample
+    instances = encoded.data
     # Whoever names an optimizer, a fitness or costs, or brings a selection, wants just that subset.
     is_usual = recipe.search.fitness is None and recipe.search.feature_costs is None
     widens = selection is None and recipe.search.optimizer == "auto" and is_usual
     selection = selection or select_features(
-        sample, recipe.search, recipe.seed, recipe.jobs, weights=encoded.weights,
+        instances, recipe.search, recipe.seed, recipe.jobs, weights=encoded.weights,
         copies=encoded.copies, names=encoded.names, classes=encoded.classes,
     )  # fmt: skip
     support = selection.support
     if widens:
         fit = partial(recipe.fit, jobs=1)  # the trials run side by side
-        support = with_stand_ins(sample, selection, recipe.search, fit, recipe.seed, recipe.jobs)
+        support = with_stand_ins(instances, selection, recipe.search, fit, recipe.seed, recipe.jobs)
     chosen = np.flatnonzero(support)
     fitted, threshold = _fit(encoded.repeated(), chosen, recipe)
     if threshold.value is None and recipe.false_alarms is not None:
@@ -173,17 +173,17 @@ def train_encoded(encoded: Encoded, recipe: Recipe, selection: Selection | None 
 
 def _fit(encoded: Encoded, chosen: np.ndarray, recipe: Recipe) -> tuple[Model, Threshold]:
     """The classifier on the chosen columns, and a threshold from records that it did not see."""
-    sample, weights = encoded.sample, encoded.weights
-    narrow = sample if len(chosen) == len(sample.levels) else sample.columns(chosen)
-    groups = identical_groups(sample.X)
+    instances, weights = encoded.data, encoded.weights
+    narrow = instances if len(chosen) == len(instances.levels) else instances.columns(chosen)
+    groups = identical_groups(instances.X)
     fit = partial(recipe.fit, jobs=recipe.jobs)
 
     def calibrate(held: HeldOut) -> Threshold:
         if recipe.false_alarms is None:
             return Threshold(None, "the false-alarm threshold is off")
-        real = held.rows < len(sample.y) - encoded.simulated
+        real = held.rows < len(instances.y) - encoded.simulated
         held = HeldOut(held.rows[real], held.probabilities[real])
-        score, normal = attack_score(held.probabilities), sample.y[held.rows] == 0
+        score, normal = attack_score(held.probabilities), instances.y[held.rows] == 0
         distinct = np.count_nonzero(np.bincount(groups[held.rows[normal]]))
         return choose_threshold(
             score[normal],
@@ -201,9 +201,9 @@ def _fit(encoded: Encoded, chosen: np.ndarray, recipe: Recipe) -> tuple[Model, T
         )
         return fitted, calibrate(held)
 
-    kept, rows = holdout(sample.y, groups, CALIBRATION_SHARE, recipe.seed)
+    kept, rows = holdout(instances.y, groups, CALIBRATION_SHARE, recipe.seed)
     if recipe.false_alarms is None or not len(rows):
-        return fit(narrow), calibrate(HeldOut(rows[:0], np.empty((0, sample.n_classes))))
+        return fit(narrow), calibrate(HeldOut(rows[:0], np.empty((0, instances.n_classes))))
     fitted = fit(narrow.rows(kept))
     threshold = calibrate(HeldOut(rows, fitted.probabilities(narrow.X[rows], recipe.jobs)))
     # Without a threshold there is nothing to hold records back for.

@@ -32,7 +32,7 @@ def verdict_tables(
 
 def verdict_table(model: DetectorModel, batch: pl.DataFrame, done: int, jobs: int) -> pl.DataFrame:
     """The table of one batch, which has `done` records before it."""
-    verdicts = model.judge(batch, jobs)
+    verdicts = model.predict(batch, jobs)
     columns = (
         np.arange(done + 1, done + len(batch) + 1),
         _names([NORMAL, ATTACK, NO_VERDICT]).gather(verdicts.flagged.astype(np.uint32)),

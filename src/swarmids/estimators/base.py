@@ -24,8 +24,8 @@ class RegisteredClassifier(ClassifierMixin, TableEstimator):
         seed = seed_from(settings.pop("random_state", 0))
         jobs = thread_count(settings.pop("n_jobs", None))
         check_classifier(self.name, settings)
-        sample, self.classes_ = self._learn_sample(X, y)
-        self.model_ = fit_classifier(self.name, sample, seed, jobs, settings)
+        data, self.classes_ = self._learn_instances(X, y)
+        self.model_ = fit_classifier(self.name, data, seed, jobs, settings)
         return self
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -8,7 +8,7 @@ from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from swarmids.classifiers.clustering import find_centres, nearest
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.scaling import MEDIAN, learn_scaler
 from swarmids.classifiers.parts.tuning import Tuner
 from swarmids.estimators.inputs import TableEstimator, seed_from
@@ -74,7 +74,7 @@ class SwarmClustering(ClusterMixin, TableEstimator):
                 f"n_samples={len(matrix)} is too few for n_clusters={self.n_clusters}. "
                 "Ask for fewer clusters."
             )
-        unlabelled = Sample(matrix, np.zeros(len(matrix), np.int64), 1, levels_of(self.columns_))
+        unlabelled = Instances(matrix, np.zeros(len(matrix), np.int64), 1, levels_of(self.columns_))
         self._scaler = learn_scaler(unlabelled, "minmax")
         points = self._points(matrix)
         self.cluster_centers_ = find_centres(points, self.n_clusters, tuner, refine=self.refine)

@@ -121,28 +121,28 @@ class Detector(ClassifierMixin, TableEstimator):
         """The weights count in the search, the classifier and the false-alarm rate."""
         recipe = self._recipe()
         recipe.check()
-        sample, labels = self._learn_sample(X, y)
+        data, labels = self._learn_instances(X, y)
         marks = read_classes(labels, self.normal, y)
         weights = copies = None
         if sample_weight is not None:
-            rows, weights, copies = read_weights(sample_weight, len(sample.y))
-            sample = sample.rows(rows)
+            rows, weights, copies = read_weights(sample_weight, len(data.y))
+            data = data.rows(rows)
             if weights is not None and copies is not None:
-                labelled = np.array([mark is not None for mark in marks])[sample.y]
+                labelled = np.array([mark is not None for mark in marks])[data.y]
                 weights, copies = weights[labelled], copies[labelled]
-        sample, labels = normal_first(sample, labels, marks)
+        data, labels = normal_first(data, labels, marks)
         has_normal = True in marks
         if not has_normal:
             # Only a threshold tells the normal class from the others.
             rate = recipe.false_alarms
-            if rate and np.bincount(sample.y).max() >= ceil(FEWEST_ALARMS / rate):
+            if rate and np.bincount(data.y).max() >= ceil(FEWEST_ALARMS / rate):
                 raise _no_normal(labels)
             if rate:
                 log.warning("The detector takes the likeliest class: none is evidently normal.")
             recipe = replace(recipe, false_alarms=None)
         binary = len(labels) == 2
         classes = (NORMAL, ATTACK) if binary else (NORMAL, *map(str, labels[1:]))
-        encoded = Encoded(sample, self.columns_, classes, weights=weights, copies=copies)
+        encoded = Encoded(data, self.columns_, classes, weights=weights, copies=copies)
         model = with_profile(train_encoded(encoded, recipe).model, encoded, recipe.seed)
         options = ReadOptions(normal=str(labels[0]), target="binary" if binary else "attack")
         python = {
@@ -213,8 +213,8 @@ class Detector(ClassifierMixin, TableEstimator):
         No two are alike and none has been answered, so there may be fewer than `count`.
         """
         self._check_normal()
-        rows, sample = even_sample(X)
-        columns, matrix = self._encoded(sample, learning.useful_columns(self.model_))
+        rows, data = even_sample(X)
+        columns, matrix = self._encoded(data, learning.useful_columns(self.model_))
         return rows[questions.ask(self.model_, columns, matrix, count).positions]
 
     def adapt(self, X: Any, rows: Any, labels: Any) -> Self:
@@ -225,10 +225,10 @@ class Detector(ClassifierMixin, TableEstimator):
         model, rows, labels = self.model_, positions_in(X, rows), np.asarray(labels, object).ravel()
         if len(rows) != len(labels):
             raise InputError(f"There are {len(rows)} rows and {len(labels)} labels. Give one each.")
-        columns, sample = self._encoded(even_sample(X)[1], learning.useful_columns(model))
-        answered = self._encoded(rows_of(X, rows), columns)[1] if len(rows) else sample[:0]
+        columns, data = self._encoded(even_sample(X)[1], learning.useful_columns(model))
+        answered = self._encoded(rows_of(X, rows), columns)[1] if len(rows) else data[:0]
         answers = answers_from(model, answered, rows, labels.tolist(), rule_of(model))
-        model = learning.adapt(model, columns, sample, answers)
+        model = learning.adapt(model, columns, data, answers)
         learning.tell_contradictions(model, "position", 0)
         adapted = copy(self)._adopt(model, self._labels)
         adapted.contradictions_ = np.array(model.card["adaptation"]["contradictions"], int) - 1
@@ -317,7 +317,7 @@ class Detector(ClassifierMixin, TableEstimator):
 
     def _judge(self, X: Any) -> Verdicts:
         check_is_fitted(self)
-        return self.model_.judge_encoded(self._encoded(X)[1], thread_count(self.n_jobs))
+        return self.model_.predict_encoded(self._encoded(X)[1], thread_count(self.n_jobs))
 
     def _encoded(
         self, X: Any, useful: tuple[Column, ...] = ()

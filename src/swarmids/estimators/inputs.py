@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_array, check_consistent_length, check_rand
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.detector.sampling import even_rows
 from swarmids.support.errors import InputError
 from swarmids.tables.encoding import LARGEST, Column, bounded, encode, learn_columns, levels_of
@@ -44,7 +44,7 @@ class TableEstimator(BaseEstimator):
             self.columns_ = learn_columns(table)
         return encode_by_position(table, self.columns_)
 
-    def _learn_sample(self, X: Any, y: Any) -> tuple[Sample, np.ndarray]:
+    def _learn_instances(self, X: Any, y: Any) -> tuple[Instances, np.ndarray]:
         """Encode labelled training records. Also gives the classes that the codes stand for."""
         if y is None:
             raise ValueError(
@@ -53,7 +53,7 @@ class TableEstimator(BaseEstimator):
         matrix = self._learn_matrix(X)
         classes, codes = encode_labels(y)
         check_consistent_length(matrix, codes)
-        return Sample(matrix, codes, len(classes), levels_of(self.columns_)), classes
+        return Instances(matrix, codes, len(classes), levels_of(self.columns_)), classes
 
     def _matrix(self, X: Any) -> np.ndarray:
         """Encode new records as the training records were."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 from swarmids.tables.labels import LabelRule, label_key
@@ -27,19 +27,19 @@ def read_classes(labels: np.ndarray, normal: Any, y: Any) -> list[bool | None]:
 
 
 def normal_first(
-    sample: Sample, labels: np.ndarray, marks: list[bool | None]
-) -> tuple[Sample, np.ndarray]:
+    data: Instances, labels: np.ndarray, marks: list[bool | None]
+) -> tuple[Instances, np.ndarray]:
     """The labelled records and their classes, with all normal labels as one class, the first."""
     normal = [i for i, mark in enumerate(marks) if mark]
-    commonest = sorted(normal, key=np.bincount(sample.y).__getitem__)[-1:]
+    commonest = sorted(normal, key=np.bincount(data.y).__getitem__)[-1:]
     order = commonest + [i for i, mark in enumerate(marks) if mark is False]
     if len(order) < 2:
         raise InputError("y holds one class only. A detector needs normal records and attacks.")
     codes = np.full(len(labels), -1)
     codes[normal], codes[order] = 0, np.arange(len(order))
-    sample = replace(sample, y=codes[sample.y], n_classes=len(order))
-    tell_unlabelled(kept := sample.y >= 0)
-    return sample if kept.all() else sample.rows(np.flatnonzero(kept)), labels[order]
+    data = replace(data, y=codes[data.y], n_classes=len(order))
+    tell_unlabelled(kept := data.y >= 0)
+    return data if kept.all() else data.rows(np.flatnonzero(kept)), labels[order]
 
 
 def tell_unlabelled(labelled: np.ndarray) -> None:

@@ -57,7 +57,7 @@ class SubsetProblem(Problem):
         session = ExitStack()
         self._objective = session.enter_context(trial.objective())
         weakref.finalize(self, session.close)
-        self._features, self.n_features = trial.features, len(trial.sample.levels)
+        self._features, self.n_features = trial.features, len(trial.data.levels)
         is_usual = type(trial.judge) is WrapperJudge and not trial.own_fitness
         self._worst = 1.0 if is_usual else UNFIT
         self._known: dict[bytes, np.ndarray] = {}

@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from swarmids.estimators.inputs import TableEstimator, seed_from
-from swarmids.estimators.validation import regression_sample, splits_for
+from swarmids.estimators.validation import regression_instances, splits_for
 from swarmids.estimators.weights import read_weights
 from swarmids.selection.fitness import Judge
 from swarmids.selection.judges import EstimatorJudge, ScoredWrapperJudge, named_estimator
@@ -136,17 +136,17 @@ class SwarmSelector(SelectorMixin, TableEstimator):
     def _trial(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Trial:
         estimator = self._estimator()
         if regression := not isinstance(estimator, str) and is_regressor(estimator):
-            sample, target = regression_sample(self._learn_matrix(X), y, levels_of(self.columns_))
+            data, target = regression_instances(self._learn_matrix(X), y, levels_of(self.columns_))
             classes = np.arange(0)
         else:
-            sample, classes = self._learn_sample(X, y)
-            target = classes[sample.y]
+            data, classes = self._learn_instances(X, y)
+            target = classes[data.y]
         X, seed, plan = _indexable(X), seed_from(self.random_state), self._plan()
         plan.check()
         rows, weights, copies = read_weights(sample_weight, len(target))
-        splits = splits_for(self.cv, X, sample, target, groups, rows, seed, regression=regression)
+        splits = splits_for(self.cv, X, data, target, groups, rows, seed, regression=regression)
         if len(rows) < len(target):
-            X, sample, target = take_rows(X, rows), sample.rows(rows), target[rows]
+            X, data, target = take_rows(X, rows), data.rows(rows), target[rows]
         scorer = self._scorer("r2" if regression else None)
         judge: Judge | None = None
         jobs, names = thread_count(self.n_jobs), [column.name for column in self.columns_]
@@ -154,9 +154,9 @@ class SwarmSelector(SelectorMixin, TableEstimator):
             given = None if weights is None else np.asarray(sample_weight, np.float64)[rows]
             judge = EstimatorJudge(estimator, scorer, X, target, seed, self.n_jobs, given)
         elif scorer:
-            judge = ScoredWrapperJudge(estimator, jobs, scorer, sample, classes)
+            judge = ScoredWrapperJudge(estimator, jobs, scorer, data, classes)
         labels = classes.tolist()
-        return Trial(sample, plan, seed, jobs, weights, copies, names, labels, splits, judge)
+        return Trial(data, plan, seed, jobs, weights, copies, names, labels, splits, judge)
 
     def _plan(self) -> SearchPlan:
         together = () if self.together is None else self.together

@@ -8,7 +8,7 @@ from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import column_or_1d
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.selection.validation import draw_splits
 from swarmids.support.errors import InputError
 from swarmids.tables.splits import Split
@@ -16,7 +16,9 @@ from swarmids.tables.splits import Split
 STRATA = 10
 
 
-def regression_sample(matrix: np.ndarray, y: Any, levels: np.ndarray) -> tuple[Sample, np.ndarray]:
+def regression_instances(
+    matrix: np.ndarray, y: Any, levels: np.ndarray
+) -> tuple[Instances, np.ndarray]:
     """The records and the target, whose deciles serve as classes to split and rank by."""
     if y is None:
         raise ValueError("SwarmSelector requires y to be passed, but the target y is None")
@@ -27,13 +29,13 @@ def regression_sample(matrix: np.ndarray, y: Any, levels: np.ndarray) -> tuple[S
     # A value that lies on an edge gets a stratum of its own: it may be most of the target.
     places = edges.searchsorted(target, "left") + edges.searchsorted(target, "right")
     strata, codes = np.unique(places, return_inverse=True)
-    return Sample(matrix, codes, len(strata), levels), target
+    return Instances(matrix, codes, len(strata), levels), target
 
 
 def splits_for(
     cv: Any,
     X: Any,
-    sample: Sample,
+    data: Instances,
     target: np.ndarray,
     groups: Any,
     kept: np.ndarray,
@@ -49,7 +51,7 @@ def splits_for(
         if groups is None:
             return None
         codes = np.unique(groups[kept].astype(str), return_inverse=True)[1]
-        return draw_splits(sample if len(kept) == len(target) else sample.rows(kept), seed, codes)
+        return draw_splits(data if len(kept) == len(target) else data.rows(kept), seed, codes)
     if groups is not None and isinstance(cv, Integral):
         cv = GroupKFold(cv) if regression else StratifiedGroupKFold(cv)
     place = np.full(len(target), -1)

@@ -103,7 +103,7 @@ def _recall(model: DetectorModel) -> Chart:
 
 def _curves(outcome: Outcome, jobs: int) -> list[Block]:
     is_attack = (outcome.test.labels["attack"] != NORMAL).to_numpy()
-    score = outcome.model.judge(outcome.test.X, jobs).score
+    score = outcome.model.predict(outcome.test.X, jobs).score
     found = roc_curve(is_attack, score, outcome.test.weights)
     if found is None:
         return []

@@ -18,7 +18,7 @@ from swarmids.support.user_code import load
 
 
 def checkpoint_of(trial: Trial, optimizer: Optimizer | SearchFunction) -> Checkpoint | None:
-    plan, sample = trial.plan, trial.sample
+    plan, instances = trial.plan, trial.data
     if plan.checkpoint is None:
         return None
     settings = replace(plan, checkpoint=None, feature_costs=None).described()
@@ -27,7 +27,7 @@ def checkpoint_of(trial: Trial, optimizer: Optimizer | SearchFunction) -> Checkp
     # No score depends on the variables that an optimizer reads, as it does on a fitness's.
     searcher = live_digest((code, getattr(optimizer, "search", None)), variables=False)
     scorer = live_digest((settings, trial.own_fitness, list(trial.classes), trial.judge.identity()))
-    arrays = [sample.X, sample.y, sample.levels, trial.prices]
+    arrays = [instances.X, instances.y, instances.levels, trial.prices]
     arrays += [rows for split in trial.splits for rows in split]
     arrays += [] if trial.weights is None else [trial.weights]
     shapes = [array.shape for array in arrays]

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample, Wrapper
+from swarmids.classifiers.contract import Instances, Wrapper
 from swarmids.classifiers.registry import wrapper_class
 from swarmids.support.threads import Mapper, workers
 from swarmids.tables.splits import Split
@@ -39,7 +39,7 @@ class Judge(Protocol):
     def identity(self) -> object:
         """What a checkpoint must know of it: names, settings and code."""
 
-    def session(self, sample: Sample, folds: list[Fold]) -> AbstractContextManager[Measure]: ...
+    def session(self, data: Instances, folds: list[Fold]) -> AbstractContextManager[Measure]: ...
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,11 @@ class WrapperJudge:
         return fold.losses(wrapper.predict(columns) != fold.actual)
 
     @contextmanager
-    def session(self, sample: Sample, folds: list[Fold]) -> Iterator[Measure]:
+    def session(self, data: Instances, folds: list[Fold]) -> Iterator[Measure]:
         kind = wrapper_class(self.name)
         with workers(self.jobs) as mapper:
             each = max(self.jobs // len(folds), 1)
-            wrappers = mapper(lambda f: kind(sample.rows(f.train), sample.X[f.valid], each), folds)
+            wrappers = mapper(lambda f: kind(data.rows(f.train), data.X[f.valid], each), folds)
             pairs = list(zip(wrappers, folds, strict=True))
 
             def measure(columns: np.ndarray) -> Losses:
@@ -99,7 +99,7 @@ def fitness(errors: np.ndarray, shares: np.ndarray, error_weight: float) -> np.n
 
 
 def weigh_folds(
-    sample: Sample,
+    data: Instances,
     splits: list[Split],
     features: int,
     error_weight: float,
@@ -109,11 +109,11 @@ def weigh_folds(
         return None if stands_for is None else stands_for[rows]
 
     held = np.concatenate([valid for _, valid in splits])
-    counts = np.bincount(sample.y[held], own(held), sample.n_classes)
+    counts = np.bincount(data.y[held], own(held), data.n_classes)
     weights = class_weights(counts, features, error_weight)
-    attacks = np.arange(sample.n_classes) != counts.argmax()
+    attacks = np.arange(data.n_classes) != counts.argmax()
     return [
-        Fold(train, valid, sample.y[valid], weights, attacks, own(valid)) for train, valid in splits
+        Fold(train, valid, data.y[valid], weights, attacks, own(valid)) for train, valid in splits
     ]
 
 

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
-from swarmids.classifiers.contract import Model, Sample, Wrapper
+from swarmids.classifiers.contract import Instances, Model, Wrapper
 from swarmids.classifiers.registry import fit_classifier
 from swarmids.selection.fitness import Fold, Losses, Measure, WrapperJudge, mean_losses
 from swarmids.selection.tables import narrowed, table_for, take_columns, take_rows
@@ -28,7 +28,7 @@ class ScoredWrapperJudge(WrapperJudge):
     """A built-in wrapper whose error is one less the user's score."""
 
     scorer: Scorer
-    sample: Sample
+    data: Instances
     classes: np.ndarray
 
     def identity(self) -> object:
@@ -47,11 +47,11 @@ class _FittedWrapper(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.judge, self.wrapper, self.fold, self.columns = judge, wrapper, fold, columns
         self.classes_ = judge.classes
-        self.held_out = judge.sample.X[np.ix_(fold.valid, columns)]
+        self.held_out = judge.data.X[np.ix_(fold.valid, columns)]
 
     @cached_property
     def _model(self) -> Model:
-        train = self.judge.sample.columns(self.columns).rows(self.fold.train)
+        train = self.judge.data.columns(self.columns).rows(self.fold.train)
         return fit_classifier(self.judge.name, train, 0, 1, {})
 
     def predict(self, X: np.ndarray) -> np.ndarray:
@@ -79,9 +79,9 @@ class EstimatorJudge:
         return self.estimator, self.scorer, self.target, self.weights
 
     @contextmanager
-    def session(self, sample: Sample, folds: list[Fold]) -> Iterator[Measure]:
+    def session(self, data: Instances, folds: list[Fold]) -> Iterator[Measure]:
         estimator = seeded(self.estimator, self.seed)
-        table, source = table_for(estimator, self.X, sample)
+        table, source = table_for(estimator, self.X, data)
         job = delayed(_fit_and_measure)
         shared = (estimator, self.scorer, table, self.target, self.weights, folds)
         with Parallel(n_jobs=self.n_jobs) as parallel:

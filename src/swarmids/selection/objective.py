@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.registry import WRAPPERS
 from swarmids.search.discrete import SubsetObjective
 from swarmids.selection.features import Features
@@ -27,7 +27,7 @@ from swarmids.tables.splits import Split
 class Trial:
     """All that decides the fitness of a subset."""
 
-    sample: Sample
+    data: Instances
     plan: SearchPlan
     seed: int
     jobs: int
@@ -40,11 +40,11 @@ class Trial:
 
     @cached_property
     def features(self) -> Features:
-        return Features.arrange(len(self.sample.levels), self.plan.together, self.plan.force)
+        return Features.arrange(len(self.data.levels), self.plan.together, self.plan.force)
 
     @cached_property
     def splits(self) -> list[Split]:
-        splits = self.own_splits or draw_splits(self.sample, self.seed)
+        splits = self.own_splits or draw_splits(self.data, self.seed)
         if self.copies is None:
             return splits
         return [(train.repeat(self.copies[train]), valid) for train, valid in splits]
@@ -55,8 +55,8 @@ class Trial:
             return self.own_judge or WrapperJudge(self.plan.wrapper, self.jobs)
         from swarmids.selection.judges import EstimatorJudge, named_estimator
 
-        estimator, sample = named_estimator(self.plan.wrapper, {}), self.sample
-        return EstimatorJudge(estimator, None, sample.X, sample.y, self.seed, self.jobs)
+        estimator, data = named_estimator(self.plan.wrapper, {}), self.data
+        return EstimatorJudge(estimator, None, data.X, data.y, self.seed, self.jobs)
 
     @cached_property
     def own_fitness(self) -> Callable[..., float] | None:
@@ -66,7 +66,7 @@ class Trial:
     @cached_property
     def prices(self) -> np.ndarray:
         """Each feature's cost. Columns that are kept together cost what the dearest does."""
-        given, columns = self.plan.feature_costs, len(self.sample.levels)
+        given, columns = self.plan.feature_costs, len(self.data.levels)
         if given is None:
             return np.ones(self.features.count)
         if hasattr(given, "keys"):
@@ -89,27 +89,27 @@ class Trial:
 
     @contextmanager
     def objective(self) -> Iterator[SubsetObjective]:
-        sample, plan, features = self.sample, self.plan, self.features
+        data, plan, features = self.data, self.plan, self.features
         limits = features.limits(plan.max_features, plan.n_features)
-        if sample.y.min() == sample.y.max():
+        if data.y.min() == data.y.max():
             raise InputError(
                 "The records hold only one class. Selecting features needs two or more."
             )
         prices = self.prices[features.free]
-        start = np.isin(np.arange(len(sample.levels)), plan.start)
-        folds = weigh_folds(sample, self.splits, features.count, plan.error_weight, self.weights)
-        with self.judge.session(sample, by_class(folds) if self.own_fitness else folds) as measure:
+        start = np.isin(np.arange(len(data.levels)), plan.start)
+        folds = weigh_folds(data, self.splits, features.count, plan.error_weight, self.weights)
+        with self.judge.session(data, by_class(folds) if self.own_fitness else folds) as measure:
             yield SubsetObjective(
                 features.count - features.forced,
                 *limits,
                 self._scorer(measure, folds),
-                lambda: features.highest(mutual_information(sample, self.splits[0][0], self.seed)),
+                lambda: features.highest(mutual_information(data, self.splits[0][0], self.seed)),
                 features.highest(start) if start.any() else None,
                 None if plan.feature_costs is None else prices,
             )
 
     def _scorer(self, measure: Measure, folds: list[Fold]) -> Callable[[np.ndarray], np.ndarray]:
-        labels = list(self.classes) or list(range(self.sample.n_classes))
+        labels = list(self.classes) or list(range(self.data.n_classes))
         own = OwnFitness(self.own_fitness, labels, folds) if self.own_fitness else None
 
         def score(masks: np.ndarray) -> np.ndarray:
@@ -131,7 +131,7 @@ class Trial:
     def _in_order(self, costs: Mapping[Any, float]) -> list[float]:
         """Costs by a column's name or position. A column that is not named costs 1."""
         places = {key: i for i, name in enumerate(self.names) for key in (i, name)}
-        ordered = [1.0] * len(self.sample.levels)
+        ordered = [1.0] * len(self.data.levels)
         for key, cost in costs.items():
             if key not in places:
                 raise unknown_name("feature with a cost", key, self.names)

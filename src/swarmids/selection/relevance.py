@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.tables.reading.sample import stratified_sample
 from swarmids.tables.splits import identical_groups
 
@@ -14,27 +14,25 @@ FEWEST_ROWS = 3_000
 BY_CHANCE = 0.01  # how often any of a table's columns of pure noise may pass for relevant
 
 
-def mutual_information(sample: Sample, rows: np.ndarray, seed: int) -> np.ndarray:
+def mutual_information(data: Instances, rows: np.ndarray, seed: int) -> np.ndarray:
     """Between each column and the class on these rows, in nats. Numbers are cut at quantiles."""
-    size = max(CELLS // len(sample.levels), FEWEST_ROWS)
-    sample = sample.rows(rows[stratified_sample(sample.y[rows], size, 50, seed)])
-    found = [
-        _entropy(codes) - _entropy(codes * sample.n_classes + sample.y) for codes in _coded(sample)
-    ]
-    return np.array(found) + _entropy(sample.y)
+    size = max(CELLS // len(data.levels), FEWEST_ROWS)
+    data = data.rows(rows[stratified_sample(data.y[rows], size, 50, seed)])
+    found = [_entropy(codes) - _entropy(codes * data.n_classes + data.y) for codes in _coded(data)]
+    return np.array(found) + _entropy(data.y)
 
 
-def is_relevant(sample: Sample) -> np.ndarray:
+def is_relevant(data: Instances) -> np.ndarray:
     """For each column, whether a G-test finds that it depends on the class."""
     from scipy.special import chdtrc, xlogy
 
     # Copies of a record are no further evidence.
-    sample = sample.rows(np.unique(identical_groups(sample.X), return_index=True)[1])
+    data = data.rows(np.unique(identical_groups(data.X), return_index=True)[1])
     chances = []
-    for codes in _coded(sample):
-        cells = codes * sample.n_classes + sample.y
-        table = np.bincount(cells, minlength=(codes.max() + 1) * sample.n_classes)
-        table = table.reshape(-1, sample.n_classes)
+    for codes in _coded(data):
+        cells = codes * data.n_classes + data.y
+        table = np.bincount(cells, minlength=(codes.max() + 1) * data.n_classes)
+        table = table.reshape(-1, data.n_classes)
         table = table[table.any(axis=1)][:, table.any(axis=0)]
         expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(codes)
         freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
@@ -42,11 +40,11 @@ def is_relevant(sample: Sample) -> np.ndarray:
     return np.array(chances) < BY_CHANCE / len(chances)
 
 
-def _coded(sample: Sample) -> Iterator[np.ndarray]:
+def _coded(data: Instances) -> Iterator[np.ndarray]:
     """Each column as small whole numbers."""
-    bins = int(np.clip(np.sqrt(len(sample.y) / 5), 2, BINS))
-    cuts = np.arange(1, bins) * len(sample.y) // bins
-    for values, levels in zip(sample.X.T.copy(), sample.levels, strict=True):
+    bins = int(np.clip(np.sqrt(len(data.y) / 5), 2, BINS))
+    cuts = np.arange(1, bins) * len(data.y) // bins
+    for values, levels in zip(data.X.T.copy(), data.levels, strict=True):
         if levels:
             codes = np.nan_to_num(values, nan=levels).astype(np.int64)
         else:

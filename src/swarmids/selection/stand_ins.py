@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from swarmids.classifiers.boost.growing import Boosting
-from swarmids.classifiers.contract import Model, Sample
+from swarmids.classifiers.contract import Instances, Model
 from swarmids.classifiers.trees.binning import learn_bins
 from swarmids.selection.relevance import is_relevant
 from swarmids.selection.subsets import SearchPlan, Selection
@@ -25,23 +25,23 @@ TRIAL_RECORDS, TRIAL_CELLS, RARE_RECORDS = 40_000, 2_000_000, 200  # on each sid
 
 
 def with_stand_ins(
-    sample: Sample,
+    data: Instances,
     selection: Selection,
     plan: SearchPlan,
-    fit: Callable[[Sample], Model],
+    fit: Callable[[Instances], Model],
     seed: int,
     jobs: int,
 ) -> np.ndarray:
     """The fittest subset, joined by stand-ins up to half of the columns or the plan's limit."""
-    half = -(-len(sample.levels) // 2)
+    half = -(-len(data.levels) // 2)
     room = min(half, plan.n_features or plan.max_features or half) - int(selection.support.sum())
     if room <= 0:
         return selection.support
-    train, valid = _trial_records(sample, seed)
+    train, valid = _trial_records(data, seed)
     proposals = _proposals(train, selection, room, seed, jobs)
     if not proposals:
         return selection.support
-    truth = valid.y[:, None] == np.arange(sample.n_classes)
+    truth = valid.y[:, None] == np.arange(data.n_classes)
 
     def squared_errors(support: np.ndarray) -> np.ndarray:
         columns = np.flatnonzero(support)
@@ -57,17 +57,17 @@ def with_stand_ins(
     return proposals[_clearly_best(errors)]
 
 
-def _trial_records(sample: Sample, seed: int) -> list[Sample]:
+def _trial_records(data: Instances, seed: int) -> list[Instances]:
     """Another split than the search's, whose validation records favour the fittest subset."""
-    size = min(TRIAL_RECORDS, TRIAL_CELLS // len(sample.levels))
+    size = min(TRIAL_RECORDS, TRIAL_CELLS // len(data.levels))
     return [
-        sample.rows(rows[stratified_sample(sample.y[rows], size, RARE_RECORDS, seed)])
-        for rows in draw_splits(sample, seed + 1)[0]
+        data.rows(rows[stratified_sample(data.y[rows], size, RARE_RECORDS, seed)])
+        for rows in draw_splits(data, seed + 1)[0]
     ]
 
 
 def _proposals(
-    train: Sample, selection: Selection, room: int, seed: int, jobs: int
+    train: Instances, selection: Selection, room: int, seed: int, jobs: int
 ) -> list[np.ndarray]:
     """Distinct subsets that add to the fittest one, with the one to prefer first.
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.search.discrete import search_subsets
 from swarmids.search.registry import build_optimizer
 from swarmids.selection.checkpoints import checkpoint_of
@@ -79,7 +79,7 @@ class Candidate:
 
 
 def select_features(
-    sample: Sample,
+    data: Instances,
     plan: SearchPlan,
     seed: int,
     jobs: int,
@@ -90,7 +90,7 @@ def select_features(
     classes: Sequence[Any] = (),
 ) -> Selection:
     """Search for the fittest columns on the usual splits. `Trial` explains the options."""
-    return search(Trial(sample, plan, seed, jobs, weights, copies, names, classes))
+    return search(Trial(data, plan, seed, jobs, weights, copies, names, classes))
 
 
 def search(trial: Trial) -> Selection:

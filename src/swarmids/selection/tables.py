@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils import get_tags
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.tables.encoding import LARGEST
 
 ENCODERS = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
@@ -28,32 +28,32 @@ def take_rows(table: Any, rows: np.ndarray) -> Any:
     return getattr(table, "iloc", table)[rows]
 
 
-def table_for(estimator: Any, X: Any, sample: Sample) -> tuple[Any, np.ndarray]:
+def table_for(estimator: Any, X: Any, instances: Instances) -> tuple[Any, np.ndarray]:
     """The table, and for each of its columns the one of `X` that it came from.
 
     A classifier that encodes text itself gets `X`. Any other gets an indicator for each value of a
     text column and, unless some step of it takes missing values, the median in their place.
     A frame without text stays a frame, with its names.
     """
-    source = np.arange(len(sample.levels))
+    source = np.arange(len(instances.levels))
     parts = _parts(estimator)
     if any(_encodes(part, X) for part in parts) or any(_takes(part, "string") for part in parts):
         return X, source
     if issparse(X) and get_tags(estimator).input_tags.sparse and np.isfinite(X.data).all():
         return X, source
-    numbers = Numbers(estimator, sample)
-    table = numbers.of(sample.X)
-    if hasattr(X, "columns") and not sample.levels.any():
+    numbers = Numbers(estimator, instances)
+    table = numbers.of(instances.X)
+    if hasattr(X, "columns") and not instances.levels.any():
         return type(X)(dict(zip(X.columns, table.T, strict=True))), source
     return table, source.repeat([rule(np.zeros(1)).shape[1] for rule in numbers.rules])
 
 
 class Numbers:
-    """Turns encoded records into numbers that any estimator takes, by what `sample` holds."""
+    """Turns encoded records into numbers that any estimator takes, by what `instances` holds."""
 
-    def __init__(self, estimator: Any, sample: Sample) -> None:
+    def __init__(self, estimator: Any, instances: Instances) -> None:
         keep_missing = any(_takes(part, "allow_nan") for part in _parts(estimator))
-        columns = zip(sample.X.T, sample.levels, strict=True)
+        columns = zip(instances.X.T, instances.levels, strict=True)
         self.rules = [_rule(values, levels, keep_missing) for values, levels in columns]
 
     def of(self, X: np.ndarray) -> np.ndarray:

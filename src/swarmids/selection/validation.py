@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.tables.reading.sample import occurrence, stratified_sample
 from swarmids.tables.splits import Split, first_seen_order, folds, holdout, identical_groups
 
@@ -16,15 +16,15 @@ SMALL = 2_000  # with fewer distinct records or groups, one split is too noisy
 MOST_COPIES = 8  # of one record, as a multiple of what the median record has
 
 
-def draw_splits(sample: Sample, seed: int, groups: np.ndarray | None = None) -> list[Split]:
+def draw_splits(data: Instances, seed: int, groups: np.ndarray | None = None) -> list[Split]:
     """One stratified 80/20 split, or five folds on small data.
 
     Neither identical records nor the records of one of the user's `groups` sit on both sides.
     """
-    identical = identical_groups(sample.X)
-    rows = _thinned(identical, sample.y)
-    rows = rows[_sampled(identical[rows], sample.y[rows], seed)]
-    y, twins = sample.y[rows], identical[rows]
+    identical = identical_groups(data.X)
+    rows = _thinned(identical, data.y)
+    rows = rows[_sampled(identical[rows], data.y[rows], seed)]
+    y, twins = data.y[rows], identical[rows]
     units = first_seen_order(twins if groups is None else groups[rows])
     drawn = [holdout(y, units, 0.2, seed)] if units.max() + 1 >= SMALL else folds(y, units, 5, seed)
     unseen = [(train, valid[~np.isin(twins[valid], twins[train])]) for train, valid in drawn]

@@ -81,7 +81,7 @@ def _without_certain(
     model: DetectorModel, flows: pl.DataFrame, rate: float, jobs: int
 ) -> pl.DataFrame:
     """The flows with their `score`, less the alarms of hosts that no threshold could quiet."""
-    verdicts = model.judge(flows, jobs)
+    verdicts = model.predict(flows, jobs)
     flows = flows.with_columns(score=verdicts.score, flagged=verdicts.flagged)
     if np.mean(verdicts.score >= 1) <= rate:
         return flows
@@ -101,7 +101,7 @@ def _table_scores(model: DetectorModel, sources: Sequence[str], jobs: int) -> np
     scores: dict[str, dict[bool | None, list[np.ndarray]]] = {}
     for X, marks in stream_marked_tables(sources, model.columns, model.options):
         if len(X):
-            judged = marks.with_columns(score=model.judge(X, jobs).score)
+            judged = marks.with_columns(score=model.predict(X, jobs).score)
             for (file, normal), part in judged.group_by("file", "normal"):
                 scores.setdefault(file, {}).setdefault(normal, []).append(part["score"].to_numpy())
     found = [np.empty(0)]

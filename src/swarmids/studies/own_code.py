@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmids.classifiers.contract import Model, Sample
+from swarmids.classifiers.contract import Instances, Model
 from swarmids.classifiers.registry import OwnClassifier
 from swarmids.search.registry import references_in
 from swarmids.support.code_digests import source_digest
@@ -70,14 +70,14 @@ class ScikitClassifier(OwnClassifier):
 
         named_estimator(str(self), settings)
 
-    def fit(self, sample: Sample, seed: int, jobs: int, /, **settings: Any) -> Model:
+    def fit(self, data: Instances, seed: int, jobs: int, /, **settings: Any) -> Model:
         from swarmids.selection.judges import named_estimator, seeded
         from swarmids.selection.tables import Numbers
 
         estimator = seeded(named_estimator(str(self), settings), seed)
-        numbers = Numbers(estimator, sample)
-        learnt, y = np.unique(sample.y, return_inverse=True)
-        return _Fitted(estimator.fit(numbers.of(sample.X), y), numbers, learnt, sample.n_classes)
+        numbers = Numbers(estimator, data)
+        learnt, y = np.unique(data.y, return_inverse=True)
+        return _Fitted(estimator.fit(numbers.of(data.X), y), numbers, learnt, data.n_classes)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.registry import WRAPPERS, OwnClassifier, fit_classifier
 from swarmids.detector.evaluation import figures
 from swarmids.detector.training import Encoded, Recipe, encode_records, train
@@ -55,15 +55,15 @@ class SearchTask:
     code: dict[str, str] = field(default_factory=dict)  # a digest for each `module:name`
 
     def perform(self, parts: Parts) -> Outcome:
-        sample, seed = parts.encoded.sample, self.partition.seed
+        instances, seed = parts.encoded.data, self.partition.seed
         weights = parts.encoded.weights
         if self.search_rows:
             rows, weights = sampled_rows(parts.train, self.search_rows, RARE_RECORDS, seed, weights)
-            sample = sample.rows(rows)
+            instances = instances.rows(rows)
         if not self.plan.keeps_all:
             _load_wrapper(self.plan.wrapper)
         selection = select_features(
-            sample, self.plan, seed, 1,
+            instances, self.plan, seed, 1,
             weights=weights, names=parts.encoded.names, classes=parts.encoded.classes,
         )  # fmt: skip
         return {"search": _searched(selection, parts), "fits": self.fitted(parts, selection)}
@@ -189,7 +189,7 @@ def _scored(parts: Parts, recipe: Recipe, selection: Selection) -> dict[str, Any
     began = time.perf_counter()
     model, _ = train(parts.train, recipe, parts.encoded, selection)
     fitted = time.perf_counter()
-    verdicts = model.judge(parts.test.X)
+    verdicts = model.predict(parts.test.X)
     judged = time.perf_counter()
     result = figures(model, [(parts.test, verdicts)])
     del result["likeliest"]
@@ -231,6 +231,6 @@ def _load_wrapper(name: str) -> None:
         select_features(_toy(), SearchPlan("random", evaluations=2, wrapper=name), 0, 1)
 
 
-def _toy() -> Sample:
+def _toy() -> Instances:
     X = np.random.default_rng(0).random((40, 2))
-    return Sample(X, (X[:, 0] > 0.5).astype(np.int64), 2, np.zeros(2, np.int64))
+    return Instances(X, (X[:, 0] > 0.5).astype(np.int64), 2, np.zeros(2, np.int64))

@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmids.classifiers.anfis import consequents, premises
 from swarmids.classifiers.anfis.model import AnfisModel
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.scaling import Scaler, learn_scaler
 from swarmids.classifiers.parts.scored import learnt_classes
 from swarmids.classifiers.parts.tuning import Tuner
@@ -22,7 +22,7 @@ LANDMARK_ROWS = 500
 
 
 def fit(
-    sample: Sample,
+    instances: Instances,
     seed: int,
     jobs: int,
     *,
@@ -34,11 +34,11 @@ def fit(
     scaling: str = "rank",
 ) -> AnfisModel:
     tuner = Tuner(optimizer, evaluations, optimizer_settings, seed)
-    _check(n_rules, len(sample.levels), least_squares, tuner)
+    _check(n_rules, len(instances.levels), least_squares, tuner)
     rng = np.random.default_rng(seed)
     with one_blas_thread():
-        scaler = learn_scaler(sample, scaling, text="target")
-        data = condense(sample, scaler, MOST_ROWS, rng)
+        scaler = learn_scaler(instances, scaling, text="target")
+        data = condense(instances, scaler, MOST_ROWS, rng)
         rules = premises.choose(data, n_rules, rng, jobs)
         firing, centres = rules.fire(data.X), rules.centres
         if least_squares or data.n_classes == 1:
@@ -47,7 +47,7 @@ def fit(
                 outputs = consequents.tuned(data, firing, centres, outputs, tuner)
         else:
             outputs = consequents.searched(data, firing, centres, tuner, jobs)
-        landmarks = _landmarks(sample, scaler, centres)
+        landmarks = _landmarks(instances, scaler, centres)
         model = AnfisModel(
             scaler, learnt_classes(data), 1.0, centres, rules.widths, outputs, landmarks
         )
@@ -64,12 +64,12 @@ def _check(rules: int | None, inputs: int, least_squares: bool, tuner: Tuner) ->
         raise InputError("Without least_squares, anfis needs an optimizer other than 'none'.")
 
 
-def _landmarks(sample: Sample, scaler: Scaler, centres: np.ndarray) -> np.ndarray:
+def _landmarks(instances: Instances, scaler: Scaler, centres: np.ndarray) -> np.ndarray:
     """For each centre and column, the middle one of the tenth of the values nearest to it.
 
     The very nearest would often be a rare category, which says little of the rule.
     """
-    raw = sample.X[:: len(sample.X) // LANDMARK_ROWS + 1]
+    raw = instances.X[:: len(instances.X) // LANDMARK_ROWS + 1]
     scaled = np.where(np.isnan(raw), np.inf, scaler.transform(raw))
     columns, few = np.arange(raw.shape[1]), len(raw) // 10
 

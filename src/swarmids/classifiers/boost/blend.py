@@ -13,7 +13,7 @@ import numpy as np
 from swarmids.classifiers.boost import growing
 from swarmids.classifiers.boost.growing import LEARNING_RATE, LEAVES, ROUNDS, Boosting
 from swarmids.classifiers.boost.model import MOST_LOG_ODDS, BoostedTrees
-from swarmids.classifiers.contract import HeldOut, Model, Sample, check_array
+from swarmids.classifiers.contract import HeldOut, Instances, Model, check_array
 from swarmids.classifiers.trees import forest
 from swarmids.classifiers.trees.binning import learn_bins
 from swarmids.classifiers.trees.model import TreeModel, in_blocks
@@ -49,7 +49,7 @@ class BlendModel(Model):
 
 
 def fit(
-    sample: Sample,
+    data: Instances,
     seed: int,
     jobs: int,
     *,
@@ -62,11 +62,11 @@ def fit(
     """The settings are those of `forest` and of `boost`."""
     settings = {"trees": trees, "features_per_split": features_per_split}
     boosting = {"rounds": rounds, "learning_rate": learning_rate, "leaves": leaves}
-    return fit_out_of_bag(sample, identical_groups(sample.X), seed, jobs, settings | boosting)[0]
+    return fit_out_of_bag(data, identical_groups(data.X), seed, jobs, settings | boosting)[0]
 
 
 def fit_out_of_bag(
-    sample: Sample,
+    data: Instances,
     groups: np.ndarray,
     seed: int,
     jobs: int,
@@ -76,11 +76,11 @@ def fit_out_of_bag(
     of_forest, of_boost = (
         {key: settings[key] for key in settings if key in part.RANGES} for part in (forest, growing)
     )
-    bins, binned = learn_bins(sample, jobs)
-    grown, voted = forest.grow_forest(sample, bins, binned, groups, seed, jobs, of_forest)
-    boosting = Boosting(binned, np.minimum(sample.y, 1), seed, **of_boost)
+    bins, binned = learn_bins(data, jobs)
+    grown, voted = forest.grow_forest(data, bins, binned, groups, seed, jobs, of_forest)
+    boosting = Boosting(binned, np.minimum(data.y, 1), seed, **of_boost)
     boosted, (rows, log_odds) = boosting.cross_fit(groups, enough, jobs)
-    attacks = np.bincount(sample.y, minlength=sample.n_classes)[1:] + 1e-9
+    attacks = np.bincount(data.y, minlength=data.n_classes)[1:] + 1e-9
     model = BlendModel(grown, boosted, attacks / attacks.sum())
     rows, in_forest, in_boost = np.intersect1d(voted.rows, rows, True, return_indices=True)
     return model, HeldOut(rows, model.blend(voted.probabilities[in_forest], log_odds[in_boost]))

@@ -7,7 +7,7 @@ import numpy as np
 from swarmids.classifiers.c45.growing import Pruning, grow
 from swarmids.classifiers.c45.model import C45Model
 from swarmids.classifiers.c45.ranking import Ranked, rank
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 
 CONFIDENCE = 0.25
 MIN_LEAF = 2
@@ -15,7 +15,7 @@ RANGES = {"confidence": (1e-9, 0.5), "min_leaf": (1, 10**9)}
 
 
 def fit(
-    sample: Sample,
+    data: Instances,
     seed: int,
     jobs: int,
     *,
@@ -24,14 +24,14 @@ def fit(
     prune: bool = True,
     subtree_raising: bool = True,
 ) -> C45Model:
-    columns = np.arange(len(sample.levels))
-    return _tree(rank(sample, jobs), columns, confidence, min_leaf, prune, subtree_raising)
+    columns = np.arange(len(data.levels))
+    return _tree(rank(data, jobs), columns, confidence, min_leaf, prune, subtree_raising)
 
 
 class Wrapper:
     """Sorts each column once. Every subset's tree is then grown and pruned on the ranks."""
 
-    def __init__(self, train: Sample, valid: np.ndarray, jobs: int = 1) -> None:
+    def __init__(self, train: Instances, valid: np.ndarray, jobs: int = 1) -> None:
         self.ranked, self.valid = rank(train, jobs), valid
 
     def predict(self, columns: np.ndarray) -> np.ndarray:

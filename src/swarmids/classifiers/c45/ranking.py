@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.support.threads import map_threads, row_blocks
 
 MISSING = 0  # the rank of a missing value; a category's rank is its code plus one
@@ -26,14 +26,14 @@ class Ranked(NamedTuple):
     xlogx: np.ndarray  # x log2 x for the whole numbers up to the number of records
 
 
-def rank(sample: Sample, jobs: int = 1) -> Ranked:
-    count, width = sample.X.shape
+def rank(data: Instances, jobs: int = 1) -> Ranked:
+    count, width = data.X.shape
     ranks = np.empty((width, count), np.uint32)
     values = [np.zeros(1)] * width
 
     def rank_block(block: slice) -> None:
-        for column, cells in enumerate(sample.X[:, block].T.copy(), block.start):
-            if sample.levels[column]:
+        for column, cells in enumerate(data.X[:, block].T.copy(), block.start):
+            if data.levels[column]:
                 ranks[column] = np.nan_to_num(cells + 1, nan=MISSING)
             else:
                 values[column] = _rank_numbers(cells, ranks[column])
@@ -46,9 +46,9 @@ def rank(sample: Sample, jobs: int = 1) -> Ranked:
         values=np.concatenate(values),
         starts=np.cumsum([0, *map(len, values)]),
         gaps=np.array(gaps),
-        levels=np.array(sample.levels, np.int64),
-        y=sample.y.astype(np.uint32),
-        n_classes=int(sample.n_classes),
+        levels=np.array(data.levels, np.int64),
+        y=data.y.astype(np.uint32),
+        n_classes=int(data.n_classes),
         incomplete=ranks.min(axis=0) == MISSING,
         xlogx=whole * np.log2(np.maximum(whole, 1)),
     )

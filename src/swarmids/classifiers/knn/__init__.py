@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from swarmids.classifiers.contract import Model, Sample, check_array
+from swarmids.classifiers.contract import Instances, Model, check_array
 from swarmids.classifiers.knn.neighbours import Neighbours
 from swarmids.classifiers.parts.scaling import REACH, Scaler, learn_scaler
 from swarmids.support.threads import map_threads, row_blocks
@@ -56,19 +56,17 @@ class KnnModel(Model):
 
 
 def fit(
-    sample: Sample, seed: int, jobs: int, *, neighbours: int = NEIGHBOURS, scaling: str = "log"
+    data: Instances, seed: int, jobs: int, *, neighbours: int = NEIGHBOURS, scaling: str = "log"
 ) -> KnnModel:
-    scaler = learn_scaler(sample, scaling)
-    points = scaler.by_column(sample.X, np.float32)
-    return KnnModel(
-        scaler, points, sample.y.astype(np.int64), int(sample.n_classes), int(neighbours)
-    )
+    scaler = learn_scaler(data, scaling)
+    points = scaler.by_column(data.X, np.float32)
+    return KnnModel(scaler, points, data.y.astype(np.int64), int(data.n_classes), int(neighbours))
 
 
 class Wrapper:
     """Scales once, and builds a k-d tree for each subset."""
 
-    def __init__(self, train: Sample, valid: np.ndarray, jobs: int = 1) -> None:
+    def __init__(self, train: Instances, valid: np.ndarray, jobs: int = 1) -> None:
         self.model = fit(train, 0, jobs)
         self.valid = self.model.scaler.compact(valid).astype(np.float32)
 

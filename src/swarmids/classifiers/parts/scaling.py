@@ -15,7 +15,7 @@ from typing import Literal
 import numpy as np
 from numba import njit
 
-from swarmids.classifiers.contract import Sample, check_array
+from swarmids.classifiers.contract import Instances, check_array
 from swarmids.support.settings import unknown_name
 from swarmids.support.threads import row_blocks
 from swarmids.tables.encoding import LARGEST
@@ -38,7 +38,7 @@ MEDIAN, ORIGIN, STRETCH, LOGGED, SLOPE, OFFSET = range(6)
 class Scaler:
     """What was learnt of each column. It can be a field of a `Model`."""
 
-    levels: np.ndarray  # as in `Sample`
+    levels: np.ndarray  # as in `Instances`
     numbers: np.ndarray  # (6, columns), with the rows named above
     knots: np.ndarray  # (columns, 2, KNOTS): rising values and their ranks; empty unless `rank`
     categories: np.ndarray  # per text column: each category's value, then that of a missing one
@@ -102,7 +102,7 @@ def check_method(method: str) -> None:
 
 
 def learn_scaler(
-    sample: Sample,
+    data: Instances,
     method: str = "log",
     text: Literal["indicators", "target"] = "indicators",
     *,
@@ -115,16 +115,16 @@ def learn_scaler(
     such gaps to learn from. A model that weighs indicators has no sound answer for none of them.
     """
     check_method(method)
-    levels = sample.levels
+    levels = data.levels
     indicators, categories = np.zeros(len(levels), np.int64), [np.empty(0)]
     for column in np.flatnonzero(levels).tolist():
-        counts = _class_counts(sample, column)
+        counts = _class_counts(data, column)
         categories.append(_target_values(counts) if text == "target" else _by_frequency(counts))
-        if impute and counts.sum() > (1 - USUAL_GAPS) * len(sample.y):
+        if impute and counts.sum() > (1 - USUAL_GAPS) * len(data.y):
             categories[-1] = np.maximum(categories[-1], 0)
         if text == "indicators":
             indicators[column] = np.clip(categories[-1].max() + 1, 1, INDICATORS + 1)
-    numbers, knots = _number_scales(np.require(sample.X, np.float64, ["C", "W"]), levels, method)
+    numbers, knots = _number_scales(np.require(data.X, np.float64, ["C", "W"]), levels, method)
     return Scaler(levels.copy(), numbers, knots, np.concatenate(categories), indicators)
 
 
@@ -153,12 +153,12 @@ def _number_scales(X: np.ndarray, levels: np.ndarray, method: str) -> tuple[np.n
     return numbers, knots
 
 
-def _class_counts(sample: Sample, column: int) -> np.ndarray:
+def _class_counts(data: Instances, column: int) -> np.ndarray:
     """A text column's records by category and class."""
-    level = int(sample.levels[column])
-    codes = np.nan_to_num(sample.X[:, column], nan=level).astype(np.int64)
-    cells = np.bincount(codes * sample.n_classes + sample.y, None, (level + 1) * sample.n_classes)
-    return cells.reshape(level + 1, sample.n_classes)[:-1]
+    level = int(data.levels[column])
+    codes = np.nan_to_num(data.X[:, column], nan=level).astype(np.int64)
+    cells = np.bincount(codes * data.n_classes + data.y, None, (level + 1) * data.n_classes)
+    return cells.reshape(level + 1, data.n_classes)[:-1]
 
 
 def _log_scale(ordered: np.ndarray) -> list[float]:

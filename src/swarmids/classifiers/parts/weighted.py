@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.scaling import Scaler
 from swarmids.tables.splits import first_seen_order, identical_groups
 
@@ -32,14 +32,14 @@ class Weighted(NamedTuple):
         return np.eye(self.n_classes)[self.y] - 1 / self.n_classes
 
 
-def condense(sample: Sample, scaler: Scaler, most: int, rng: np.random.Generator) -> Weighted:
+def condense(data: Instances, scaler: Scaler, most: int, rng: np.random.Generator) -> Weighted:
     """Merge identical records, and draw from the commonest classes if over `most` remain."""
-    merged = first_seen_order(identical_groups(sample.X) * sample.n_classes + sample.y)
+    merged = first_seen_order(identical_groups(data.X) * data.n_classes + data.y)
     _, firsts, copies = np.unique(merged, return_index=True, return_counts=True)
     most = min(most, MOST_CELLS // scaler.width)
-    kept, weights = _thin(sample.y[firsts], copies.astype(np.float64), most, rng)
+    kept, weights = _thin(data.y[firsts], copies.astype(np.float64), most, rng)
     rows = firsts[kept]
-    return Weighted(scaler.transform(sample.X[rows]), sample.y[rows], weights, sample.n_classes)
+    return Weighted(scaler.transform(data.X[rows]), data.y[rows], weights, data.n_classes)
 
 
 def draw(

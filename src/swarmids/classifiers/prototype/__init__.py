@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample, check_array
+from swarmids.classifiers.contract import Instances, check_array
 from swarmids.classifiers.parts.centres import class_centres, squared_distances
 from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.parts.scored import ScoredModel, check_numbers, learnt_classes
@@ -46,7 +46,7 @@ class PrototypeModel(ScoredModel):
 
 
 def fit(
-    sample: Sample,
+    instances: Instances,
     seed: int,
     jobs: int,
     *,
@@ -60,8 +60,8 @@ def fit(
     tuner = Tuner(optimizer, evaluations, optimizer_settings, seed)
     rng = np.random.default_rng(seed)
     with one_blas_thread():
-        scaler = learn_scaler(sample, scaling, impute=True)
-        data = condense(sample, scaler, MOST_ROWS, rng)
+        scaler = learn_scaler(instances, scaling, impute=True)
+        data = condense(instances, scaler, MOST_ROWS, rng)
         # With a prototype for every few records, a small class would be learnt by heart.
         counts = np.minimum(np.ceil(np.sqrt(np.bincount(data.y))).astype(np.int64), prototypes)
         centres, owners = class_centres(data, counts, rng)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample, check_array
+from swarmids.classifiers.contract import Instances, check_array
 from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.parts.scored import BLOCK, ScoredModel, learnt_classes
 from swarmids.classifiers.parts.weighted import Weighted, condense
@@ -50,7 +50,7 @@ class SvmRbfModel(ScoredModel):
 
 
 def fit(
-    sample: Sample,
+    instances: Instances,
     seed: int,
     jobs: int,
     *,
@@ -60,14 +60,14 @@ def fit(
     scaling: str = "log",
 ) -> SvmRbfModel:
     rng = np.random.default_rng(seed)
-    scaler = learn_scaler(sample, scaling, impute=True)
-    data = condense(sample, scaler, MOST_ROWS, rng)
+    scaler = learn_scaler(instances, scaling, impute=True)
+    data = condense(instances, scaler, MOST_ROWS, rng)
     learnt = learnt_classes(data)
     with one_blas_thread():
         gamma = float(gamma) or _default_gamma(data)
         if learnt.sum() == 1:
             centres, weights = data.X[:0], np.zeros((1, 1))
-        elif len(sample.y) <= EXACT_ROWS:
+        elif len(instances.y) <= EXACT_ROWS:
             centres, weights = _exact(data, c, gamma, jobs)
         else:
             centres = data.X[rng.permutation(len(data.y))[:landmarks]]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.additive import AdditiveModel, Columns, likeliest
 from swarmids.classifiers.parts.scaling import Scaler, learn_scaler
 from swarmids.classifiers.svm.contests import by_class, contests
@@ -20,27 +20,27 @@ WIDE = 100  # past this many columns, unless they are mostly indicators, BLAS is
 
 
 def fit(
-    sample: Sample, seed: int, jobs: int, *, c: float = C, scaling: str = "log"
+    data: Instances, seed: int, jobs: int, *, c: float = C, scaling: str = "log"
 ) -> AdditiveModel:
     from sklearn.svm import LinearSVC
 
-    scaler = learn_scaler(sample, scaling, impute=True)
+    scaler = learn_scaler(data, scaling, impute=True)
     weights = np.zeros((1, scaler.width + 1))
-    if np.ptp(sample.y):
+    if np.ptp(data.y):
         with warnings.catch_warnings(), one_blas_thread():
             # Its warnings are of a last few digits, or of many classes: nothing to act on.
             warnings.simplefilter("ignore", UserWarning)
             machine = LinearSVC(C=c, dual=False, random_state=0)
-            machine.fit(_matrix(scaler, sample.X), sample.y)
+            machine.fit(_matrix(scaler, data.X), data.y)
         weights = np.column_stack([machine.coef_, machine.intercept_])
-    linear, bias = by_class(weights, np.bincount(sample.y, minlength=sample.n_classes) > 0)
+    linear, bias = by_class(weights, np.bincount(data.y, minlength=data.n_classes) > 0)
     return AdditiveModel(scaler, scaler.indicators, linear, np.zeros_like(linear), bias)
 
 
 class Wrapper:
     """Scales once, and solves LinearSVC's problem by Newton's method in a few passes."""
 
-    def __init__(self, train: Sample, valid: np.ndarray, jobs: int = 1) -> None:
+    def __init__(self, train: Instances, valid: np.ndarray, jobs: int = 1) -> None:
         scaler = learn_scaler(train, impute=True)
         self.train, self.valid = scaler.by_column(train.X), scaler.by_column(valid)
         self.slots, self.y = scaler.indicators, train.y

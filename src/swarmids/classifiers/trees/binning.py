@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from swarmids.classifiers.contract import Sample, check_array
+from swarmids.classifiers.contract import Instances, check_array
 from swarmids.classifiers.trees.edges import BINS, column_edges
 from swarmids.support.threads import map_threads, row_blocks
 from swarmids.tables.splits import identical_groups
@@ -44,10 +44,10 @@ class Bins:
             raise ValueError("the bins are for other categories than the columns have")
 
 
-def learn_bins(sample: Sample, jobs: int = 1) -> tuple[Bins, np.ndarray]:
+def learn_bins(data: Instances, jobs: int = 1) -> tuple[Bins, np.ndarray]:
     """The bins, and the sample in them with a row for each column."""
-    X, levels = sample.X, sample.levels
-    is_rare = (np.bincount(sample.y) < RARE_ROWS)[sample.y]
+    X, levels = data.X, data.levels
+    is_rare = (np.bincount(data.y) < RARE_ROWS)[data.y]
     spaced = np.arange(len(X)) % -(-len(X) // EDGE_ROWS) == 0
     learnt_from = slice(None) if spaced.all() else np.flatnonzero(spaced | is_rare)
     edges = np.full((len(levels), BINS), np.inf)
@@ -58,13 +58,13 @@ def learn_bins(sample: Sample, jobs: int = 1) -> tuple[Bins, np.ndarray]:
     def learn(column: int, values: np.ndarray) -> None:
         if levels[column]:
             codes = np.nan_to_num(X[:, column], nan=levels[column]).astype(np.int64)
-            table, own = _category_places(sample, codes, int(levels[column]))
+            table, own = _category_places(data, codes, int(levels[column]))
             places[column], missing[column] = table[:-1], table[-1]
             if own is not None:
                 unleaked[column] = own
-            cuts, _ = column_edges(table[codes] if own is None else own, sample.y)
+            cuts, _ = column_edges(table[codes] if own is None else own, data.y)
         else:
-            cuts, missing[column] = column_edges(values, sample.y[learnt_from])
+            cuts, missing[column] = column_edges(values, data.y[learnt_from])
         edges[column, : len(cuts)] = cuts
 
     def learn_block(block: slice) -> None:
@@ -81,7 +81,7 @@ def learn_bins(sample: Sample, jobs: int = 1) -> tuple[Bins, np.ndarray]:
 
 
 def _category_places(
-    sample: Sample, codes: np.ndarray, level: int
+    data: Instances, codes: np.ndarray, level: int
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """Set categories on a line, near those with a like mix of classes. The last is `missing`.
 
@@ -90,8 +90,8 @@ def _category_places(
     """
 
     def counted(rows: np.ndarray | slice) -> np.ndarray:
-        cells = codes[rows] * sample.n_classes + sample.y[rows]
-        return np.bincount(cells, minlength=(level + 1) * sample.n_classes).reshape(level + 1, -1)
+        cells = codes[rows] * data.n_classes + data.y[rows]
+        return np.bincount(cells, minlength=(level + 1) * data.n_classes).reshape(level + 1, -1)
 
     def shares(counts: np.ndarray) -> np.ndarray:
         return (counts + prior) / (counts.sum(axis=1, keepdims=True) + 1) - prior
@@ -107,7 +107,7 @@ def _category_places(
         # Ranks, so that categories with the same mix can still be told apart.
         return table.argsort(kind="stable").argsort().astype(np.float64), None
     # Copies share a fold, unless a category's records are all copies and it would be left nothing.
-    groups = identical_groups(sample.X)
+    groups = identical_groups(data.X)
     fold = (groups if groups.max() > 2 * level else np.arange(len(codes))) % SPARSE_FOLDS
     without = np.array([shares(counts - counted(fold == k)) @ axis for k in range(SPARSE_FOLDS)])
     return table, without[fold, codes].round(12)

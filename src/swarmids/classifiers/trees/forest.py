@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmids.classifiers.contract import HeldOut, Sample
+from swarmids.classifiers.contract import HeldOut, Instances
 from swarmids.classifiers.trees.binning import Bins, learn_bins
 from swarmids.classifiers.trees.growing import Tree, TreeGrower
 from swarmids.classifiers.trees.model import TreeModel
@@ -18,15 +18,15 @@ RANGES = {"trees": (1, 10_000), "features_per_split": (0, 1_000_000)}
 
 
 def fit(
-    sample: Sample, seed: int, jobs: int, *, trees: int = 100, features_per_split: int = 0
+    data: Instances, seed: int, jobs: int, *, trees: int = 100, features_per_split: int = 0
 ) -> TreeModel:
     """Each split tries `features_per_split` random features; 0 is the square root of them all."""
     settings = {"trees": trees, "features_per_split": features_per_split}
-    return fit_out_of_bag(sample, identical_groups(sample.X), seed, jobs, settings)[0]
+    return fit_out_of_bag(data, identical_groups(data.X), seed, jobs, settings)[0]
 
 
 def fit_out_of_bag(
-    sample: Sample,
+    data: Instances,
     groups: np.ndarray,
     seed: int,
     jobs: int,
@@ -34,11 +34,11 @@ def fit_out_of_bag(
     enough: int = 0,
 ) -> tuple[TreeModel, HeldOut]:
     """The forest, and each record's probabilities from the trees that saw none of its group."""
-    return grow_forest(sample, *learn_bins(sample, jobs), groups, seed, jobs, settings)
+    return grow_forest(data, *learn_bins(data, jobs), groups, seed, jobs, settings)
 
 
 def grow_forest(
-    sample: Sample,
+    data: Instances,
     bins: Bins,
     binned: np.ndarray,
     groups: np.ndarray,
@@ -49,11 +49,11 @@ def grow_forest(
     settings = defaults_of(fit) | settings
     count, tried = settings["trees"], settings["features_per_split"]
     # Copies of a record become one row with a weight.
-    merged = first_seen_order(groups * sample.n_classes + sample.y)
+    merged = first_seen_order(groups * data.n_classes + data.y)
     _, firsts, copies = np.unique(merged, return_index=True, return_counts=True)
-    grower = TreeGrower(binned.take(firsts, axis=1), bins.sizes, sample.y[firsts], sample.n_classes)
+    grower = TreeGrower(binned.take(firsts, axis=1), bins.sizes, data.y[firsts], data.n_classes)
     group_of, n_groups = groups[firsts], groups.max() + 1
-    per_split = min(tried, len(sample.levels)) or isqrt(len(sample.levels))
+    per_split = min(tried, len(data.levels)) or isqrt(len(data.levels))
 
     def grow(number: int) -> tuple[Tree, np.ndarray, np.ndarray]:
         rng = np.random.default_rng([seed, number])
@@ -66,7 +66,7 @@ def grow_forest(
         return tree, unseen, reached
 
     grown = []
-    votes = np.zeros((len(firsts), sample.n_classes), np.float32)
+    votes = np.zeros((len(firsts), data.n_classes), np.float32)
     with track("Growing trees", count) as advance:
         for block in row_blocks(count, 10 * jobs):
             for tree, unseen, reached in map_threads(grow, range(count)[block], jobs):

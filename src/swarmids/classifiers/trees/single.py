@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmids.classifiers.contract import Sample
+from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.trees.binning import learn_bins
 from swarmids.classifiers.trees.growing import Tree
 from swarmids.classifiers.trees.kernels import grow_best
@@ -15,11 +15,11 @@ SORT_COLUMNS = 6
 PURITY_ROWS = 4_000
 
 
-def fit(sample: Sample, seed: int, jobs: int) -> TreeModel:
-    wrapper, n_classes = Wrapper(sample, sample.X[:0], jobs), sample.n_classes
-    nodes = np.empty((2 * len(sample.y), 3), np.int32)
-    leaves = np.empty((len(sample.y), n_classes))
-    count, _ = wrapper.grow(np.arange(len(sample.levels)), wrapper.memo[:0], nodes, leaves)
+def fit(data: Instances, seed: int, jobs: int) -> TreeModel:
+    wrapper, n_classes = Wrapper(data, data.X[:0], jobs), data.n_classes
+    nodes = np.empty((2 * len(data.y), 3), np.int32)
+    leaves = np.empty((len(data.y), n_classes))
+    count, _ = wrapper.grow(np.arange(len(data.levels)), wrapper.memo[:0], nodes, leaves)
     # Laplace's correction ranks pure leaves by size, which gives a threshold something to part.
     smoothed = leaves[: (count + 1) // 2] + 1
     shares = np.vstack([np.eye(n_classes), smoothed / smoothed.sum(axis=1, keepdims=True)])
@@ -29,7 +29,7 @@ def fit(sample: Sample, seed: int, jobs: int) -> TreeModel:
 class Wrapper:
     """Bins a split once, and remembers the cuts that its trees have found. Threads may share it."""
 
-    def __init__(self, train: Sample, valid: np.ndarray, jobs: int = 1) -> None:
+    def __init__(self, train: Instances, valid: np.ndarray, jobs: int = 1) -> None:
         self.bins, binned = learn_bins(train, jobs)
         self.sizes = self.bins.sizes
         both = np.hstack([binned, self.bins.apply(valid)])
@@ -61,7 +61,7 @@ class Wrapper:
         return count, predicted
 
 
-def _most_telling(binned: np.ndarray, train: Sample) -> np.ndarray:
+def _most_telling(binned: np.ndarray, train: Instances) -> np.ndarray:
     """The few columns whose bins are purest, the best last."""
     spaced = slice(None, None, len(train.y) // PURITY_ROWS + 1)
     purity = []

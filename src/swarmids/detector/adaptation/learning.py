@@ -82,7 +82,7 @@ def adapt(
     if len(answered) >= SETTLED:
         adapted = _at_home_in(adapted, X)
 
-    overruled = adapted.judge_encoded(answers.X).flagged != attack[: len(answered)]
+    overruled = adapted.predict_encoded(answers.X).flagged != attack[: len(answered)]
     doubtful = np.flatnonzero(overruled | _outvoted(points, attack, len(answered), spread))
     earlier = doubtful < len(answered) - fresh
     account = {
@@ -149,7 +149,7 @@ def _at_home_in(model: DetectorModel, X: np.ndarray) -> DetectorModel:
     """The model with the new records, flagged and not, among the groups that drift compares to."""
     if model.profile is None or model.correction is None:
         return model
-    columns, flagged = model.fitted_columns, model.judge_encoded(X).flagged
+    columns, flagged = model.fitted_columns, model.predict_encoded(X).flagged
     edges = model.profile.edges[model.profile.positions(columns)]
     parts = [part for part in (X[~flagged], X[flagged]) if len(part)]
     groups = [histograms(model.fitted_part(part), columns, edges) for part in parts]

@@ -52,10 +52,10 @@ def ask(model: DetectorModel, columns: tuple[Column, ...], X: np.ndarray, count:
     covered = points[:0]
     if model.correction:
         # An answer that the model overruled settles nothing: its neighbours are asked about.
-        heeded = model.judge_encoded(answered).flagged == (model.correction.answers.classes != 0)
+        heeded = model.predict_encoded(answered).flagged == (model.correction.answers.classes != 0)
         known = answered[heeded]
         covered = placed(space, known, model.belief(known, columns)).astype(np.float64)
-        belief = model.judge_encoded(distinct).score
+        belief = model.predict_encoded(distinct).score
     doubt = (1 - abs(2 * belief - 1)) ** 2 + LEAST_DOUBT
     chosen = _cover(points, doubt * np.sqrt(copies), covered, count)
 
