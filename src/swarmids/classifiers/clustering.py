@@ -1,6 +1,17 @@
 """Clustering by the sum of plain distances to the nearest centre (Samadi Bonab and others 2020).
 
-A swarm searches the centres' coordinates. The refinement that follows is ours.
+A swarm searches the centres' coordinates. `SwarmClustering` documents the parameters.
+
+Our reading of the paper
+------------------------
+- Its Eq. 17 squares the distances, but its figures are sums of plain ones, so we minimise those.
+- Its 20 agents and 100 "repetitions", read as iterations, make 2,000 evaluations.
+- It does not say where its agents start. Twenty of ours start on records chosen by k-means++.
+- The refinement is ours. It alternates assignment with steps towards each cluster's geometric
+  median. Then, 150 times or twice for each centre if that is more, it moves one centre to a far
+  record, descends again, and keeps what is better. It does about as well without the swarm.
+- The swarm and the relocations see a sample of 2,000 records, or 20 for each centre if that is
+  more. The last descent sees all.
 """
 
 import numpy as np

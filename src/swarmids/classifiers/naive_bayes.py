@@ -1,6 +1,16 @@
-"""Naive Bayes: a bell curve for each number, and Laplace's counts for each text column.
+"""`nb`: naive Bayes, with a Gaussian for each number and Laplace's counts for each text column.
 
-These are scikit-learn's GaussianNB and CategoricalNB in one model, which it lacks.
+These are scikit-learn's `GaussianNB` and `CategoricalNB` in one model, which it lacks. The
+probabilities are not the posterior, which would round to 0 or 1: see `parts/additive.py`.
+
+Settings
+--------
+var_smoothing : float, default=1e-9
+    The share of the largest variance that is added to all. The default is scikit-learn's. Under a
+    false-alarm threshold no other value did better throughout; without one, 0.01 helps where
+    columns are constant within a class, as with NSL-KDD's attack families.
+scaling : {"log", "minmax", "rank"}, default="log"
+    See `parts/scaling.py`. The papers use "minmax".
 """
 
 import numpy as np

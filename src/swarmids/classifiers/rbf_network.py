@@ -1,6 +1,24 @@
-"""A radial basis function network (Moody and Darken 1989), a baseline of the MABC-EPSO paper.
+"""`rbf-network`: a radial basis function network (Moody and Darken 1989).
 
-k-means places Gaussian units within each class, and least squares weighs them.
+It is a baseline of the MABC-EPSO paper, which gives no settings for it. k-means places Gaussian
+units within each class. They share one width, whose square is the total variance of the scaled
+records, and ridge least squares weighs them. An optimizer, if named, is scored on a held-out third
+of up to 4,000 training records. A record far from all units gets the outputs' biases. Past 100,000
+distinct records, or 20 million scaled values, it learns from a weighted sample that thins the
+commonest classes first.
+
+Settings
+--------
+units : int, default=64
+    The most for a class. All classes together get at most 2,048.
+optimizer : str, default="none"
+    Any optimizer or hybrid that searches real numbers, or "none". It tunes width and ridge.
+evaluations : int, default=100
+    The optimizer's budget.
+optimizer_settings : mapping, optional
+    Such as ``{"population": 30}``.
+scaling : {"log", "minmax", "rank"}, default="log"
+    See `parts/scaling.py`. The papers use "minmax".
 """
 
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,43 @@
-"""An adaptive neuro-fuzzy inference system, tuned by a swarm (Al mrashde 2023)."""
+"""`anfis`: an adaptive neuro-fuzzy inference system, tuned by a swarm (Al mrashde 2023).
+
+It is a first-order Sugeno system. Fuzzy c-means places the rules, least squares fits their linear
+outputs, and an optimizer then weighs them. The swarm adds next to nothing on records that it has
+not seen: ``optimizer="none"`` is as good. Past 200,000 distinct records, or 20 million scaled
+values, it learns from a weighted sample that thins the commonest classes first.
+
+Settings
+--------
+n_rules : int, optional
+    Chosen on held-out records unless given. Rules times (features + 1) may be up to 12,000.
+optimizer : str, default="geo-ssa"
+    Any optimizer or hybrid that searches real numbers, or "none". It tunes each rule's weight.
+evaluations : int, default=600
+    The optimizer's budget.
+optimizer_settings : mapping, optional
+    Such as ``{"population": 30}``.
+least_squares : bool, default=True
+    False is the paper's plain form, in which the swarm searches every consequent within [-1, 1]
+    from a random start. At the paper's 600 evaluations it ends far behind.
+scaling : {"log", "minmax", "rank"}, default="rank"
+    See `parts/scaling.py`. The papers use "minmax".
+
+Our reading of the paper
+------------------------
+- It has fuzzy c-means find "a suitable number" of rules. We try ever three times as many
+  clusters, and keep those that best predict a held-out quarter of the training records: at most
+  256 rules, one for ten distinct records, and 4,096 terms.
+- It gives no fuzzifier or widths. Our fuzzifier is 1.3. A bell is ``1 / (1 + ((x - c) / a)²)``,
+  where ``a = 2 √(v + b²)``, v is the cluster's variance and b is 0.2. If the held-out quarter
+  prefers it, b is 0.05 and the ridge is lighter.
+- Its firing strengths are products of memberships. Ours are summed as logarithms, so they cannot
+  underflow. Only a record's four strongest rules fire, each less the fifth's strength (at least a
+  thousandth of the first's). That keeps the output continuous and least squares sparse.
+- It numbers text in sorted order. Here a text column becomes one number that follows its
+  categories' mix of classes.
+- It has one output and a threshold. We have an output for each class.
+- Its GEO-SSA minimises the squared error over the consequents. Ridge least squares does that
+  directly, so our swarm minimises the squared hinge loss over the rules' weights.
+"""
 
 from collections.abc import Mapping
 from typing import Any

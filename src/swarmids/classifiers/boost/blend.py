@@ -1,8 +1,10 @@
-"""A forest and boosted trees together.
+"""`blend`: a forest and boosted trees together. The default for tables.
 
 Boosting errs less on attacks like those in training, and the forest flags more of those that
 training never saw. The mean of their scores keeps both gains. Boosting only tells attack from
 normal, so its cost does not grow with the classes; the forest names the attack.
+
+The settings are those of `forest` (`trees/forest.py`) and of `boost` (`single.py`).
 """
 
 from dataclasses import dataclass
@@ -59,7 +61,6 @@ def fit(
     learning_rate: float = LEARNING_RATE,
     leaves: int = LEAVES,
 ) -> BlendModel:
-    """The settings are those of `forest` and of `boost`."""
     settings = {"trees": trees, "features_per_split": features_per_split}
     boosting = {"rounds": rounds, "learning_rate": learning_rate, "leaves": leaves}
     return fit_out_of_bag(data, identical_groups(data.X), seed, jobs, settings | boosting)[0]

@@ -1,4 +1,19 @@
-"""Gradient-boosted trees (Friedman 2001), with an output for each class."""
+"""`boost`: gradient-boosted trees (Friedman 2001), with an output for each class.
+
+LightGBM fits them on the forest's bins, so text and missing values are treated alike in both. Each
+tree sees a random half of the features. A fit uses one thread, so that the number of jobs cannot
+change its result, and several fits run side by side. The threshold comes from further fits that
+each leave out a fifth of the records; the saved trees have learnt from all.
+
+Settings
+--------
+rounds : int, default=80
+    Each adds a tree or, with more than two classes, a tree for each class.
+learning_rate : float, default=0.25
+    The factor by which each tree's leaves are shrunk.
+leaves : int, default=63
+    The most that a tree may have.
+"""
 
 from typing import Any
 
@@ -22,7 +37,6 @@ def fit(
     learning_rate: float = LEARNING_RATE,
     leaves: int = LEAVES,
 ) -> BoostModel:
-    """Each round adds a tree of at most `leaves` leaves, or one for each class past two."""
     settings = {"rounds": rounds, "learning_rate": learning_rate, "leaves": leaves}
     return fit_out_of_bag(data, np.arange(len(data.y)), seed, jobs, settings)[0]
 

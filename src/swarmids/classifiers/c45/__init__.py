@@ -1,4 +1,32 @@
-"""C4.5 (Quinlan 1993, with the 1996 correction for numbers), deciding as Weka's J48 does."""
+"""`c45`: C4.5 (Quinlan 1993, with the 1996 correction for numbers), deciding as Weka's J48 does.
+
+It splits by gain ratio, gives each category a branch, and sends a record that lacks the tested
+value down every branch in part. It prunes by estimated error, with subtree raising.
+
+Settings
+--------
+confidence : float, default=0.25
+    Of the error estimates, up to 0.5. Less prunes more. J48's ``-C``.
+min_leaf : int, default=2
+    A split needs two branches with this many records. J48's ``-M``.
+prune : bool, default=True
+    False is J48's ``-U``.
+subtree_raising : bool, default=True
+    Whether a node's largest branch may take its place. False is J48's ``-S``.
+
+Departures from J48
+-------------------
+The tests compare whole trees with those of Weka 3.6.14.
+
+- Classes and categories are sorted, where J48 takes the order of the ARFF header. The order
+  decides exact ties.
+- A category that training never had counts as missing. Branches without records are not printed;
+  a record that takes one gets the classes of the node above, as in J48.
+- J48 never cuts between numbers that lie within 0.00001. Where that would rule out over nine
+  tenths of a column's cuts, as with tiny units or millions of dense values, all are allowed.
+- A leaf's probabilities include one more record, mixed like its parent's, so a large pure leaf is
+  surer than a small one. The likeliest class stays J48's.
+"""
 
 from statistics import NormalDist
 

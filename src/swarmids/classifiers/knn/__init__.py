@@ -1,4 +1,20 @@
-"""The k nearest neighbours, exactly. Two categories that differ are as far apart as indicators."""
+"""`knn`: the k nearest neighbours, exactly.
+
+Distance is Euclidean, in single precision, and two categories that differ are √2 apart, as their
+indicators would be. A k-d tree finds the neighbours or, where a trial shows that it would prune
+little, a matrix product does. Where a record has many copies, they vote in proportion to their
+classes. Of two records with the same votes, the one farther from its neighbours gets the less
+certain probabilities.
+
+The model holds every training record, scaled, so its file is as sensitive as they are.
+
+Settings
+--------
+neighbours : int, default=5
+    How many training records vote.
+scaling : {"log", "minmax", "rank"}, default="log"
+    See `parts/scaling.py`. The papers use "minmax".
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,12 +1,20 @@
-"""Features on one scale, for the classifiers that measure distance.
+"""Features on one scale, for every classifier but the trees.
 
-Every method puts the training records in [0, 1]:
+Each method is learnt from the training records, and puts them in [0, 1]:
 
-- `log` takes the logarithm of the heavy-tailed columns first, and leaves the others linear;
-- `minmax` is linear throughout, as in the papers;
+- `log` takes the logarithm of heavy-tailed columns, such as byte counts, and leaves the others
+  linear. A column's unit does not matter.
+- `minmax` is linear throughout, as in the papers. One huge transfer leaves all others near 0.
 - `rank` gives a value the share of training records below it.
 
-A missing number passes as the median. A new value far outside the range is held at `REACH`.
+A missing number passes as its column's median, which is taken from a sample of the records. A new
+value is clipped to [-1, 2], and an infinite one does not count towards the range.
+
+Text is never an ordered number. For `knn` and `nb` every category counts. For the SVMs,
+`prototype` and `rbf-network`, a column's 72 commonest categories get an indicator each, and the
+rest share one. A missing or unseen category passes there as the commonest, unless 1% or more of
+the column was missing in training, which makes that a value of its own. For `anfis` a text column
+is target-encoded: it becomes one number that follows its categories' mix of classes.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Models that give each class a score, and the probabilities that follow from the scores."""
+"""Models that give each class a score, and the softmax that turns scores into probabilities.
+
+Its temperature is fitted on training records, so the probabilities lean towards certainty.
+"""
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace

@@ -1,6 +1,39 @@
-"""A record takes the class of its nearest prototype. k-means starts them; a swarm moves them.
+"""`prototype`: a record takes the class of its nearest prototype.
 
-With `mabc-epso` this is our reading of the MABC-EPSO paper's classifier; with `abc`, its baseline.
+k-means within each class starts the prototypes, and a swarm moves them, which removes a good part
+of the errors that k-means leaves. A record far from all prototypes gets even scores, and so tends
+to be flagged. Past 50,000 distinct records, or 20 million scaled values, it learns from a weighted
+sample that thins the commonest classes first.
+
+Settings
+--------
+prototypes : int, default=32
+    The most for a class, which also gets no more than the square root of its distinct records.
+    All classes together get at most 2,048.
+optimizer : str, default="mabc-epso"
+    Any optimizer or hybrid that searches real numbers, or "none". It tunes their coordinates.
+evaluations : int, default=2000
+    The optimizer's budget.
+optimizer_settings : mapping, optional
+    Such as ``{"population": 30}``.
+rounds : int, optional
+    Into how many searches the budget is divided. By default each has about 400 evaluations.
+scaling : {"log", "minmax", "rank"}, default="log"
+    See `parts/scaling.py`. The papers use "minmax".
+
+Our reading of the paper
+------------------------
+The MABC-EPSO paper does not say how its swarm classifies. We read it as is usual for bee colonies:
+a position holds class prototypes. With "mabc-epso" this is its classifier, and with "abc" its
+baseline.
+
+- Its bees select by the Rastrigin function, which says nothing about the data. Ours select by
+  classification error, with the step from right to wrong smoothed. A record counts one over the
+  square root of its class's size, so that a rare attack is not given up.
+- Each of our rounds searches the 64 coordinates that bear most on the remaining errors, on 1,000
+  records sampled in favour of the wrong ones. It is kept only if it lowers the error on all.
+- It runs one swarm for 500 cycles, each of 40 bees and 40 moves of particles. That is ``rounds=1``,
+  ``evaluations=40040`` and ``optimizer_settings={"pso.population": 20, "max_speed": 0.5}``.
 """
 
 from collections.abc import Mapping

@@ -1,7 +1,22 @@
-"""A support vector machine with a Gaussian kernel, each class against the rest.
+"""`svm-rbf`: a support vector machine with a Gaussian kernel, one class against the rest.
 
-Up to `EXACT_ROWS` records it is scikit-learn's SVC. Beyond, the kernel is approximated
-from landmark records (Nyström's method; Williams and Seeger 2001), and the loss is squared.
+- Up to 5,000 training records it is exact, by scikit-learn's `SVC`.
+- With more, the kernel is approximated from random distinct records, the landmarks (Nyström's
+  method; Williams and Seeger 2001), and the loss is the squared hinge.
+- Past 60,000 distinct records, or 20 million scaled values, it learns from a weighted sample that
+  thins the commonest classes first.
+
+Settings
+--------
+c : float, default=1
+    The cost of a margin violation. More fits the training records more closely.
+gamma : float, default=0
+    The kernel is ``exp(-gamma * squared distance)``. 0 means one over the total variance of the
+    scaled records.
+landmarks : int, default=512
+    Up to 4,096. More come closer to the exact kernel, and take longer.
+scaling : {"log", "minmax", "rank"}, default="log"
+    See `parts/scaling.py`. The papers use "minmax".
 """
 
 import logging

@@ -1,4 +1,14 @@
-"""A linear support vector machine: squared hinge loss, and each class against the rest."""
+"""`svm`: a linear support vector machine with the squared hinge loss, one class against the rest.
+
+scikit-learn's `LinearSVC` fits the model. The wrapper solves the same problem by Newton's method.
+
+Settings
+--------
+c : float, default=1
+    The cost of a margin violation. More fits the training records more closely.
+scaling : {"log", "minmax", "rank"}, default="log"
+    See `parts/scaling.py`. The papers use "minmax".
+"""
 
 import warnings
 from typing import Any
