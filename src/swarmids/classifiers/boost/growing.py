@@ -13,7 +13,7 @@ import numpy as np
 from swarmids.classifiers.boost.model import BoostedTrees
 from swarmids.classifiers.contract import HeldOut
 from swarmids.classifiers.trees.edges import BINS
-from swarmids.classifiers.trees.kernels import LEAF
+from swarmids.classifiers.trees.kernels.nodes import LEAF
 from swarmids.support.errors import InputError
 from swarmids.support.progress import track
 from swarmids.support.threads import map_threads

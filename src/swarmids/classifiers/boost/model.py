@@ -6,7 +6,7 @@ import numpy as np
 
 from swarmids.classifiers.contract import Model, check_array
 from swarmids.classifiers.trees.binning import Bins
-from swarmids.classifiers.trees.kernels import vote
+from swarmids.classifiers.trees.kernels.voting import vote
 from swarmids.classifiers.trees.model import check_nodes, in_blocks
 
 MOST_LOG_ODDS = 30.0  # past this a probability would round to 1, and records would tie
@@ -14,7 +14,7 @@ MOST_LOG_ODDS = 30.0  # past this a probability would round to 1, and records wo
 
 @dataclass(frozen=True)
 class BoostedTrees:
-    """Trees whose leaves add up to log-odds. `trees/kernels.py` describes `nodes`."""
+    """Trees whose leaves add up to log-odds. `trees/kernels/nodes.py` describes `nodes`."""
 
     nodes: np.ndarray
     roots: np.ndarray  # a row of trees for each output

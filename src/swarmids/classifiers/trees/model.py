@@ -8,13 +8,14 @@ import numpy as np
 from swarmids.classifiers.contract import Model, check_array
 from swarmids.classifiers.trees.binning import Bins
 from swarmids.classifiers.trees.growing import Tree
-from swarmids.classifiers.trees.kernels import CHILD, FEATURE, LEAF, vote
+from swarmids.classifiers.trees.kernels.nodes import CHILD, FEATURE, LEAF
+from swarmids.classifiers.trees.kernels.voting import vote
 from swarmids.support.threads import map_threads, row_blocks
 
 
 @dataclass(frozen=True)
 class TreeModel(Model):
-    """Trees that vote with their leaves' class shares. `kernels.py` describes the tables."""
+    """Trees that vote with their leaves' class shares. `kernels/nodes.py` describes `nodes`."""
 
     bins: Bins
     nodes: np.ndarray

@@ -5,7 +5,7 @@ import numpy as np
 from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.trees.binning import learn_bins
 from swarmids.classifiers.trees.growing import Tree
-from swarmids.classifiers.trees.kernels import grow_best
+from swarmids.classifiers.trees.kernels.best_tree import grow_best
 from swarmids.classifiers.trees.model import TreeModel
 
 # Histograms are handed down from node to node only if all their slots fit in this many cells.
