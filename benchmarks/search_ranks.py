@@ -15,7 +15,7 @@ import polars as pl
 
 from swarmids import load_dataset
 from swarmids.detector.training import encode_records
-from swarmids.selection.fitness import WrapperJudge, fitness, weigh_folds
+from swarmids.selection.fitness import WrapperEvaluator, fitness, weigh_folds
 from swarmids.selection.validation import draw_splits
 from swarmids.studies.datasets import RARE_RECORDS
 from swarmids.studies.protocols import Partition
@@ -33,7 +33,7 @@ def fresh_fitness(records, selected, seed):
         data = encoded.data.rows(rows)
         splits = draw_splits(data, int(fresh))
         folds = weigh_folds(data, splits, masks.shape[1], ERROR_WEIGHT, weights)
-        with WrapperJudge("tree", 1).session(data, folds) as measure:
+        with WrapperEvaluator("tree", 1).session(data, folds) as measure:
             errors.append([losses[0] for losses in measure(list(map(np.flatnonzero, masks)))])
     return fitness(np.mean(errors, axis=0), masks.mean(axis=1), ERROR_WEIGHT)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from swarmids.estimators.selector import SwarmSelector
 from swarmids.search.problem import Problem
-from swarmids.selection.fitness import WrapperJudge
+from swarmids.selection.fitness import WrapperEvaluator
 from swarmids.support.settings import defaults_of, unknown_name
 
 _OF_THE_SEARCH = ("optimizer", "optimizer_settings", "max_evaluations", "start", "checkpoint")
@@ -53,12 +53,12 @@ class SubsetProblem(Problem):
         self._again = partial(
             type(self), X, y, estimator, groups=groups, sample_weight=sample_weight, **parameters
         )
-        trial = SwarmSelector(estimator, **parameters)._trial(X, y, groups, sample_weight)
+        problem = SwarmSelector(estimator, **parameters)._problem(X, y, groups, sample_weight)
         session = ExitStack()
-        self._objective = session.enter_context(trial.objective())
+        self._objective = session.enter_context(problem.objective())
         weakref.finalize(self, session.close)
-        self._features, self.n_features = trial.features, len(trial.data.levels)
-        is_usual = type(trial.judge) is WrapperJudge and not trial.own_fitness
+        self._features, self.n_features = problem.features, len(problem.data.levels)
+        is_usual = type(problem.evaluator) is WrapperEvaluator and not problem.own_fitness
         self._worst = 1.0 if is_usual else UNFIT
         self._known: dict[bytes, np.ndarray] = {}
         self._lock = threading.Lock()

@@ -15,10 +15,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from swarmids.estimators.inputs import TableEstimator, seed_from
 from swarmids.estimators.validation import regression_instances, splits_for
 from swarmids.estimators.weights import read_weights
-from swarmids.selection.fitness import Judge
-from swarmids.selection.judges import EstimatorJudge, ScoredWrapperJudge, named_estimator
-from swarmids.selection.objective import Trial
+from swarmids.selection.fitness import Evaluator
 from swarmids.selection.plan import SearchPlan
+from swarmids.selection.problem import SelectionProblem
+from swarmids.selection.sklearn_evaluators import (
+    EstimatorEvaluator,
+    ScoredWrapperEvaluator,
+    named_estimator,
+)
 from swarmids.selection.subsets import search
 from swarmids.selection.tables import take_columns, take_rows
 from swarmids.support.errors import InputError
@@ -105,7 +109,7 @@ class SwarmSelector(SelectorMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Search. Records of one of the `groups` never sit on both sides of a default split."""
-        found = search(self._trial(X, y, groups, sample_weight))
+        found = search(self._problem(X, y, groups, sample_weight))
         self.support_, self.fitness_ = found.support, found.fitness
         self.subsets_, self.fitnesses_, self.errors_ = found.subsets, found.fitnesses, found.errors
         self.history_, self.n_evaluations_ = found.history, found.evaluations
@@ -133,7 +137,7 @@ class SwarmSelector(SelectorMixin, TableEstimator):
         check_is_fitted(self)
         return self.support_
 
-    def _trial(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Trial:
+    def _problem(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> SelectionProblem:
         estimator = self._estimator()
         if regression := not isinstance(estimator, str) and is_regressor(estimator):
             data, target = regression_instances(self._learn_matrix(X), y, levels_of(self.columns_))
@@ -148,15 +152,17 @@ class SwarmSelector(SelectorMixin, TableEstimator):
         if len(rows) < len(target):
             X, data, target = take_rows(X, rows), data.rows(rows), target[rows]
         scorer = self._scorer("r2" if regression else None)
-        judge: Judge | None = None
+        evaluator: Evaluator | None = None
         jobs, names = thread_count(self.n_jobs), [column.name for column in self.columns_]
         if not isinstance(estimator, str):
             given = None if weights is None else np.asarray(sample_weight, np.float64)[rows]
-            judge = EstimatorJudge(estimator, scorer, X, target, seed, self.n_jobs, given)
+            evaluator = EstimatorEvaluator(estimator, scorer, X, target, seed, self.n_jobs, given)
         elif scorer:
-            judge = ScoredWrapperJudge(estimator, jobs, scorer, data, classes)
+            evaluator = ScoredWrapperEvaluator(estimator, jobs, scorer, data, classes)
         labels = classes.tolist()
-        return Trial(data, plan, seed, jobs, weights, copies, names, labels, splits, judge)
+        return SelectionProblem(
+            data, plan, seed, jobs, weights, copies, names, labels, splits, evaluator
+        )
 
     def _plan(self) -> SearchPlan:
         together = () if self.together is None else self.together

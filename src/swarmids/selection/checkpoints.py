@@ -12,13 +12,15 @@ from swarmids.search.journal import Checkpoint
 from swarmids.search.optimizer import Optimizer
 from swarmids.search.own import SearchFunction
 from swarmids.search.registry import references_in
-from swarmids.selection.objective import Trial
+from swarmids.selection.problem import SelectionProblem
 from swarmids.support.code_digests import live_digest
 from swarmids.support.user_code import load
 
 
-def checkpoint_of(trial: Trial, optimizer: Optimizer | SearchFunction) -> Checkpoint | None:
-    plan, instances = trial.plan, trial.data
+def checkpoint_of(
+    problem: SelectionProblem, optimizer: Optimizer | SearchFunction
+) -> Checkpoint | None:
+    plan, data = problem.plan, problem.data
     if plan.checkpoint is None:
         return None
     settings = replace(plan, checkpoint=None, feature_costs=None).described()
@@ -26,12 +28,14 @@ def checkpoint_of(trial: Trial, optimizer: Optimizer | SearchFunction) -> Checkp
     code = [*map(load, references_in(named))] if isinstance(named, str) else type(optimizer)
     # No score depends on the variables that an optimizer reads, as it does on a fitness's.
     searcher = live_digest((code, getattr(optimizer, "search", None)), variables=False)
-    scorer = live_digest((settings, trial.own_fitness, list(trial.classes), trial.judge.identity()))
-    arrays = [instances.X, instances.y, instances.levels, trial.prices]
-    arrays += [rows for split in trial.splits for rows in split]
-    arrays += [] if trial.weights is None else [trial.weights]
+    scorer = live_digest(
+        (settings, problem.own_fitness, list(problem.classes), problem.evaluator.identity())
+    )
+    arrays = [data.X, data.y, data.levels, problem.prices]
+    arrays += [rows for split in problem.splits for rows in split]
+    arrays += [] if problem.weights is None else [problem.weights]
     shapes = [array.shape for array in arrays]
-    digest = hashlib.sha256(repr((searcher, scorer, trial.seed, shapes)).encode())
+    digest = hashlib.sha256(repr((searcher, scorer, problem.seed, shapes)).encode())
     for array in arrays:
         digest.update(np.ascontiguousarray(array).data)
     return Checkpoint(Path(plan.checkpoint).expanduser(), digest.hexdigest(), _scoring_code())

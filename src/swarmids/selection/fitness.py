@@ -23,17 +23,17 @@ class Fold:
     actual: np.ndarray  # the class of each validation record
     weights: np.ndarray  # of a record of each class: 1 unless the class is rare
     attacks: np.ndarray  # marks every class but the commonest
-    stands_for: np.ndarray | None = None  # in a sample, each validation record's weight
+    sample_weight: np.ndarray | None = None  # in a sample, each validation record's weight
 
     def losses(self, wrong: np.ndarray) -> Losses:
         """From a mark on each validation record that was classed wrongly."""
-        own, rows = self.stands_for, wrong.nonzero()[0]
+        own, rows = self.sample_weight, wrong.nonzero()[0]
         counted, total = (None, len(wrong)) if own is None else (own[rows], own.sum())
         mistakes = np.bincount(self.actual[rows], counted, len(self.weights))
         return (mistakes * self.weights).sum() / total, mistakes[self.attacks].sum() / total
 
 
-class Judge(Protocol):
+class Evaluator(Protocol):
     """Trains a classifier on subsets of the columns and measures it."""
 
     def identity(self) -> object:
@@ -43,7 +43,7 @@ class Judge(Protocol):
 
 
 @dataclass(frozen=True)
-class WrapperJudge:
+class WrapperEvaluator:
     """A built-in wrapper, prepared once for each fold and run on threads."""
 
     name: str
@@ -66,10 +66,10 @@ class WrapperJudge:
             def measure(columns: np.ndarray) -> Losses:
                 return mean_losses([self.losses(*pair, columns) for pair in pairs])
 
-            yield lambda subsets: _shared_out(measure, subsets, mapper, self.jobs)
+            yield lambda subsets: _measure_on_threads(measure, subsets, mapper, self.jobs)
 
 
-def _shared_out(
+def _measure_on_threads(
     measure: Callable[[np.ndarray], Losses],
     subsets: Sequence[np.ndarray],
     mapper: Mapper,
@@ -103,10 +103,10 @@ def weigh_folds(
     splits: list[Split],
     features: int,
     error_weight: float,
-    stands_for: np.ndarray | None = None,
+    sample_weight: np.ndarray | None = None,
 ) -> list[Fold]:
     def own(rows: np.ndarray) -> np.ndarray | None:
-        return None if stands_for is None else stands_for[rows]
+        return None if sample_weight is None else sample_weight[rows]
 
     held = np.concatenate([valid for _, valid in splits])
     counts = np.bincount(data.y[held], own(held), data.n_classes)

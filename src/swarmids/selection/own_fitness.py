@@ -32,7 +32,7 @@ def by_class(folds: list[Fold]) -> list[Fold]:
 
 
 def _class_shares(fold: Fold, marked: np.ndarray | bool) -> np.ndarray:
-    own = np.ones(len(fold.actual)) if fold.stands_for is None else fold.stands_for
+    own = np.ones(len(fold.actual)) if fold.sample_weight is None else fold.sample_weight
     return np.bincount(fold.actual, own * marked, len(fold.weights)) / own.sum()
 
 

@@ -47,7 +47,7 @@ class SearchPlan:
         elif self.settings:
             raise InputError("The optimizer 'none' has no settings. Name an optimizer.")
         if isinstance(self.wrapper, str) and ":" in self.wrapper:
-            from swarmids.selection.judges import named_estimator
+            from swarmids.selection.sklearn_evaluators import named_estimator
 
             named_estimator(self.wrapper, {})
         elif self.wrapper not in WRAPPERS:

@@ -12,7 +12,14 @@ from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.registry import WRAPPERS
 from swarmids.search.discrete import SubsetObjective
 from swarmids.selection.features import Features
-from swarmids.selection.fitness import Fold, Judge, Measure, WrapperJudge, fitness, weigh_folds
+from swarmids.selection.fitness import (
+    Evaluator,
+    Fold,
+    Measure,
+    WrapperEvaluator,
+    fitness,
+    weigh_folds,
+)
 from swarmids.selection.own_fitness import OwnFitness, by_class
 from swarmids.selection.plan import SearchPlan
 from swarmids.selection.relevance import mutual_information
@@ -24,7 +31,7 @@ from swarmids.tables.splits import Split
 
 
 @dataclass
-class Trial:
+class SelectionProblem:
     """All that decides the fitness of a subset."""
 
     data: Instances
@@ -36,7 +43,7 @@ class Trial:
     names: Sequence[str] = ()  # of the columns
     classes: Sequence[Any] = ()  # the labels that the codes stand for
     own_splits: list[Split] | None = None
-    own_judge: Judge | None = None
+    own_evaluator: Evaluator | None = None
 
     @cached_property
     def features(self) -> Features:
@@ -50,13 +57,13 @@ class Trial:
         return [(train.repeat(self.copies[train]), valid) for train, valid in splits]
 
     @cached_property
-    def judge(self) -> Judge:
-        if self.own_judge or self.plan.wrapper in WRAPPERS:
-            return self.own_judge or WrapperJudge(self.plan.wrapper, self.jobs)
-        from swarmids.selection.judges import EstimatorJudge, named_estimator
+    def evaluator(self) -> Evaluator:
+        if self.own_evaluator or self.plan.wrapper in WRAPPERS:
+            return self.own_evaluator or WrapperEvaluator(self.plan.wrapper, self.jobs)
+        from swarmids.selection.sklearn_evaluators import EstimatorEvaluator, named_estimator
 
         estimator, data = named_estimator(self.plan.wrapper, {}), self.data
-        return EstimatorJudge(estimator, None, data.X, data.y, self.seed, self.jobs)
+        return EstimatorEvaluator(estimator, None, data.X, data.y, self.seed, self.jobs)
 
     @cached_property
     def own_fitness(self) -> Callable[..., float] | None:
@@ -98,7 +105,9 @@ class Trial:
         prices = self.prices[features.free]
         start = np.isin(np.arange(len(data.levels)), plan.start)
         folds = weigh_folds(data, self.splits, features.count, plan.error_weight, self.weights)
-        with self.judge.session(data, by_class(folds) if self.own_fitness else folds) as measure:
+        with self.evaluator.session(
+            data, by_class(folds) if self.own_fitness else folds
+        ) as measure:
             yield SubsetObjective(
                 features.count - features.forced,
                 *limits,

@@ -1,4 +1,4 @@
-"""Judges that need scikit-learn: the user's own classifier, and the user's own scoring."""
+"""Evaluators that need scikit-learn: the user's own classifier, and the user's own scoring."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from swarmids.classifiers.contract import Instances, Model, Wrapper
 from swarmids.classifiers.registry import fit_classifier
-from swarmids.selection.fitness import Fold, Losses, Measure, WrapperJudge, mean_losses
+from swarmids.selection.fitness import Fold, Losses, Measure, WrapperEvaluator, mean_losses
 from swarmids.selection.tables import narrowed, table_for, take_columns, take_rows
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
@@ -24,7 +24,7 @@ Scorer = Callable[..., float]  # of a fitted model, records and their targets
 
 
 @dataclass(frozen=True)
-class ScoredWrapperJudge(WrapperJudge):
+class ScoredWrapperEvaluator(WrapperEvaluator):
     """A built-in wrapper whose error is one less the user's score."""
 
     scorer: Scorer
@@ -43,16 +43,16 @@ class _FittedWrapper(ClassifierMixin, BaseEstimator):
     """What a scorer sees. A whole model is fitted only if it asks for more than the wrapper has."""
 
     def __init__(
-        self, judge: ScoredWrapperJudge, wrapper: Wrapper, fold: Fold, columns: np.ndarray
+        self, evaluator: ScoredWrapperEvaluator, wrapper: Wrapper, fold: Fold, columns: np.ndarray
     ) -> None:
-        self.judge, self.wrapper, self.fold, self.columns = judge, wrapper, fold, columns
-        self.classes_ = judge.classes
-        self.held_out = judge.data.X[np.ix_(fold.valid, columns)]
+        self.evaluator, self.wrapper, self.fold, self.columns = evaluator, wrapper, fold, columns
+        self.classes_ = evaluator.classes
+        self.held_out = evaluator.data.X[np.ix_(fold.valid, columns)]
 
     @cached_property
     def _model(self) -> Model:
-        train = self.judge.data.columns(self.columns).rows(self.fold.train)
-        return fit_classifier(self.judge.name, train, 0, 1, {})
+        train = self.evaluator.data.columns(self.columns).rows(self.fold.train)
+        return fit_classifier(self.evaluator.name, train, 0, 1, {})
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         if X is self.held_out:
@@ -64,7 +64,7 @@ class _FittedWrapper(ClassifierMixin, BaseEstimator):
 
 
 @dataclass(frozen=True)
-class EstimatorJudge:
+class EstimatorEvaluator:
     """The user's classifier or regressor, run through joblib."""
 
     estimator: Any
@@ -116,7 +116,7 @@ def _fit_and_measure(
 
 
 def _scored(scorer: Scorer, model: Any, X: Any, actual: np.ndarray, fold: Fold) -> Losses:
-    options = {} if fold.stands_for is None else {"sample_weight": fold.stands_for}
+    options = {} if fold.sample_weight is None else {"sample_weight": fold.sample_weight}
     error = 1 - float(scorer(model, X, actual, **options))
     return error, error
 

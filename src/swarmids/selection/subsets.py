@@ -12,8 +12,8 @@ from swarmids.search.discrete import search_subsets
 from swarmids.search.registry import build_optimizer
 from swarmids.selection.checkpoints import checkpoint_of
 from swarmids.selection.features import Features
-from swarmids.selection.objective import Trial
 from swarmids.selection.plan import SearchPlan
+from swarmids.selection.problem import SelectionProblem
 from swarmids.support.errors import InputError
 from swarmids.support.user_code import reference_to
 
@@ -89,21 +89,21 @@ def select_features(
     names: Sequence[str] = (),
     classes: Sequence[Any] = (),
 ) -> Selection:
-    """Search for the fittest columns on the usual splits. `Trial` explains the options."""
-    return search(Trial(data, plan, seed, jobs, weights, copies, names, classes))
+    """Search for the fittest columns. `SelectionProblem` explains the options."""
+    return search(SelectionProblem(data, plan, seed, jobs, weights, copies, names, classes))
 
 
-def search(trial: Trial) -> Selection:
-    began, plan = time.perf_counter(), trial.plan
+def search(problem: SelectionProblem) -> Selection:
+    began, plan = time.perf_counter(), problem.plan
     plan.check()
-    features = trial.features
+    features = problem.features
     if plan.keeps_all:
         return _everything(features, features.limits(plan.max_features, plan.n_features)[1])
     optimizer = build_optimizer(plan.optimizer, plan.settings)
     budget = int(plan.evaluations or max(USUAL_BUDGET, 2 * features.count))
-    with trial.objective() as objective:
-        checkpoint = checkpoint_of(trial, optimizer)
-        found = search_subsets(objective, optimizer, budget, trial.seed, checkpoint)
+    with problem.objective() as objective:
+        checkpoint = checkpoint_of(problem, optimizer)
+        found = search_subsets(objective, optimizer, budget, problem.seed, checkpoint)
     subsets = features.columns(found.masks)
     return Selection(
         support=subsets[found.best].copy(),
@@ -116,7 +116,7 @@ def search(trial: Trial) -> Selection:
         errors=found.scores[:, 1],
         history=found.history,
         cut_short=found.cut_short,
-        costs=None if plan.feature_costs is None else trial.costs(found.masks),
+        costs=None if plan.feature_costs is None else problem.costs(found.masks),
     )
 
 

@@ -28,32 +28,32 @@ def take_rows(table: Any, rows: np.ndarray) -> Any:
     return getattr(table, "iloc", table)[rows]
 
 
-def table_for(estimator: Any, X: Any, instances: Instances) -> tuple[Any, np.ndarray]:
+def table_for(estimator: Any, X: Any, data: Instances) -> tuple[Any, np.ndarray]:
     """The table, and for each of its columns the one of `X` that it came from.
 
     A classifier that encodes text itself gets `X`. Any other gets an indicator for each value of a
     text column and, unless some step of it takes missing values, the median in their place.
     A frame without text stays a frame, with its names.
     """
-    source = np.arange(len(instances.levels))
+    source = np.arange(len(data.levels))
     parts = _parts(estimator)
     if any(_encodes(part, X) for part in parts) or any(_takes(part, "string") for part in parts):
         return X, source
     if issparse(X) and get_tags(estimator).input_tags.sparse and np.isfinite(X.data).all():
         return X, source
-    numbers = Numbers(estimator, instances)
-    table = numbers.of(instances.X)
-    if hasattr(X, "columns") and not instances.levels.any():
+    numbers = Numbers(estimator, data)
+    table = numbers.of(data.X)
+    if hasattr(X, "columns") and not data.levels.any():
         return type(X)(dict(zip(X.columns, table.T, strict=True))), source
     return table, source.repeat([rule(np.zeros(1)).shape[1] for rule in numbers.rules])
 
 
 class Numbers:
-    """Turns encoded records into numbers that any estimator takes, by what `instances` holds."""
+    """Turns encoded records into numbers that any estimator takes, by what `data` holds."""
 
-    def __init__(self, estimator: Any, instances: Instances) -> None:
+    def __init__(self, estimator: Any, data: Instances) -> None:
         keep_missing = any(_takes(part, "allow_nan") for part in _parts(estimator))
-        columns = zip(instances.X.T, instances.levels, strict=True)
+        columns = zip(data.X.T, data.levels, strict=True)
         self.rules = [_rule(values, levels, keep_missing) for values, levels in columns]
 
     def of(self, X: np.ndarray) -> np.ndarray:

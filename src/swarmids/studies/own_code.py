@@ -66,12 +66,12 @@ def check_code(digests: Mapping[str, str]) -> None:
 
 class ScikitClassifier(OwnClassifier):
     def check(self, settings: Mapping[str, Any]) -> None:
-        from swarmids.selection.judges import named_estimator
+        from swarmids.selection.sklearn_evaluators import named_estimator
 
         named_estimator(str(self), settings)
 
     def fit(self, data: Instances, seed: int, jobs: int, /, **settings: Any) -> Model:
-        from swarmids.selection.judges import named_estimator, seeded
+        from swarmids.selection.sklearn_evaluators import named_estimator, seeded
         from swarmids.selection.tables import Numbers
 
         estimator = seeded(named_estimator(str(self), settings), seed)

@@ -109,7 +109,7 @@ def _fields(optimizer: Any) -> dict[str, Any]:
 
 def _classifier(fit: Fit) -> dict[str, Any]:
     if isinstance(fit.classifier, OwnClassifier):
-        from swarmids.selection.judges import named_estimator
+        from swarmids.selection.sklearn_evaluators import named_estimator
 
         estimator = named_estimator(str(fit.classifier), fit.settings)
         return {"name": fit.classifier} | estimator.get_params(deep=False)
