@@ -1,5 +1,8 @@
 """What must hold for every optimizer, hybrid and rival."""
 
+import ast
+import inspect
+import re
 import subprocess
 import sys
 
@@ -9,12 +12,15 @@ import pytest
 from benchmarks.problems import BOUNDS, hidden_subset, rastrigin, search_masks, sphere, wrong_bits
 from swarmids import InputError, minimize
 from swarmids.search.registry import (
+    COMBINERS,
     NAMED_HYBRIDS,
     NAMES,
     OPTIMIZERS,
+    RIVALS,
     build_optimizer,
 )
 from swarmids.search.transfer import TRANSFERS
+from swarmids.support.settings import defaults_of
 
 PAIRS = ["cascade:mvo,bat", "cascade:auto,greedy", "fallback:aco,auto", "relay:auto,gwo"]
 PAIRS += ["islands:auto,geo", "islands:filter,firefly", "relay:pso,abc", "fallback:woa,mfo"]
@@ -210,3 +216,10 @@ def test_x0_opens_the_search_exactly(name):
     x0 = np.random.default_rng(0).uniform(0.1, 0.7, (45, 3))
     found = minimize(lambda x: np.abs(x - x0[-1]).sum(), [(0.1, 0.7)] * 3, name, 60, x0=x0)
     assert found.history[44] == 0 and np.array_equal(found.x, x0[-1])
+
+
+@pytest.mark.parametrize("name", [*OPTIMIZERS, *RIVALS, *(f"{way}:gwo,pso" for way in COMBINERS)])
+def test_the_docstring_gives_each_setting_with_its_default(name):
+    kind = type(build_optimizer(name, {}))
+    documented = re.findall(r"(?m)^(\w+) : \w+, default=(.+)$", inspect.getdoc(kind))
+    assert {key: ast.literal_eval(value) for key, value in documented} == defaults_of(kind)

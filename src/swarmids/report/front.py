@@ -14,7 +14,34 @@ Front = Sequence[Candidate]
 
 
 def pareto_chart(front: Front | Mapping[str, Front], path: str | Path | None = None) -> str:
-    """Error against cost as SVG, for a selector's `pareto_front_` or for several by name."""
+    """Draw validation error against the cost of the features, for one Pareto front or several.
+
+    Parameters
+    ----------
+    front : list, or dict of str to list
+        A fitted `SwarmSelector`'s `pareto_front_`, or several by their names in the legend.
+    path : str or pathlib.Path, optional
+        A file to write the chart to. Its name must end in ".svg".
+
+    Returns
+    -------
+    str
+        The chart as SVG.
+
+    Raises
+    ------
+    InputError
+        If a front is empty, or the file cannot be written.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from swarmids import SwarmSelector
+    >>> X = np.random.default_rng(0).random((200, 6))
+    >>> selector = SwarmSelector(optimizer="nsga2", max_evaluations=60).fit(X, X[:, 1] > X[:, 2])
+    >>> "<svg" in pareto_chart({"nsga2": selector.pareto_front_})
+    True
+    """
     fronts = front if isinstance(front, Mapping) else {"Pareto front": front}
     if not fronts or not all(fronts.values()):
         raise InputError("The front is empty, as it is for the optimizer 'none'.")

@@ -17,10 +17,24 @@ from swarmids.support.threads import Mapper, thread_count, workers
 
 @dataclass(frozen=True)
 class Minimum:
+    """What `minimize` found. The names are those of SciPy's `OptimizeResult`.
+
+    Attributes
+    ----------
+    x : ndarray of shape (n_variables,)
+        The best point.
+    fun : float
+        The function's value there.
+    nfev : int
+        The number of evaluations.
+    history : ndarray of shape (nfev,)
+        The lowest value after each evaluation.
+    """
+
     x: np.ndarray
     fun: float
     nfev: int
-    history: np.ndarray = field(repr=False)  # the lowest value after each evaluation
+    history: np.ndarray = field(repr=False)
 
 
 def minimize(
@@ -35,11 +49,43 @@ def minimize(
     n_jobs: int | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Minimum:
-    """Find a low value of `f` within `bounds`: (low, high) pairs, or SciPy's `Bounds`.
+    """Find a low value of a function of real numbers.
 
-    `x0` is a point, or several, to open the first population. With `vectorized`, `f` takes a
-    matrix with a row for each agent and gives a value for each. Otherwise `n_jobs` threads call it.
+    Parameters
+    ----------
+    f : callable
+        Takes a point, an ndarray of shape (n_variables,), and returns a number. NaN never wins.
+    bounds : sequence of (float, float), or scipy.optimize.Bounds
+        The finite lowest and highest value of each variable.
+    optimizer : str, Swarm subclass or its instance, default="pso"
+        A name such as "gwo", a hybrid such as "geo-ssa" or "relay:gwo,pso", or "module:name".
+        "auto" means "pso" here, and those that search subsets only are refused.
+    max_evaluations : int, default=5000
+        The budget: how many points are scored.
+    seed : int, numpy.random.Generator or None, default=0
+        It alone decides the result, whatever `n_jobs` is.
+    x0 : array-like of shape (n_variables,) or (n_points, n_variables), optional
+        Points within the bounds that open the first population.
+    vectorized : bool, default=False
+        Whether `f` takes a matrix with a row for each agent, and returns a value for each.
+    n_jobs : int, optional
+        The threads that call `f`, unless it is vectorized. By default one; -1 is one for each core.
+    settings : dict, optional
+        The optimizer's settings, which its class lists, as in ``{"population": 30}``.
 
+    Returns
+    -------
+    Minimum
+        With the best point `x`, its value `fun`, the number of evaluations `nfev`, and `history`,
+        the lowest value after each.
+
+    Raises
+    ------
+    InputError
+        If an argument is wrong, or `f` gives NaN at every point tried.
+
+    Examples
+    --------
     >>> found = minimize(lambda x: ((x - 3) ** 2).sum(), [(0, 10)] * 2)
     >>> found.x.round(3), found.nfev
     (array([3., 3.]), 5000)

@@ -16,11 +16,32 @@ FEATURES = 30
 
 
 def check_optimizer(optimizer: Any, settings: Mapping[str, Any] | None = None) -> None:
-    """Raise AssertionError, naming the promise, unless the optimizer keeps all of them.
+    """Run on an optimizer the contract tests that every built-in one passes.
 
-    `optimizer` is whatever `SwarmSelector` takes. One that does no better than random search on an
-    easy problem gets a warning.
+    They try few and many features, tiny budgets, size limits, and costs that are equal, zero,
+    negative or NaN, and check that the seed alone decides the result.
 
+    Parameters
+    ----------
+    optimizer : str, Swarm subclass or its instance, or callable
+        Whatever `SwarmSelector` takes, such as a function ``search(problem, budget, seed)``.
+    settings : dict, optional
+        The optimizer's settings, as in ``{"population": 30}``.
+
+    Raises
+    ------
+    AssertionError
+        If it breaks a promise, which the message names.
+    InputError
+        If it is no optimizer, or its settings are wrong.
+
+    Warns
+    -----
+    UserWarning
+        If it finds a hidden subset no better than random search does.
+
+    Examples
+    --------
     >>> check_optimizer("gwo", {"population": 10})
     """
     name, built = reference_to(optimizer), build_optimizer(optimizer, settings)

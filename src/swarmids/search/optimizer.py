@@ -83,6 +83,7 @@ class Optimizer(ABC):
 
     @property
     def progress(self) -> float:
+        """The share of the budget spent, from 0 to 1."""
         return self.spent / self.task.budget
 
 

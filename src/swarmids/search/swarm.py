@@ -16,11 +16,68 @@ Scored = tuple[np.ndarray, np.ndarray]  # positions, and the cost of each
 
 @dataclass(kw_only=True)
 class Swarm(Optimizer):
-    """The base of an optimizer that moves a population through the box [-1, 1].
+    """The base class of optimizers that move a population through the box [-1, 1].
 
-    A subclass writes `move`, from `positions` and `costs` (a row for each agent), `best`,
-    `best_cost`, `progress` (the share of the budget spent) and `rng`. Its dataclass fields are its
-    settings. On subsets, the `transfer` function turns each move into one.
+    Subclass it as a keyword-only dataclass, whose fields are the settings, and write `move`.
+    Override `begin` to set up what the rule remembers, and `settle` to accept only some moves.
+    The subclass, or an instance, then serves as the `optimizer` of `SwarmSelector`, `Detector` and
+    `minimize`, and as ``module:name`` in hybrids, commands and studies. `check_optimizer` tests it.
+
+    Parameters
+    ----------
+    population : int, default=20
+        The number of agents, from 2 to 2,000.
+    transfer : str, default="s2"
+        The transfer function, which turns a move into a subset. `minimize` does not use it.
+
+        - "threshold": a feature is in where its coordinate is positive.
+        - "s1" to "s4": it is in with chance ``1 / (1 + exp(-kx))``, for k = 2, 1, 1/2 and 1/3.
+        - "v1" to "v4": it is flipped with chance ``|erf(x √π/2)|``, ``|tanh x|``,
+          ``|x| / √(1 + x²)`` or ``|(2/π) atan(πx/2)|``, where x is the step just taken.
+
+    Attributes
+    ----------
+    positions : ndarray of shape (agents, dimensions)
+        Where each agent is.
+    costs : ndarray of shape (agents,)
+        The fitness of each position. It is finite, and lower is better.
+    best : ndarray of shape (dimensions,)
+        The best position so far.
+    best_cost : float
+        Its fitness.
+    progress : float
+        The share of the budget spent, from 0 to 1. Every built-in schedule follows it, and not a
+        count of iterations, so equal budgets cost the same for every optimizer.
+    rng : numpy.random.Generator
+        The only source of chance to use, so that a search can be repeated and resumed.
+    task : Task
+        The search in hand: its `budget` of evaluations, and its `space` with its `dimensions`.
+    ranges : dict of str to (float, float)
+        A class attribute that bounds numeric settings, as in ``{"width": (0, 2)}``. Without an
+        entry, a setting whose default is not negative may not be.
+
+    Notes
+    -----
+    For the S shapes the box is stretched with the number of features, so that "s2" flips one or
+    two bits of an agent at rest. That keeps a swarm from collapsing on a few subsets, as several
+    do under "threshold". After an S or V draw, the agent lands on the corner that spells the
+    subset scored. A subset that is empty or over the size limit gains or loses the features that
+    its move leaned to most or least.
+
+    `help("swarmids.search.hybrids")` tells how two optimizers combine.
+
+    Examples
+    --------
+    >>> from swarmids import minimize
+    >>> @dataclass(kw_only=True)
+    ... class Drift(Swarm):
+    ...     width: float = 0.5
+    ...
+    ...     def move(self):
+    ...         spread = self.width * (1 - self.progress)
+    ...         return self.best + self.rng.normal(0, spread, self.positions.shape)
+    >>> minimize(lambda x: ((x - 3) ** 2).sum(), [(0, 10)] * 2, Drift(width=0.2)).x.round(1)
+    array([3., 3.])
     """
 
     population: int = 20
@@ -41,18 +98,39 @@ class Swarm(Optimizer):
 
     @abstractmethod
     def move(self) -> np.ndarray:
-        """The next positions. They may lie outside the box."""
+        """Propose the next positions.
+
+        Returns
+        -------
+        ndarray of shape (agents, dimensions)
+            They may lie outside the box, and are then clipped to it.
+        """
 
     def settle(self, moved: np.ndarray, costs: np.ndarray) -> None:
-        """Keep the moves, or those of them that the rule accepts."""
+        """Update `positions` and `costs` from the scored moves. By default every move is accepted.
+
+        Parameters
+        ----------
+        moved : ndarray of shape (agents, dimensions)
+            The positions as they were scored: within the box, and after the transfer function.
+        costs : ndarray of shape (agents,)
+            The fitness of each.
+        """
         self.positions, self.costs = moved, costs
 
     def origins(self) -> np.ndarray:
-        """Where each of the last moves began."""
+        """Say where each of the last moves began, which the V-shaped transfer functions need.
+
+        Returns
+        -------
+        ndarray of shape (agents, dimensions) or (dimensions,)
+            By default `positions`.
+        """
         return self.positions
 
     @property
     def agents(self) -> int:
+        """The number of rows of `positions`. By default it is `population`."""
         return self.population
 
     def propose(self) -> np.ndarray:
@@ -91,7 +169,17 @@ class Swarm(Optimizer):
         return np.vstack([self.best, self.positions[self.costs.argsort(kind="stable")[:-1]]])
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> np.ndarray:
-        """A fresh draw for each coordinate of each agent."""
+        """Draw a number from `rng` for each coordinate of each agent.
+
+        Parameters
+        ----------
+        low, high : float, default=0.0 and 1.0
+            The limits of the uniform distribution.
+
+        Returns
+        -------
+        ndarray of shape (agents, dimensions)
+        """
         return self.rng.uniform(low, high, self.positions.shape)
 
     def _first_population(self) -> np.ndarray:

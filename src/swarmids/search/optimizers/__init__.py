@@ -1,1 +1,1 @@
-"""An optimizer a file. In the rules, U is a fresh uniform draw and p the share of budget spent."""
+"""The optimizers, one to a file. Each class's docstring gives its rule and its paper."""

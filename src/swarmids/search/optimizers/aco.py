@@ -14,11 +14,31 @@ FAINTEST = 0.02  # no trail vanishes, so any feature can come back
 
 @dataclass(kw_only=True)
 class AntColony(SubsetSearch):
-    """An ant picks features in proportion to their pheromone, which starts at 1 and evaporates.
-    Ants deposit by their subset's quality, the best so far twice.
+    """Ant colony optimization, after Dorigo's ant system: `aco`. It searches subsets only.
 
-    The rule leaves open how many features an ant picks, and what quality is. Here it picks about
-    as many as the best subset has, and quality falls steeply from the round's best to its worst.
+    An ant picks features in proportion to their pheromone, which starts at 1 and evaporates. Ants
+    deposit pheromone by their subset's quality, and the best subset so far deposits twice as much.
+
+    Parameters
+    ----------
+    population : int, default=20
+        The number of ants, from 2 to 2,000.
+    evaporation : float, default=0.2
+        The share of the pheromone that is lost each round.
+
+    Notes
+    -----
+    The grasshopper paper (doi:10.18280/ijsse.100307) names this rival but gives no rule. Here an
+    ant picks about as many features as the best subset has, and quality falls steeply from the
+    round's best cost to its worst.
+
+    Examples
+    --------
+    >>> from swarmids import SwarmSelector
+    >>> X = np.random.default_rng(0).random((200, 6))
+    >>> selector = SwarmSelector(optimizer=AntColony(population=10), max_evaluations=60)
+    >>> selector.fit(X, X[:, 2] > 0.5).get_support(indices=True)
+    array([2])
     """
 
     population: int = 20

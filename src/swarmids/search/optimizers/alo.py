@@ -12,11 +12,34 @@ SHRINKING = ((0.95, 6), (0.9, 5), (0.75, 4), (0.5, 3), (0.1, 2))  # past this p,
 
 @dataclass(kw_only=True)
 class AntLions(Swarm):
-    """An ant is the mean of two random walks, around a roulette-chosen antlion and around the
-    elite, each rescaled into the box shrunk by I = 1 + 10^w p. The best N of all survive.
+    """The ant lion optimizer: `alo`.
 
-    Walks are drawn from a pool that is made once. Making each afresh, to read one step of it,
-    would take time that grows with the square of the budget.
+    An ant is the mean of two random walks, one around an antlion chosen by roulette and one around
+    the best. Each is rescaled into the box shrunk by ``I = 1 + 10^w p``, where p is the share of
+    the budget spent and w rises from 2 to 6 with it. The best of the ants and antlions survive.
+
+    Parameters
+    ----------
+    population : int, default=20
+        The number of ants, and of antlions, from 2 to 2,000.
+    transfer : str, default="s2"
+        How a move becomes a subset. See `Swarm`.
+
+    Notes
+    -----
+    Walks, of up to 256 steps, are drawn from a pool that is made once. Making each afresh, to read
+    one step of it, would take time that grows with the square of the budget.
+
+    References
+    ----------
+    Mirjalili (2015), The ant lion optimizer.
+
+    Examples
+    --------
+    >>> from swarmids import minimize
+    >>> optimizer = AntLions(population=30)
+    >>> minimize(lambda x: ((x - 3) ** 2).sum(), [(0, 10)] * 2, optimizer).x.round()
+    array([3., 3.])
     """
 
     def begin(self) -> None:

@@ -27,13 +27,31 @@ SCOUT_SIZES = (4, 5, 5, 6, 6, 7, 8)  # large enough to hold a few features that 
 
 @dataclass(kw_only=True)
 class AutoSearch(SubsetSearch):
-    """Followers vary the leading subsets, and a surrogate picks those worth scoring. Scouts try
-    small random subsets, and are the more numerous the less the leaders have gained on chance: that
-    is when features may matter only together.
+    """The default search: `auto`. It searches subsets only, and never proposes one twice.
 
-    On a wide table or a small budget, and in the last rounds of any search, all agents first climb
-    from the best subset. They try the changes that paid last time, and then all that paid at once.
-    On a large budget they also follow greedy search's path, and so end no worse than it.
+    It opens with small subsets of the most relevant features by mutual information, and tries large
+    ones once half of the budget is spent. Followers swap, add and drop features of the leading
+    subsets, and a Gaussian process fitted to the scores so far picks those worth scoring. Scouts
+    try small random subsets. The less the leaders have gained on chance, the more scouts go out,
+    which is how it finds features that matter only together. It ends by climbing from the best
+    subset, one feature at a time.
+
+    With over 100 features, or under six evaluations a feature, it opens with subsets of all sizes
+    and climbs from the start, first by the changes that paid last time. Given 18 evaluations a
+    feature, it also follows the path of `Greedy`, and ends no worse if the budget lasts.
+
+    Parameters
+    ----------
+    population : int, default=16
+        The number of subsets scored side by side, from 2 to 2,000.
+
+    Examples
+    --------
+    >>> from swarmids import SwarmSelector
+    >>> X = np.random.default_rng(0).random((200, 6))
+    >>> selector = SwarmSelector(optimizer=AutoSearch(population=8), max_evaluations=60)
+    >>> selector.fit(X, X[:, 2] > 0.5).get_support(indices=True)
+    array([2])
     """
 
     population: int = 16

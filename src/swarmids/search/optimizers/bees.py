@@ -10,10 +10,36 @@ from swarmids.search.swarm import Swarm, roulette
 
 @dataclass(kw_only=True)
 class BeeColony(Swarm):
-    """A bee tries x_j + φ (x_j - x_kj) in one coordinate of a source, and keeps an improvement.
+    """The artificial bee colony: `abc`.
 
-    Employed bees, one a source, alternate with onlookers, who choose sources by their quality
-    1 / (1 + f). A source that has failed `limit` times is redrawn in its employed bee's turn.
+    A bee tries ``x_j + φ (x_j - x_kj)`` in one coordinate j of a food source, with another source k
+    and φ drawn from -1 to 1, and keeps an improvement. Employed bees, one a source, alternate with
+    onlookers, who choose sources by their quality ``1 / (1 + cost)``. There are half as many
+    sources as bees, and at least two.
+
+    Parameters
+    ----------
+    population : int, default=20
+        The number of bees, from 2 to 2,000.
+    transfer : str, default="s2"
+        How a move becomes a subset. See `Swarm`.
+    limit : int, default=100
+        A source that has failed so many times, at least 1, is redrawn in its employed bee's turn.
+
+    Notes
+    -----
+    Every source that reaches `limit` is redrawn, not just one a cycle.
+
+    References
+    ----------
+    Karaboga (2005), An idea based on honey bee swarm for numerical optimization.
+
+    Examples
+    --------
+    >>> from swarmids import minimize
+    >>> optimizer = BeeColony(limit=20)
+    >>> minimize(lambda x: ((x - 3) ** 2).sum(), [(0, 10)] * 2, optimizer).x.round()
+    array([3., 3.])
     """
 
     limit: int = 100

@@ -10,15 +10,38 @@ from swarmids.search.swarm import Swarm, fittest
 
 @dataclass(kw_only=True)
 class Genetic(Swarm):
-    """A mutation shifts a gene by up to the box's half-width, less as the budget runs out.
+    """A genetic algorithm with tournaments, uniform crossover and elitism: `ga`.
 
-    On subsets it is the S-shaped transfer that flips bits, one or two in each child.
+    A mutation shifts a gene by up to half of the box's width, and by less as the budget runs out.
+    On subsets it is the S-shaped transfer function that flips bits, one or two in each child.
+
+    Parameters
+    ----------
+    population : int, default=20
+        The number of individuals, from 2 to 2,000.
+    transfer : str, default="s2"
+        How a move becomes a subset. See `Swarm`.
+    tournament : int, default=3
+        How many compete to be a parent, from 1 to 1,000.
+    crossover : float, default=0.9
+        The chance that a child has two parents.
+    mutations : float, default=1.0
+        The mean number of mutated genes in a child.
+    elite : int, default=2
+        How many of the best parents may outlive their generation.
+
+    Examples
+    --------
+    >>> from swarmids import minimize
+    >>> optimizer = Genetic(tournament=2)
+    >>> minimize(lambda x: ((x - 3) ** 2).sum(), [(0, 10)] * 2, optimizer).x.round()
+    array([3., 3.])
     """
 
     tournament: int = 3
-    crossover: float = 0.9  # the chance that a child has two parents
-    mutations: float = 1.0  # genes in each child, on average
-    elite: int = 2  # parents that may outlive their generation
+    crossover: float = 0.9
+    mutations: float = 1.0
+    elite: int = 2
     ranges: ClassVar = {"tournament": (1, 1000), "crossover": (0, 1)}
 
     def move(self) -> np.ndarray:

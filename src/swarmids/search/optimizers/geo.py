@@ -9,15 +9,42 @@ from swarmids.search.swarm import Swarm, keep_better
 
 @dataclass(kw_only=True)
 class GoldenEagles(Swarm):
-    """x += |A| (U pa A/|A| + U pc C/|C|).
+    """The golden eagle optimizer: `geo`.
 
-    The attack A points to the best position of an eagle drawn by a random permutation, and the
-    cruise C is a random vector perpendicular to it. In one dimension there is no cruise.
+    An eagle moves by ``|A| (U pa A/|A| + U pc C/|C|)``. U is a fresh uniform draw from 0 to 1. The
+    attack vector A points to the best position of an eagle drawn by a random permutation, and the
+    cruise vector C is a random one perpendicular to it. In one dimension there is no cruise.
+
+    Parameters
+    ----------
+    population : int, default=20
+        The number of eagles, from 2 to 2,000.
+    transfer : str, default="s2"
+        How a move becomes a subset. See `Swarm`.
+    attack : float, default=0.5
+        pa, the propensity to attack, at the start.
+    final_attack : float, default=2.0
+        pa when the budget is spent.
+    cruise : float, default=1.0
+        pc, the propensity to cruise, at the start.
+    final_cruise : float, default=0.5
+        pc when the budget is spent.
+
+    References
+    ----------
+    Mohammadi-Balani and others (2021), Golden eagle optimizer.
+
+    Examples
+    --------
+    >>> from swarmids import minimize
+    >>> optimizer = GoldenEagles(attack=1.0)
+    >>> minimize(lambda x: ((x - 3) ** 2).sum(), [(0, 10)] * 2, optimizer).x.round()
+    array([3., 3.])
     """
 
-    attack: float = 0.5  # pa at the start
+    attack: float = 0.5
     final_attack: float = 2.0
-    cruise: float = 1.0  # pc at the start
+    cruise: float = 1.0
     final_cruise: float = 0.5
 
     def begin(self) -> None:

@@ -10,13 +10,39 @@ from swarmids.search.swarm import Swarm, fittest, spiral
 
 @dataclass(kw_only=True)
 class MothFlame(Swarm):
-    """x = |F - x| e^(b q) cos(2 pi q) + F, with q on [-1 - p, 1].
+    """Moth-flame optimization: `mfo`.
 
-    The flames are the best N seen. Moth i circles flame min(i, K), and K falls from N to 1.
-    A moth that would leave the box goes halfway to the wall: with its flame on it, it would stay.
+    A moth spirals around its flame F, to ``|F - x| exp(b q) cos(2 pi q) + F``, with q drawn from -1
+    - p to 1. p is the share of the budget spent. The flames are the best N positions so far. Moth i
+    circles flame min(i, K), and K falls from N to 1.
+
+    Parameters
+    ----------
+    population : int, default=20
+        The number of moths, N, from 2 to 2,000.
+    transfer : str, default="s2"
+        How a move becomes a subset. See `Swarm`.
+    spiral : float, default=1.0
+        b, the shape of the spiral, from 0 to 100.
+
+    Notes
+    -----
+    A moth that would leave the box goes halfway to the wall. On the wall, with its flame there too,
+    it would never move again.
+
+    References
+    ----------
+    Mirjalili (2015), Moth-flame optimization algorithm.
+
+    Examples
+    --------
+    >>> from swarmids import minimize
+    >>> optimizer = MothFlame(spiral=0.5)
+    >>> minimize(lambda x: ((x - 3) ** 2).sum(), [(0, 10)] * 2, optimizer).x.round()
+    array([3., 3.])
     """
 
-    spiral: float = 1.0  # b
+    spiral: float = 1.0
     ranges: ClassVar = {"spiral": (0, 100)}
 
     def begin(self) -> None:

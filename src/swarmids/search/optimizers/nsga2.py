@@ -14,16 +14,42 @@ DRAWS = 20  # broods in a row without a new subset, after which the search ends
 
 @dataclass(kw_only=True)
 class Nsga2(SubsetSearch):
-    """Parents and children survive by front, then by crowding distance; tournaments pick parents.
+    """NSGA-II on a subset's error and its cost: `nsga2`. It searches subsets only.
 
-    The operators suit subsets. The first population spans the sizes, the small ones most densely.
-    A mutation adds, drops or swaps one feature: flipping each bit would mostly add. Half of the
-    children descend from the more accurate parents, as that end of the front is the hard one. No
-    subset is proposed twice.
+    Parents and children survive by non-dominated front, then by crowding distance, and binary
+    tournaments pick the parents. The front that it finds is the selector's `pareto_front_`.
+
+    Parameters
+    ----------
+    population : int, default=20
+        The number of parents, from 2 to 2,000.
+    crossover : float, default=0.9
+        The chance that a child has two parents.
+
+    Notes
+    -----
+    The ranking is the paper's, and the operators are ours. The first population spans the sizes,
+    the small ones most densely, and half of it holds the most relevant features. A mutation adds,
+    drops or swaps one feature, since flipping each bit would mostly add. Half of the children
+    descend from the more accurate parents, as that end of the front is the hard one. No subset is
+    proposed twice.
+
+    References
+    ----------
+    Deb, Pratap, Agarwal and Meyarivan (2002), A fast and elitist multiobjective genetic algorithm:
+    NSGA-II.
+
+    Examples
+    --------
+    >>> from swarmids import SwarmSelector
+    >>> X = np.random.default_rng(0).random((200, 6))
+    >>> selector = SwarmSelector(optimizer=Nsga2(population=10), max_evaluations=60)
+    >>> selector.fit(X, X[:, 2] > 0.5).get_support(indices=True)
+    array([2])
     """
 
     population: int = 20
-    crossover: float = 0.9  # the chance that a child has two parents
+    crossover: float = 0.9
     ranges: ClassVar = {"crossover": (0, 1)}
 
     def steps(self) -> Iterator[np.ndarray]:

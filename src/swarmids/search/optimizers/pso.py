@@ -9,16 +9,50 @@ from swarmids.search.swarm import Swarm, keep_better
 
 @dataclass(kw_only=True)
 class ParticleSwarm(Swarm):
-    """v = w v + c1 U (own best - x) + c2 U (best - x), within a speed limit; x += v.
+    """Particle swarm optimization with a falling inertia weight: `pso`.
 
-    A particle that hits a wall rebounds at half its speed, or the swarm would settle on the wall.
+    A particle's velocity becomes ``v = w v + c1 U (own best - x) + c2 U (best - x)``, within a
+    speed limit, and it moves by v. U is a fresh uniform draw from 0 to 1.
+
+    Parameters
+    ----------
+    population : int, default=20
+        The number of particles, from 2 to 2,000.
+    transfer : str, default="s2"
+        How a move becomes a subset. See `Swarm`.
+    inertia : float, default=0.9
+        w at the start.
+    final_inertia : float, default=0.4
+        w when the budget is spent.
+    cognitive : float, default=2.0
+        c1, the pull of the particle's own best position.
+    social : float, default=2.0
+        c2, the pull of the swarm's best position.
+    max_speed : float, default=0.3
+        The speed limit, as a share of the box's width. The MABC-EPSO paper's is 0.5.
+
+    Notes
+    -----
+    On subsets the speed limit is doubled, since a particle must cross half the box to change a bit.
+    Elsewhere a particle rebounds from a wall at half its speed, or the swarm would settle there.
+
+    References
+    ----------
+    Kennedy and Eberhart (1995), Particle swarm optimization.
+
+    Examples
+    --------
+    >>> from swarmids import minimize
+    >>> optimizer = ParticleSwarm(inertia=0.7)
+    >>> minimize(lambda x: ((x - 3) ** 2).sum(), [(0, 10)] * 2, optimizer).x.round()
+    array([3., 3.])
     """
 
     inertia: float = 0.9
     final_inertia: float = 0.4
     cognitive: float = 2.0
     social: float = 2.0
-    max_speed: float = 0.3  # as a share of the box's width; twice that on subsets
+    max_speed: float = 0.3
 
     def begin(self) -> None:
         self.velocities = np.zeros_like(self.positions)

@@ -13,9 +13,19 @@ BATCH = 128
 
 @dataclass(kw_only=True)
 class Greedy(SubsetSearch):
-    """From no features, or from a given start, make the best single change until none helps.
+    """Greedy search by single additions and removals: `greedy`. It searches subsets only.
 
-    Where the size is fixed, it starts from the most relevant features and a change is a swap.
+    From no features, or from the selector's `start`, it makes the best single change until none
+    helps. Where the size is fixed, it starts from the most relevant features, and a change is a
+    swap. It has no settings.
+
+    Examples
+    --------
+    >>> from swarmids import SwarmSelector
+    >>> X = np.random.default_rng(0).random((200, 6))
+    >>> selector = SwarmSelector(optimizer=Greedy(), max_evaluations=60)
+    >>> selector.fit(X, X[:, 2] > 0.5).get_support(indices=True)
+    array([2])
     """
 
     def steps(self) -> Iterator[np.ndarray]:

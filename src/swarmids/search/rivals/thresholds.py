@@ -1,8 +1,6 @@
 """SFSM and RFSM, the two selection methods of the MABC-EPSO paper.
 
 Both keep what reaches thresholds of accuracy and detection rate, which are a subset's losses here.
-Like every search they return the fittest subset that they scored. With `strict` they return the
-one that the paper's rule names, even if another was fitter.
 """
 
 from collections.abc import Iterator
@@ -30,9 +28,33 @@ class ThresholdMethod(SubsetSearch):
 
 @dataclass(kw_only=True)
 class SingleFeature(ThresholdMethod):
-    """Score each feature alone, and keep those that do as well as the median one on every loss.
+    """The single feature selection method (SFSM): `sfsm`. It searches subsets only.
 
-    A budget too small for all features goes to the most relevant.
+    It scores each feature alone, and then the set of those that reach the median feature's accuracy
+    and detection rate. A budget too small for all features goes to the most relevant.
+
+    Parameters
+    ----------
+    strict : bool, default=False
+        Return that set, as the paper does, even if another subset scored was fitter.
+
+    Notes
+    -----
+    The paper does not give its thresholds, so the medians are our reading. The detection rate is
+    that of all classes but the commonest. The paper's classifier is the wrapper `svm`.
+
+    References
+    ----------
+    Amudha, Karthik and Sivakumari (2015), A hybrid swarm intelligence algorithm for intrusion
+    detection using significant features, doi:10.1155/2015/574589.
+
+    Examples
+    --------
+    >>> from swarmids import SwarmSelector
+    >>> X = np.random.default_rng(0).random((200, 6))
+    >>> selector = SwarmSelector(optimizer=SingleFeature(), max_evaluations=60)
+    >>> selector.fit(X, X[:, 2] > 0.5).get_support(indices=True)
+    array([2])
     """
 
     def steps(self) -> Iterator[np.ndarray]:
@@ -55,10 +77,34 @@ class SingleFeature(ThresholdMethod):
 
 @dataclass(kw_only=True)
 class RandomRemoval(ThresholdMethod):
-    """Drop one random feature at a time, and keep the most accurate of the subsets that do as
-    well as the whole on every loss; of equals, the smallest.
+    """The random feature selection method (RFSM): `rfsm`. It searches subsets only.
 
-    A budget too small for every step skips some of the large subsets.
+    It drops one random feature at a time, from all down to one. A budget too small for every step
+    skips some of the large subsets.
+
+    Parameters
+    ----------
+    strict : bool, default=False
+        Return what the paper's rule names, even if another subset was fitter: the most accurate of
+        those that match all features in accuracy and detection rate, and of equals the smallest.
+
+    Notes
+    -----
+    The detection rate is that of all classes but the commonest. The paper's classifier is the
+    wrapper `svm`.
+
+    References
+    ----------
+    Amudha, Karthik and Sivakumari (2015), A hybrid swarm intelligence algorithm for intrusion
+    detection using significant features, doi:10.1155/2015/574589.
+
+    Examples
+    --------
+    >>> from swarmids import SwarmSelector
+    >>> X = np.random.default_rng(0).random((200, 6))
+    >>> selector = SwarmSelector(optimizer=RandomRemoval(), max_evaluations=60)
+    >>> selector.fit(X, X[:, 2] > 0.5).get_support(indices=True)
+    array([2, 3])
     """
 
     def steps(self) -> Iterator[np.ndarray]:
