@@ -112,9 +112,8 @@ def weigh_folds(
     counts = np.bincount(data.y[held], own(held), data.n_classes)
     weights = class_weights(counts, features, error_weight)
     attacks = np.arange(data.n_classes) != counts.argmax()
-    return [
-        Fold(train, valid, data.y[valid], weights, attacks, own(valid)) for train, valid in splits
-    ]
+    y = data.y.astype(np.int32)  # as the tree predicts, so that comparing needs no cast
+    return [Fold(train, valid, y[valid], weights, attacks, own(valid)) for train, valid in splits]
 
 
 def class_weights(counts: np.ndarray, features: int, error_weight: float) -> np.ndarray:

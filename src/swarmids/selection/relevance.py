@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numba import njit
 
 from swarmids.classifiers.contract import Instances
 from swarmids.tables.reading.sample import stratified_sample
@@ -18,8 +19,8 @@ def mutual_information(data: Instances, rows: np.ndarray, seed: int) -> np.ndarr
     """Between each column and the class on these rows, in nats. Numbers are cut at quantiles."""
     size = max(CELLS // len(data.levels), FEWEST_ROWS)
     data = data.rows(rows[stratified_sample(data.y[rows], size, 50, seed)])
-    found = [_entropy(codes) - _entropy(codes * data.n_classes + data.y) for codes in _coded(data)]
-    return np.array(found) + _entropy(data.y)
+    found = [_entropy(table.sum(axis=1)) - _entropy(table) for table in _contingency_tables(data)]
+    return np.array(found) + _entropy(np.bincount(data.y))
 
 
 def is_relevant(data: Instances) -> np.ndarray:
@@ -28,36 +29,42 @@ def is_relevant(data: Instances) -> np.ndarray:
 
     # Copies of a record are no further evidence.
     data = data.rows(np.unique(identical_groups(data.X), return_index=True)[1])
-    chances = []
-    for codes in _coded(data):
-        cells = codes * data.n_classes + data.y
-        table = np.bincount(cells, minlength=(codes.max() + 1) * data.n_classes)
-        table = table.reshape(-1, data.n_classes)
+    p_values = []
+    for table in _contingency_tables(data):
         table = table[table.any(axis=1)][:, table.any(axis=0)]
-        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(codes)
+        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(data.y)
         freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
-        chances.append(chdtrc(freedom, 2 * xlogy(table, table / expected).sum()) if freedom else 1)
-    return np.array(chances) < BY_CHANCE / len(chances)
+        p_values.append(chdtrc(freedom, 2 * xlogy(table, table / expected).sum()) if freedom else 1)
+    return np.array(p_values) < BY_CHANCE / len(p_values)
 
 
-def _coded(data: Instances) -> Iterator[np.ndarray]:
-    """Each column as small whole numbers."""
+def _contingency_tables(data: Instances) -> Iterator[np.ndarray]:
+    """For each column, the number of records by category or bin (rows) and class (columns)."""
     bins = int(np.clip(np.sqrt(len(data.y) / 5), 2, BINS))
     cuts = np.arange(1, bins) * len(data.y) // bins
     for values, levels in zip(data.X.T.copy(), data.levels, strict=True):
         if levels:
             codes = np.nan_to_num(values, nan=levels).astype(np.int64)
         else:
-            edges = np.unique(np.sort(values)[cuts])
-            # A value that lies on an edge gets a bin of its own: it may be most of the column.
-            codes = edges.searchsorted(values)
-            codes += codes + (edges.take(codes, mode="clip") == values)
-            codes[np.isnan(values)] = 2 * bins
-        yield codes
+            codes = _binned(values, np.unique(np.sort(values)[cuts]))
+        cells = (codes.max() + 1) * data.n_classes
+        yield np.bincount(codes * data.n_classes + data.y, None, cells).reshape(-1, data.n_classes)
 
 
-def _entropy(codes: np.ndarray) -> float:
+@njit(cache=True, nogil=True)
+def _binned(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """A value that lies on an edge gets a bin of its own, since it may be most of the column."""
+    codes = np.empty(len(values), np.int64)
+    for i in range(len(values)):
+        codes[i] = 2 * BINS if np.isnan(values[i]) else 0
+    for edge in edges:  # so few that comparing with each is quicker than a binary search
+        for i in range(len(values)):
+            codes[i] += (values[i] > edge) + (values[i] >= edge)
+    return codes
+
+
+def _entropy(counts: np.ndarray) -> float:
     """With the Miller-Madow correction, so that a column gains little by having many values."""
-    counts = np.bincount(codes)
-    shares = counts[counts > 0] / len(codes)
-    return float(-(shares * np.log(shares)).sum() + (len(shares) - 1) / (2 * len(codes)))
+    total = counts.sum()
+    shares = counts[counts > 0] / total
+    return float(-(shares * np.log(shares)).sum() + (len(shares) - 1) / (2 * total))

@@ -7,9 +7,11 @@ import numpy as np
 import polars as pl
 
 from swarmids.support.errors import InputError
+from swarmids.support.threads import row_blocks
 
 # Infinities become this, which keeps their order and leaves room to square and sum them.
 LARGEST = float(np.finfo(np.float32).max)
+BLOCK_CELLS = 2**16
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,18 @@ def encode(table: pl.DataFrame, columns: Sequence[Column]) -> np.ndarray:
     """The named columns as a row-major float64 matrix. Missing and unseen values are NaN."""
     check_present(table.columns, columns)
     try:
-        numbers = table.select(_as_number(column, table[column.name]) for column in columns)
+        numbers = [_as_number(column, table[column.name]).to_numpy() for column in columns]
     except pl.exceptions.InvalidOperationError as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"A column that was numeric in training holds text: {cause}") from None
-    return bounded(numbers.to_numpy(order="c", writable=True))
+    # Polars' own row-major export is several times slower than filling blocks that stay in cache.
+    matrix = np.empty((table.height, len(columns)))
+    for rows in row_blocks(table.height, max(BLOCK_CELLS // max(len(columns), 1), 1024)):
+        block = matrix[rows]
+        for position, values in enumerate(numbers):
+            block[:, position] = values[rows]
+        bounded(block)
+    return matrix
 
 
 def check_present(names: Iterable[str], columns: Sequence[Column]) -> None:

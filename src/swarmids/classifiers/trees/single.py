@@ -53,7 +53,7 @@ class Wrapper:
         self, columns: np.ndarray, memo: np.ndarray, nodes: np.ndarray, leaves: np.ndarray
     ) -> tuple[int, np.ndarray]:
         """The number of nodes, and each validation row's class. `grow_best` tells the rest."""
-        predicted = np.empty(len(self.origins), np.int64)
+        predicted = np.zeros(len(self.origins), np.int32)
         count = grow_best(
             self.by_column, self.sizes, self.masks, self.starts, memo, columns,
             INHERITED_CELLS, self.origins, predicted, nodes, leaves,

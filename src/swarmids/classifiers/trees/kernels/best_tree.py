@@ -233,7 +233,8 @@ def grow_best(
             label = 0
             for k in range(n_classes):
                 label = k if totals[level, k] > totals[level, label] else label
-            for i in range(sets.starts[rows, n_classes], sets.starts[rows, n_classes + 1]):
+            low, high = sets.starts[rows, n_classes], sets.starts[rows, n_classes + 1]
+            for i in range(low, high if label else low):  # `predicted` starts as zeros
                 first, mask = sets.firsts[rows, i] - first_valid, sets.masks[rows, i]
                 while mask:
                     predicted[origins[index(first + lowest_bit(mask))]] = label
