@@ -17,8 +17,8 @@ import polars as pl
 from benchmarks.measure import run_sections, swarmids
 from swarmids import Detector, load_dataset
 from swarmids.detector import model_file
-from swarmids.sources.training import train_from_files
-from swarmids.tables.records import NORMAL, ReadOptions
+from swarmids.sources.training import train_and_score
+from swarmids.tables.records import NORMAL
 
 DATA = Path(os.environ.get("SWARMIDS_DATA", "."))
 CIC_2017 = DATA / "cic-ids2017/cic_ids2017_multiclass.csv.gz"
@@ -114,9 +114,9 @@ def shifts():
 
 def transfer(title, source, test=()):
     def train(seed):
-        outcome = train_from_files([str(source)], ReadOptions(), {"seed": seed, "jobs": 2})
+        run = train_and_score(load_dataset(source), seed=seed, jobs=2)
         with TemporaryDirectory() as folder:
-            model_file.save(outcome.model, Path(folder, "model"))
+            model_file.save(run.model, Path(folder, "model"))
             return Detector.load(Path(folder, "model"))
 
     data = load_dataset(source, test=test)

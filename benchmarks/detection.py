@@ -16,14 +16,16 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.measure import run_sections
 from swarmids import load_dataset
+from swarmids.detector.config import TrainingConfig
 from swarmids.detector.evaluation import evaluate
-from swarmids.detector.job import TEST_SHARE, hold_out, train_and_score
 from swarmids.detector.model import DetectorModel, attack_score
 from swarmids.detector.threshold import choose_threshold
-from swarmids.detector.training import CALIBRATION_SHARE, Recipe, encode_records
+from swarmids.detector.training import CALIBRATION_SHARE
+from swarmids.detector.training_set import encode_records
+from swarmids.sources.training import TEST_SHARE, train_and_score
 from swarmids.support.threads import thread_count
 from swarmids.tables.records import NORMAL
-from swarmids.tables.splits import holdout, identical_groups
+from swarmids.tables.splits import holdout, identical_groups, train_test_split
 
 KEYS = ("accuracy", "detection_rate", "false_alarm_rate", "cost", "area")
 JOBS = thread_count(int(os.environ.get("OMP_NUM_THREADS", 2)))
@@ -54,7 +56,8 @@ def lightgbm_detector(records, seed):
     kept, held = holdout(data.y, identical_groups(data.X), CALIBRATION_SHARE, seed)
     score = attack_score(fit(data.rows(kept)).probabilities(data.X[held]))
     normal = data.y[held] == 0
-    threshold = choose_threshold(score[normal], score[~normal], Recipe().false_alarms, normal.sum())
+    rate = TrainingConfig().false_alarms
+    threshold = choose_threshold(score[normal], score[~normal], rate, normal.sum())
     return DetectorModel(
         encoded.columns, encoded.classes, "lightgbm", fit(data), threshold.value,
         options=replace(records.options, target=records.target),
@@ -71,8 +74,8 @@ def report(name, target):
     dataset = load_dataset(name, target)
     ours, on_all, peer, sizes = [], [], [], []
     for seed in range(5):
-        outcome = train_and_score(dataset, Recipe(seed=seed, jobs=JOBS))
-        model, test = outcome.model, outcome.test
+        run = train_and_score(dataset, seed=seed, jobs=JOBS)
+        model, test = run.model, run.test
         ours.append(model.card["test"] | {"area": area(model, test)})
         on_all.append(model.card["all_features"])
         sizes.append(len(model.features))
@@ -80,7 +83,7 @@ def report(name, target):
         if dataset.test is None or not peer:
             records = dataset.train
             if dataset.test is None:
-                records = hold_out(records, TEST_SHARE, seed)[0]
+                records = train_test_split(records, TEST_SHARE, seed)[0]
             rival = lightgbm_detector(records, seed)
             peer.append(evaluate(rival, [test]) | {"area": area(rival, test)})
     print(f"{Path(name).name}, {target}; features {sizes}; median (range)")

@@ -11,23 +11,23 @@ import polars as pl
 
 from benchmarks.measure import run_sections
 from swarmids.sources.records import read_dataset
+from swarmids.sources.training import train_and_score
 from swarmids.support.threads import thread_count
 from swarmids.tables.records import ReadOptions
 from swarmids.traffic.model.records import Logs, featured_flows
-from swarmids.traffic.model.training import flow_recipe, train_labelled
 from swarmids.traffic.watch import Settings, Watch
 
 FLOWS = Path(os.environ["SWARMIDS_DATA"]) / "flows"
 LABELLED = sorted(FLOWS.glob("zeek/*.labeled"))
 QUIET = [FLOWS / "argus/normal-2013-10-21.binetflow", FLOWS / "argus/ctu-normal-7.binetflow"]
-RECIPE = flow_recipe(seed=int(os.environ.get("SEED", 0)), jobs=thread_count(-1))
+SETTINGS = {"seed": int(os.environ.get("SEED", 0)), "jobs": thread_count(-1)}
 
 
 def labelled():
     """Leave one labelled capture out at a time."""
     for left_out in LABELLED:
         others = [path for path in LABELLED if path != left_out]
-        model = train_labelled(read_dataset(others, ReadOptions()), RECIPE).model
+        model = train_and_score(read_dataset(others, ReadOptions()), **SETTINGS).model
         print(
             f"without {short(left_out)}: detection {flagged(model, left_out, 'Malicious'):.2%}, "
             f"false alarms {flagged(model, left_out, 'Benign'):.2%}; {on_quiet_hosts(model)}"

@@ -21,7 +21,7 @@ from sklearn.tree import DecisionTreeClassifier
 from benchmarks.measure import compare, peers, process, run_sections, seconds, swarmids, timed
 from swarmids import SwarmSelector, load_dataset
 from swarmids.classifiers.trees.single import Wrapper
-from swarmids.detector.training import encode_records
+from swarmids.detector.training_set import encode_records
 from swarmids.tables.named.catalog import SETS
 from swarmids.tables.named.store import locate
 from swarmids.tables.splits import holdout, identical_groups

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from swarmids import load_dataset
-from swarmids.detector.training import encode_records
+from swarmids.detector.training_set import encode_records
 from swarmids.selection.fitness import WrapperEvaluator, fitness, weigh_folds
 from swarmids.selection.validation import draw_splits
 from swarmids.studies.datasets import RARE_RECORDS

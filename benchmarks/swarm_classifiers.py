@@ -18,7 +18,7 @@ from benchmarks.measure import run_sections, swarmids, timed
 from benchmarks.problems import simulated
 from swarmids import SwarmClustering, load_dataset
 from swarmids.classifiers.registry import fit_classifier
-from swarmids.detector.training import encode_records
+from swarmids.detector.training_set import encode_records
 from swarmids.tables.splits import folds, identical_groups
 
 # The least sums of distances that the FFA-ALO paper prints for its hybrid.

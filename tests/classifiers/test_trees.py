@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.trees import forest, single
 from swarmids.classifiers.trees.binning import learn_bins
-from swarmids.detector.training import encode_records
+from swarmids.detector.training_set import encode_records
 from swarmids.sources.records import read_dataset
 from swarmids.support.threads import map_threads
 from swarmids.tables.records import ReadOptions

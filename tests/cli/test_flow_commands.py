@@ -14,14 +14,15 @@ from swarmids.detector import model_file
 from swarmids.detector.evaluation import evaluate
 from swarmids.sources.models import load_model
 from swarmids.sources.records import read_dataset
+from swarmids.sources.training import train_and_score
 from swarmids.tables.records import ReadOptions
-from swarmids.traffic.model.training import flow_recipe, train_labelled
+from swarmids.traffic.model.training import flow_config
 from swarmids.traffic.simulator.demo import simulate_day, write_demo_log
 from swarmids.traffic.simulator.zeek_logs import zeek_log
 from swarmids.traffic.watch import Settings, Watch
 from tests.flow_logs import HEADER, featured, port_scan, row
 
-RECIPE = flow_recipe(jobs=2)
+SETTINGS = {"jobs": 2}
 SCANNER = "203.0.113.9"
 
 
@@ -97,10 +98,10 @@ def test_outputs_beside_the_logs_are_replaced_and_not_read(swarmids, scan, form)
 
 
 def test_a_users_choice_wins_over_the_defaults_for_flows():
-    recipe = flow_recipe(classifier_settings={"trees": 5}, false_alarms=None)
-    assert recipe.classifier_settings == {"trees": 5, "features_per_split": 16}
-    assert recipe.false_alarms is None
-    assert flow_recipe(classifier="nb").classifier_settings == {}
+    config = flow_config(classifier_settings={"trees": 5}, false_alarms=None)
+    assert config.classifier_settings == {"trees": 5, "features_per_split": 16}
+    assert config.false_alarms is None
+    assert flow_config(classifier="nb").classifier_settings == {}
 
 
 def test_inspect_needs_no_labels(swarmids, scan):
@@ -195,7 +196,7 @@ def test_calibration_keeps_to_its_rate_and_names_whom_it_cannot_quiet(swarmids, 
 
 def test_labelled_training_carries_over_to_other_hosts_and_sensors(real):
     logs = [real(f"flows/zeek/ctu-normal-{number}.conn.log.labeled") for number in (40, 42, 43)]
-    model = train_labelled(read_dataset(logs[:2], ReadOptions()), RECIPE).model
+    model = train_and_score(read_dataset(logs[:2], ReadOptions()), **SETTINGS).model
     figures = evaluate(model, [read_dataset(logs[2:], ReadOptions()).train])
     assert figures["detection_rate"] >= 0.95
     assert figures["false_alarm_rate"] <= 0.005

@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 
 from swarmids import Detector, load_dataset
-from swarmids.detector.job import hold_out
 from swarmids.detector.sampling import MOST_ROWS, EvenSample, even_rows
+from swarmids.tables.splits import train_test_split
 from tests.detector.networks import AWAY, HOME, network
 
 QUIET = {"shifted": False, "features": []}
@@ -61,6 +61,6 @@ def test_the_sample_does_not_depend_on_the_batches(size):
 
 def test_held_out_variants_of_a_real_flood_are_quiet(real):
     records = load_dataset(real("kdd99/kddcup.data_10_percent.gz")).train
-    kept, held = hold_out(records.rows(np.arange(0, len(records), 10)), 0.2, 0)
+    kept, held = train_test_split(records.rows(np.arange(0, len(records), 10)), 0.2, 0)
     detector = Detector(optimizer="none", classifier="tree").fit(kept.X, kept.y)
     assert detector.drift(held.X) == QUIET

@@ -4,9 +4,11 @@ import pytest
 
 from benchmarks.detection import area
 from swarmids import load_dataset
+from swarmids.detector.config import TrainingConfig
 from swarmids.detector.evaluation import evaluate
-from swarmids.detector.job import train_and_score
-from swarmids.detector.training import Recipe, train
+from swarmids.detector.training import train
+from swarmids.detector.training_set import encode_records
+from swarmids.sources.training import train_and_score
 
 
 @pytest.fixture
@@ -16,7 +18,7 @@ def official(real):
     def figures(name, target):
         real(name)
         dataset = load_dataset(name, target)
-        model, _ = train(dataset.train, Recipe(jobs=2))
+        model, _ = train(encode_records(dataset.train), TrainingConfig(jobs=2))
         assert len(model.features) <= 21
         return evaluate(model, [dataset.test], 2) | {"area": area(model, dataset.test)}
 
@@ -25,7 +27,7 @@ def official(real):
 
 def test_half_of_unsw_nb15s_features_do_as_well_as_all(real):
     dataset = load_dataset(str(real("unsw-nb15/UNSW_NB15_testing-set.csv")), "binary")
-    summary = train_and_score(dataset, Recipe(jobs=2)).summary()
+    summary = train_and_score(dataset, jobs=2).summary()
     assert len(summary["features"]) <= 21
     assert summary["test"]["accuracy"] > max(0.973, summary["all_features"]["accuracy"] - 0.003)
     assert summary["test"]["false_alarm_rate"] < 0.015

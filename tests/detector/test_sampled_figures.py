@@ -7,19 +7,19 @@ import polars as pl
 import pytest
 
 from swarmids import load_dataset
+from swarmids.detector.config import TrainingConfig
 from swarmids.detector.evaluation import evaluate
-from swarmids.detector.job import train_and_score
 from swarmids.detector.threshold import choose_threshold
-from swarmids.detector.training import Recipe, train
+from swarmids.detector.training import train
+from swarmids.detector.training_set import encode_records
 from swarmids.selection.subsets import SearchPlan
+from swarmids.sources.training import train_and_score
 from swarmids.studies.datasets import DataKey
 from swarmids.studies.protocols import Partition
 from swarmids.studies.tasks import Fit, SearchTask
 from swarmids.studies.worker import Worker
 from swarmids.tables.reading import sample
 from swarmids.tables.records import Dataset
-
-RECIPE = Recipe(SearchPlan("none"), "nb", false_alarms=0.05)
 
 
 def table(path, seed, rows=100_000):
@@ -47,12 +47,12 @@ def test_train_reports_what_fresh_records_give(path, fresh, monkeypatch, named_t
     monkeypatch.setattr(sample, "MAX_CELLS", 100_000)
     dataset = load_dataset(path, test=[path.with_name("fresh.csv")] * named_test)
     assert (dataset.train.y == "attack").mean() > 0.1
-    outcome = train_and_score(dataset, RECIPE)
-    reported, true = outcome.summary()["test"], evaluate(outcome.model, [fresh])
+    run = train_and_score(dataset, search=SearchPlan("none"), classifier="nb", false_alarms=0.05)
+    reported, true = run.summary()["test"], evaluate(run.model, [fresh])
     for key in ("precision", "f1", "mcc", "detection_rate"):
         assert reported[key] == pytest.approx(true[key], abs=0.05)
     assert reported["accuracy"] == pytest.approx(true["accuracy"], abs=0.015)
-    assert reported["rows"] == len(outcome.test)
+    assert reported["rows"] == len(run.test)
     whole = reported["sampled_from"]
     assert whole == pytest.approx(100_000 if named_test else 20_000, rel=0.01)
     assert sum(reported["confusion"]["attack"].values()) / whole == pytest.approx(0.011, abs=0.001)
@@ -90,10 +90,10 @@ def test_the_threshold_counts_a_record_as_often_as_its_weight():
 
 
 def test_the_search_measures_the_error_that_all_records_give(fresh):
-    recipe = Recipe(SearchPlan("greedy", wrapper="knn"), "nb")
+    config = TrainingConfig(SearchPlan("greedy", wrapper="knn"), "nb")
     records = sample.sample_of(fresh, 20_000, 1000, 0)
     (whole, sampled, unweighted) = (
-        train(own, recipe).selection.errors.max()
+        train(encode_records(own), config).selection.errors.max()
         for own in (fresh, records, replace(records, sampled_from=None, weights=None))
     )
     assert sampled == pytest.approx(whole, rel=0.25) and unweighted > 2 * whole

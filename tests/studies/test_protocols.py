@@ -5,9 +5,8 @@ import polars as pl
 import pytest
 
 from swarmids import load_dataset
-from swarmids.detector.job import train_and_score
-from swarmids.detector.training import Recipe
 from swarmids.selection.subsets import SearchPlan
+from swarmids.sources.training import train_and_score
 from swarmids.studies import tasks
 from swarmids.studies.datasets import DataKey, load_data
 from swarmids.studies.plan import plan_study
@@ -19,8 +18,6 @@ from swarmids.studies.worker import Worker
 from swarmids.traffic.model.training import (
     FALSE_ALARMS,
     LOWEST_THRESHOLD,
-    flow_recipe,
-    train_labelled,
 )
 from swarmids.traffic.simulator import write_demo_log
 from tests.flow_logs import HEADER, row
@@ -77,7 +74,8 @@ def perform(dataset, protocol, **fits):
 
 def test_a_run_equals_the_train_command(dataset):
     outcome = perform(dataset, "holdout", own=Fit("forest", {"trees": 30}, 0.1))
-    model = train_and_score(dataset, Recipe(PLAN, "forest", {"trees": 30}, 0.1, seed=3)).model
+    forest = {"classifier": "forest", "classifier_settings": {"trees": 30}}
+    model = train_and_score(dataset, search=PLAN, false_alarms=0.1, seed=3, **forest).model
     assert outcome["search"]["selected"] == model.features
     assert outcome["fits"]["own"]["threshold"] == model.threshold is not None
     assert outcome["fits"]["own"]["confusion"] == model.card["test"]["confusion"]
@@ -92,11 +90,11 @@ def test_a_run_on_flow_logs_equals_the_train_command(study_file, tmp_path):
     key, fit = next(keys for run, keys in plan.runs.items() if run.optimizer == "none")
     outcome = Worker(data.sets).perform(plan.tasks[key])
     (dataset,) = data.sets.values()
-    recipe = flow_recipe(classifier_settings={"trees": 10}, false_alarms=0.3)
-    model, own = train_labelled(dataset, recipe).model, outcome["fits"][fit]
+    model = train_and_score(dataset, classifier_settings={"trees": 10}, false_alarms=0.3).model
+    own = outcome["fits"][fit]
     assert [fit.false_alarms for fit in plan.tasks[key].fits.values()] == [0.3, FALSE_ALARMS]
     assert own["threshold"] == model.threshold >= LOWEST_THRESHOLD
-    assert plan.tasks[key].fits[fit].settings == recipe.classifier_settings
+    assert plan.tasks[key].fits[fit].settings == model.card["settings"]["classifier_settings"]
     assert own["confusion"] == model.card["test"]["confusion"]
     assert outcome["search"]["train_rows"] + own["test_rows"] == len(dataset.train)
 
@@ -144,7 +142,7 @@ def test_one_search_serves_all_fits_and_one_that_fails_spares_the_rest(dataset, 
     monkeypatch.setattr(
         tasks, "select_features", lambda *a, **k: searched.append(1) or search(*a, **k)
     )
-    monkeypatch.setattr("swarmids.detector.training.select_features", None)
+    monkeypatch.setattr("swarmids.detector.training_set.select_features", None)
     outcome = perform(
         dataset, "holdout", bad=Fit("forest", {"trees": 0}, None), good=Fit("tree", {}, 1e-4)
     )

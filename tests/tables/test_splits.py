@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swarmids import load_dataset
-from swarmids.detector.job import hold_out
 from swarmids.tables.encoding import LARGEST, encode, learn_columns
-from swarmids.tables.splits import folds, holdout, identical_groups
+from swarmids.tables.splits import folds, holdout, identical_groups, train_test_split
 
 
 def test_identical_rows_share_a_group():
@@ -67,7 +66,7 @@ def test_every_fold_is_filled_where_there_are_enough_distinct_records(seed, size
 def test_a_fifth_of_kdd99_is_held_out_with_its_mix_on_every_seed(real):
     records = load_dataset(real("kdd99/kddcup.data_10_percent.gz")).train
     for seed in range(5):
-        _, test = hold_out(records, 0.2, seed)
+        _, test = train_test_split(records, 0.2, seed)
         assert len(test) / len(records) == pytest.approx(0.2, abs=0.015)
         for name in ("normal", "smurf", "neptune", "satan"):
             share = (records.labels["attack"] == name).mean()

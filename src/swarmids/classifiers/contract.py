@@ -13,9 +13,12 @@ Its model must load and run without scikit-learn, so `fit` imports that where it
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
+
+from swarmids.tables.splits import identical_groups
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,11 @@ class Instances:
     y: np.ndarray  # int64, from 0 to n_classes - 1
     n_classes: int
     levels: np.ndarray  # int64 per column: how many categories it has, or 0 for a number
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """A number for each record, which identical ones share. They are hashed once."""
+        return identical_groups(self.X)
 
     def rows(self, index: np.ndarray) -> "Instances":
         return replace(self, X=self.X[index], y=self.y[index])

@@ -24,7 +24,8 @@ def demo(
 ) -> None:
     """Run the whole job on simulated traffic, offline."""
     from swarmids.selection.subsets import SearchPlan
-    from swarmids.sources.training import train_from_files
+    from swarmids.sources.records import read_dataset
+    from swarmids.sources.training import train_and_score
     from swarmids.support.threads import thread_count
     from swarmids.tables.records import ReadOptions
     from swarmids.traffic.simulator.demo import OFFICE_LOGS, write_demo_log, write_demo_office
@@ -45,9 +46,9 @@ def demo(
     write_demo_log(log, seed)
     say(f"Wrote simulated traffic, with labels, to {log}")
     threads = thread_count(jobs)
-    choices = {"search": SearchPlan(), "seed": seed, "jobs": threads}
-    outcome = train_from_files([str(log)], ReadOptions(target="attack"), choices)
-    save_and_show(outcome.noted({"note": NOTE}), model, report, threads, json)
+    dataset = read_dataset([log], ReadOptions(target="attack"))
+    run = train_and_score(dataset, search=SearchPlan(), seed=seed, jobs=threads)
+    save_and_show(run._replace(model=run.model.with_card(note=NOTE)), model, report, threads, json)
 
     planted = write_demo_office(office, seed)
     truth = " and ".join(f"{name} on {case['hosts'][0]}" for name, case in planted.items())

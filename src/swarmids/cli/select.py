@@ -31,8 +31,7 @@ def select(
     """Search for the few features that matter."""
     from itertools import compress
 
-    from swarmids.detector.training import encode_records
-    from swarmids.selection.subsets import select_features
+    from swarmids.detector.training_set import encode_records
     from swarmids.sources.records import read_dataset
     from swarmids.support.output import check_outputs
     from swarmids.support.threads import thread_count
@@ -47,11 +46,8 @@ def select(
     )  # fmt: skip
     options = o.read_options(label, normal, ignore, keep, target)
     records = read_dataset(data, options, timezone=o.parse_timezone(timezone)).train
-    encoded, names = encode_records(records), records.X.columns
-    selection = select_features(
-        encoded.data, plan, seed, thread_count(jobs),
-        weights=records.weights, names=names, classes=encoded.classes,
-    )  # fmt: skip
+    names = records.X.columns
+    selection = encode_records(records).select_features(plan, seed, thread_count(jobs))
     features = list(compress(names, selection.support))
     by_size: list[dict[str, Any]] = [
         {

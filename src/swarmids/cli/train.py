@@ -11,7 +11,7 @@ from swarmids.cli.terminal import say, show_json
 from swarmids.support.errors import InputError
 
 if TYPE_CHECKING:
-    from swarmids.detector.job import Outcome
+    from swarmids.sources.training import TrainingRun
 
 Baseline = Annotated[
     bool, typer.Option("--baseline", help="Record what is usual in a site's flow logs.")
@@ -75,44 +75,45 @@ def train(
     if home:
         raise InputError("--home is for a baseline. Add --baseline, or leave it out.")
 
+    from swarmids.detector.config import TrainingConfig
     from swarmids.selection.subsets import SearchPlan
-    from swarmids.sources.training import train_from_files
+    from swarmids.sources.records import read_dataset
+    from swarmids.sources.training import train_and_score
 
     plan = o.search_plan(
         optimizer, optimizer_settings, evaluations=evaluations, max_features=max_features,
         error_weight=error_weight, wrapper=wrapper, checkpoint=checkpoint,
         fitness=fitness, feature_costs=o.parse_settings(feature_costs) or None,
     )  # fmt: skip
-    choices: dict[str, Any] = {
+    settings: dict[str, Any] = {
         "classifier_settings": o.parse_settings(classifier_settings),
         "seed": seed,
         "jobs": thread_count(jobs),
     }
     if optimizer or plan != SearchPlan():
-        choices["search"] = plan
+        settings["search"] = plan
     if classifier is not None:
-        choices["classifier"] = classifier
+        settings["classifier"] = classifier
     if false_alarms is not None:
-        choices["false_alarms"] = o.parse_rate(false_alarms)
+        settings["false_alarms"] = o.parse_rate(false_alarms)
     options = o.read_options(label, normal, ignore, keep, target)
-    outcome = train_from_files(
-        data, options, choices, test or (), timezone=o.parse_timezone(timezone)
-    )
-    save_and_show(outcome, out, report, choices["jobs"], json)
+    TrainingConfig(**settings).check()  # before the long read
+    dataset = read_dataset(data, options, test or (), timezone=o.parse_timezone(timezone))
+    save_and_show(train_and_score(dataset, **settings), out, report, settings["jobs"], json)
 
 
 def save_and_show(
-    outcome: "Outcome", out: Path, report: Path | None, jobs: int, json: bool
+    run: "TrainingRun", out: Path, report: Path | None, jobs: int, json: bool
 ) -> None:
     from swarmids.detector import model_file
 
-    model_file.save(outcome.model, out)
+    model_file.save(run.model, out)
     if report:
         from swarmids.report.model_page import write_model_report
 
-        write_model_report(outcome, report, jobs)
+        write_model_report(run, report, jobs)
     if json:
-        show_json(outcome.summary())
+        show_json(run.summary())
     else:
-        show_model(outcome.model, outcome.selection.summary())
+        show_model(run.model, run.selection.summary())
     say(f"Saved {out} and {report}" if report else f"Saved {out}")

@@ -1,6 +1,6 @@
 """A trained detector: the columns it needs, a classifier, and the threshold on its score."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +43,9 @@ class DetectorModel:
     @property
     def features(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    def with_card(self, **entries: Any) -> "DetectorModel":
+        return replace(self, card=self.card | entries)
 
     @property
     def unscored_card(self) -> dict[str, Any]:

@@ -9,10 +9,10 @@ from swarmids.detector.model import DetectorModel
 from swarmids.detector.profile import BINS, EDGES, Profile, binned, histograms
 from swarmids.detector.sampling import even_rows
 from swarmids.detector.space import Space, commonest, from_logs, to_logs
-from swarmids.detector.training import Encoded
+from swarmids.detector.training_set import TrainingSet
 from swarmids.support.blas import one_blas_thread
 from swarmids.tables.encoding import bounded, levels_of
-from swarmids.tables.splits import identical_groups
+from swarmids.tables.splits import first_seen_order
 
 NORMAL_PROTOTYPES, ATTACK_PROTOTYPES = 64, 128
 ATTACK_GROUPS, SMALLEST_GROUP = 16, 50
@@ -23,18 +23,16 @@ QUANTILES = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
 MOST_COLUMNS = MOST_CATEGORIES = 256
 
 
-def with_profile(
-    model: DetectorModel, encoded: Encoded, seed: int, kinds: np.ndarray | None = None
-) -> DetectorModel:
-    """`kinds` numbers each record's attack type, where that is finer than its class."""
-    data, rng, chosen = encoded.data, np.random.default_rng(seed), set(model.columns)
+def with_profile(model: DetectorModel, training: TrainingSet, seed: int) -> DetectorModel:
+    """The model with the summary of its training records that drift and adaptation need."""
+    data, rng, chosen = training.data, np.random.default_rng(seed), set(model.columns)
     kept = [
         i
-        for i, column in enumerate(encoded.columns)
+        for i, column in enumerate(training.columns)
         if column in chosen
-        or (len(encoded.columns) <= MOST_COLUMNS and data.levels[i] <= MOST_CATEGORIES)
+        or (len(training.columns) <= MOST_COLUMNS and data.levels[i] <= MOST_CATEGORIES)
     ]
-    columns = tuple(encoded.columns[i] for i in kept)
+    columns = tuple(training.columns[i] for i in kept)
     levels = levels_of(columns)
 
     def take(rows: np.ndarray) -> np.ndarray:
@@ -42,9 +40,9 @@ def with_profile(
 
     def side(rows: np.ndarray) -> np.ndarray:
         even = rows[even_rows(len(rows), len(kept))]
-        if encoded.weights is None:
+        if training.weights is None:
             return take(even)
-        weights = encoded.weights[rows]
+        weights = training.weights[rows]
         return take(rng.choice(rows, len(even), p=weights / weights.sum()))
 
     normal, attacks = side(np.flatnonzero(data.y == 0)), side(np.flatnonzero(data.y > 0))
@@ -52,7 +50,7 @@ def with_profile(
     edges = np.array([_edges(normal[:, i], attacks[:, i], n) for i, n in enumerate(levels)])
     prototypes, is_attack = [], []
     with one_blas_thread():
-        for rows, count in _strata(data.X, data.y, data.y if kinds is None else kinds):
+        for rows, count in _strata(training):
             members = take(_thinned(rows, count * ROWS_PER_CLUSTER))
             for cluster in _clusters(members, space, count, rng):
                 if len(np.unique(np.nan_to_num(cluster), axis=0)) >= FEWEST_MEMBERS:
@@ -70,9 +68,15 @@ def with_profile(
     return replace(model, profile=profile)
 
 
-def _strata(X: np.ndarray, y: np.ndarray, kinds: np.ndarray) -> list[tuple[np.ndarray, int]]:
-    """The distinct records of each kind, and how many prototypes it gets: a rare attack too."""
-    distinct = np.sort(np.unique(identical_groups(X), return_index=True)[1])
+def _strata(training: TrainingSet) -> list[tuple[np.ndarray, int]]:
+    """The distinct records of each attack type and the normal class, with a number of prototypes.
+
+    The number grows with the square root of the type's size, so that a rare attack gets some.
+    """
+    kinds = y = training.data.y
+    if training.records is not None:  # their attack types may be finer than the classes
+        kinds = first_seen_order(training.records.labels["attack"].hash().to_numpy())
+    distinct = np.sort(np.unique(training.data.groups, return_index=True)[1])
     attacks = distinct[y[distinct] > 0]
     named = commonest(kinds[attacks].astype(float), ATTACK_PROTOTYPES // 2)
     parts = [attacks[kinds[attacks] == kind] for kind in named]

@@ -17,13 +17,15 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from swarmids.detector import model_file
 from swarmids.detector.adaptation import learning, questions
 from swarmids.detector.adaptation.labels import answers_from
+from swarmids.detector.config import TrainingConfig
 from swarmids.detector.drift import drift
 from swarmids.detector.evaluation import figures
 from swarmids.detector.labels import as_in_training, rule_of
 from swarmids.detector.model import DetectorModel, Verdicts
 from swarmids.detector.profiling import with_profile
 from swarmids.detector.threshold import FEWEST_ALARMS
-from swarmids.detector.training import Encoded, Recipe, train_encoded
+from swarmids.detector.training import train
+from swarmids.detector.training_set import TrainingSet
 from swarmids.estimators.inputs import (
     TableEstimator,
     encode_by_position,
@@ -119,8 +121,8 @@ class Detector(ClassifierMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """The weights count in the search, the classifier and the false-alarm rate."""
-        recipe = self._recipe()
-        recipe.check()
+        config = self._config()
+        config.check()
         data, labels = self._learn_instances(X, y)
         marks = read_classes(labels, self.normal, y)
         weights = copies = None
@@ -134,16 +136,16 @@ class Detector(ClassifierMixin, TableEstimator):
         has_normal = True in marks
         if not has_normal:
             # Only a threshold tells the normal class from the others.
-            rate = recipe.false_alarms
+            rate = config.false_alarms
             if rate and np.bincount(data.y).max() >= ceil(FEWEST_ALARMS / rate):
                 raise _no_normal(labels)
             if rate:
                 log.warning("The detector takes the likeliest class: none is evidently normal.")
-            recipe = replace(recipe, false_alarms=None)
+            config = replace(config, false_alarms=None)
         binary = len(labels) == 2
         classes = (NORMAL, ATTACK) if binary else (NORMAL, *map(str, labels[1:]))
-        encoded = Encoded(data, self.columns_, classes, weights=weights, copies=copies)
-        model = with_profile(train_encoded(encoded, recipe).model, encoded, recipe.seed)
+        training = TrainingSet(data, self.columns_, classes, weights=weights, copies=copies)
+        model = with_profile(train(training, config).model, training, config.seed)
         options = ReadOptions(normal=str(labels[0]), target="binary" if binary else "attack")
         python = {
             "labels": labels.tolist(),
@@ -283,7 +285,7 @@ class Detector(ClassifierMixin, TableEstimator):
         weights = None if weights is None else np.asarray(weights)[kept]
         return float(accuracy_score(actual[kept], predicted[kept], sample_weight=weights))
 
-    def _recipe(self) -> Recipe:
+    def _config(self) -> TrainingConfig:
         search = SearchPlan(
             optimizer=self.optimizer,
             settings=self.optimizer_settings or {},
@@ -295,7 +297,7 @@ class Detector(ClassifierMixin, TableEstimator):
             feature_costs=self.feature_costs,
         )
         rate: Any = None if self.false_alarms == "off" else self.false_alarms
-        return Recipe(
+        return TrainingConfig(
             search, self.classifier, self.classifier_settings or {}, rate,
             seed=seed_from(self.random_state), jobs=thread_count(self.n_jobs),
         )  # fmt: skip

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from swarmids.detector.job import Outcome
 from swarmids.detector.model import DetectorModel
 from swarmids.report import charts
 from swarmids.report.formats import html, write_text
@@ -17,6 +16,7 @@ from swarmids.report.measures import (
 )
 from swarmids.report.page import Block, Chart, Page, Section, Table, Tile
 from swarmids.selection.subsets import Selection
+from swarmids.sources.training import TrainingRun
 from swarmids.tables.records import NORMAL
 
 FITTEST_SHARE = 0.1  # of the subsets tried, among which features are counted
@@ -24,8 +24,8 @@ MOST_TAGS = 24
 COMPARED = ("accuracy", "detection_rate", "false_alarm_rate", "precision", "f1", "mcc")
 
 
-def write_model_report(outcome: Outcome, path: Path, jobs: int) -> None:
-    model, selection = outcome.model, outcome.selection
+def write_model_report(run: TrainingRun, path: Path, jobs: int) -> None:
+    model, selection = run.model, run.selection
     card, features = model.card, model.features
     searched = [Section("The search", _search(model, selection))] if selection.evaluations else []
     estimated = "Counts are estimated from a sample." * ("sampled_from" in card["test"])
@@ -40,7 +40,7 @@ def write_model_report(outcome: Outcome, path: Path, jobs: int) -> None:
         _tiles(model, selection),
         [
             *searched,
-            Section("On the test records", [_recall(model), *_curves(outcome, jobs)]),
+            Section("On the test records", [_recall(model), *_curves(run, jobs)]),
             Section("In detail", [confusion, _alternatives(model), _settings(model)]),
         ],
     )
@@ -101,15 +101,15 @@ def _recall(model: DetectorModel) -> Chart:
     return Chart("Recall", note, charts.bars(shares, "Recall"))
 
 
-def _curves(outcome: Outcome, jobs: int) -> list[Block]:
-    is_attack = (outcome.test.labels["attack"] != NORMAL).to_numpy()
-    score = outcome.model.predict(outcome.test.X, jobs).score
-    found = roc_curve(is_attack, score, outcome.test.weights)
+def _curves(run: TrainingRun, jobs: int) -> list[Block]:
+    is_attack = (run.test.labels["attack"] != NORMAL).to_numpy()
+    score = run.model.predict(run.test.X, jobs).score
+    found = roc_curve(is_attack, score, run.test.weights)
     if found is None:
         return []
-    own, normal_rows = outcome.model.card["test"], int((~is_attack).sum())
+    own, normal_rows = run.model.card["test"], int((~is_attack).sum())
     detector = Detection(found[0], own["false_alarm_rate"], own["detection_rate"], normal_rows)
-    return detection_charts({outcome.model.classifier: detector}, note=f"Area: {found[1]:.4f}.")
+    return detection_charts({run.model.classifier: detector}, note=f"Area: {found[1]:.4f}.")
 
 
 def _alternatives(model: DetectorModel) -> Table:

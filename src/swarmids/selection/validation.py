@@ -6,7 +6,7 @@ import numpy as np
 
 from swarmids.classifiers.contract import Instances
 from swarmids.tables.reading.sample import occurrence, stratified_sample
-from swarmids.tables.splits import Split, first_seen_order, folds, holdout, identical_groups
+from swarmids.tables.splits import Split, first_seen_order, folds, holdout
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ def draw_splits(data: Instances, seed: int, groups: np.ndarray | None = None) ->
 
     Neither identical records nor the records of one of the user's `groups` sit on both sides.
     """
-    identical = identical_groups(data.X)
+    identical = data.groups
     rows = _thinned(identical, data.y)
     rows = rows[_sampled(identical[rows], data.y[rows], seed)]
     y, twins = data.y[rows], identical[rows]

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 def default_rate(model: DetectorModel) -> float:
     """The rate that the model was made for."""
-    usual = kind_of(model.layout).recipe().false_alarms
+    usual = kind_of(model.layout).config().false_alarms
     made_for: Any = model.card.get("settings", {}).get("false_alarms") or usual
     return made_for
 

@@ -3,26 +3,24 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from swarmids.detector.job import Outcome, train_and_score
-from swarmids.detector.training import Recipe
-from swarmids.tables.records import FLOWS, Dataset, Records
-
-
-def _train_on_table(dataset: Dataset, recipe: Recipe) -> Outcome:
-    return train_and_score(dataset, recipe, profiled=True)
+from swarmids.detector.config import TrainingConfig
+from swarmids.detector.model import DetectorModel
+from swarmids.detector.profiling import with_profile
+from swarmids.detector.training_set import TrainingSet
+from swarmids.tables.records import FLOWS, Records
 
 
 @dataclass(frozen=True)
 class Kind:
-    """The defaults are those of tables."""
+    """A kind of training data. The defaults are those of tables."""
 
-    recipe: Callable[..., Recipe] = Recipe  # from the fields that the user set
-    train: Callable[[Dataset, Recipe], Outcome] = _train_on_table
-    lowest_threshold: float = 0.0
-    # From real records, a seed and whether attacks may be added: all that is learnt from.
-    # None where nothing is simulated.
+    # Takes the fields that the user set, and fills in the others.
+    config: Callable[..., TrainingConfig] = TrainingConfig
+    # Adds simulated records to real ones, given a seed and whether they may include attacks.
     with_simulated: Callable[[Records, int, bool], Records] | None = None
-    own_features: bool = False  # swarmids computes them, so a release may add to them
+    # Gives a model what it remembers of its training records, given a seed.
+    with_summary: Callable[[DetectorModel, TrainingSet, int], DetectorModel] = with_profile
+    own_features: bool = False  # swarmids computes the features, so a release may add to them
 
 
 def kind_of(layout: str | None) -> Kind:
@@ -30,10 +28,4 @@ def kind_of(layout: str | None) -> Kind:
         return Kind()
     from swarmids.traffic.model import training as flows  # brings in the sensors and the simulator
 
-    return Kind(
-        recipe=flows.flow_recipe,
-        train=flows.train_labelled,
-        lowest_threshold=flows.LOWEST_THRESHOLD,
-        with_simulated=flows.with_scenes,
-        own_features=True,
-    )
+    return Kind(flows.flow_config, flows.with_scenes, flows.with_usual_limits, own_features=True)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from swarmids.detector.training import check_has_normal
+from swarmids.detector.training_set import check_has_normal
 from swarmids.sources.records import read_dataset
 from swarmids.studies.mistakes import located
 from swarmids.studies.specification import DataSet

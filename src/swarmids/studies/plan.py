@@ -85,9 +85,9 @@ def _fits(study: Study, experiment: Experiment, kind: Kind) -> Iterator[tuple[st
     """Each classifier at each rate, with the defaults that `swarmids train` has for such data."""
     for label in experiment.classifiers:
         name, settings = study.classifier_of(label)
-        recipe = kind.recipe(classifier=name, classifier_settings=settings)
-        for rate in experiment.false_alarms or [recipe.false_alarms]:
-            yield label, Fit(name, recipe.classifier_settings, rate)
+        config = kind.config(classifier=name, classifier_settings=settings)
+        for rate in experiment.false_alarms or [config.false_alarms]:
+            yield label, Fit(name, config.classifier_settings, rate)
 
 
 def _searches(

@@ -6,10 +6,9 @@ from pathlib import PurePath
 import numpy as np
 import polars as pl
 
-from swarmids.detector.job import hold_out
 from swarmids.support.errors import InputError
 from swarmids.tables.records import NORMAL, Dataset, Records
-from swarmids.tables.splits import Split, folds, holdout, identical_groups, strata
+from swarmids.tables.splits import Split, folds, holdout, identical_groups, strata, train_test_split
 
 _TITLES = {
     "official": "Official split",
@@ -37,7 +36,7 @@ class Partition:
         if self.protocol == "official" and dataset.test is not None:
             return records, dataset.test
         if self.protocol == "holdout":
-            return hold_out(records, self.test_share, self.seed)
+            return train_test_split(records, self.test_share, self.seed)
         if self.protocol == "k-fold":
             kept, held = _folds(records, self.folds, self.seed)[self.number]
         elif self.protocol == "leave-one-file-out":

@@ -12,8 +12,10 @@ import numpy as np
 
 from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.registry import WRAPPERS, OwnClassifier, fit_classifier
+from swarmids.detector.config import TrainingConfig
 from swarmids.detector.evaluation import figures
-from swarmids.detector.training import Encoded, Recipe, encode_records, train
+from swarmids.detector.training import train
+from swarmids.detector.training_set import TrainingSet, encode_records
 from swarmids.metrics.curves import average_precision
 from swarmids.report.measures import roc_curve
 from swarmids.selection.subsets import SearchPlan, Selection, select_features
@@ -39,7 +41,7 @@ class Fit(NamedTuple):
 class Parts(NamedTuple):
     train: Records
     test: Records
-    encoded: Encoded
+    encoded: TrainingSet
     digest: str  # of the records on each side
 
 
@@ -69,13 +71,13 @@ class SearchTask:
         return {"search": _searched(selection, parts), "fits": self.fitted(parts, selection)}
 
     def fitted(self, parts: Parts, selection: Selection) -> dict[str, Outcome]:
-        floor, seed = kind_of(parts.train.layout).lowest_threshold, self.partition.seed
+        floor, seed = kind_of(parts.train.layout).config().lowest_threshold, self.partition.seed
         fits = {}
         for key, (classifier, settings, false_alarms) in self.fits.items():
-            recipe = Recipe(self.plan, classifier, settings, false_alarms, floor, seed)
+            config = TrainingConfig(self.plan, classifier, settings, false_alarms, floor, seed)
             try:
                 _load_classifier(classifier)
-                fits[key] = _scored(parts, recipe, selection)
+                fits[key] = _scored(parts, config, selection)
             except Exception as error:
                 fits[key] = failure(error)
         return fits
@@ -185,9 +187,9 @@ def _searched(selection: Selection, parts: Parts) -> dict[str, Any]:
     }
 
 
-def _scored(parts: Parts, recipe: Recipe, selection: Selection) -> dict[str, Any]:
+def _scored(parts: Parts, config: TrainingConfig, selection: Selection) -> dict[str, Any]:
     began = time.perf_counter()
-    model, _ = train(parts.train, recipe, parts.encoded, selection)
+    model, _ = train(parts.encoded, config, selection)
     fitted = time.perf_counter()
     verdicts = model.predict(parts.test.X)
     judged = time.perf_counter()

@@ -1,10 +1,12 @@
 """Splits that keep identical records on one side, and each class in proportion."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from swarmids.support.errors import InputError
 from swarmids.support.threads import row_blocks
 from swarmids.tables.records import Records
 
@@ -42,6 +44,23 @@ def strata(records: Records, groups: np.ndarray) -> np.ndarray:
     distinct = pl.Series(groups * (types.max() + 1) + types).is_first_distinct().to_numpy()
     small = np.bincount(types[distinct]) < _FEWEST_IN_STRATUM
     return np.where(small[types], classes, classes.max() + 1 + types)
+
+
+def train_test_split(records: Records, share: float, seed: int) -> tuple[Records, Records]:
+    """Records to train on and to test on: the latest where they are in time, or else at random."""
+    if records.latest is None:
+        groups = identical_groups(records.X)
+        kept, held = holdout(strata(records, groups), groups, share, seed)
+        part = "a held-out part"
+    else:
+        kept, held = np.flatnonzero(~records.latest), np.flatnonzero(records.latest)
+        part = "the latest part"
+    if not len(held):
+        raise InputError(
+            f"{records.source} has too few distinct records to hold any out for testing. "
+            "Add records, or name test records with --test."
+        )
+    return records.rows(kept), replace(records.rows(held), source=f"{part} of {records.source}")
 
 
 def holdout(y: np.ndarray, groups: np.ndarray, share: float, seed: int) -> Split:

@@ -19,7 +19,6 @@ from swarmids.classifiers.contract import HeldOut, Instances, Model, check_array
 from swarmids.classifiers.trees import forest
 from swarmids.classifiers.trees.binning import learn_bins
 from swarmids.classifiers.trees.model import TreeModel, in_blocks
-from swarmids.tables.splits import identical_groups
 
 RANGES = forest.RANGES | growing.RANGES
 
@@ -63,7 +62,7 @@ def fit(
 ) -> BlendModel:
     settings = {"trees": trees, "features_per_split": features_per_split}
     boosting = {"rounds": rounds, "learning_rate": learning_rate, "leaves": leaves}
-    return fit_out_of_bag(data, identical_groups(data.X), seed, jobs, settings | boosting)[0]
+    return fit_out_of_bag(data, data.groups, seed, jobs, settings | boosting)[0]
 
 
 def fit_out_of_bag(

@@ -6,7 +6,7 @@ import numpy as np
 
 from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.scaling import Scaler
-from swarmids.tables.splits import first_seen_order, identical_groups
+from swarmids.tables.splits import first_seen_order
 
 MOST_CELLS = 20_000_000  # rows times scaled columns
 
@@ -34,7 +34,7 @@ class Weighted(NamedTuple):
 
 def condense(data: Instances, scaler: Scaler, most: int, rng: np.random.Generator) -> Weighted:
     """Merge identical records, and draw from the commonest classes if over `most` remain."""
-    merged = first_seen_order(identical_groups(data.X) * data.n_classes + data.y)
+    merged = first_seen_order(data.groups * data.n_classes + data.y)
     _, firsts, copies = np.unique(merged, return_index=True, return_counts=True)
     most = min(most, MOST_CELLS // scaler.width)
     kept, weights = _thin(data.y[firsts], copies.astype(np.float64), most, rng)

@@ -8,7 +8,6 @@ from numba import njit
 from swarmids.classifiers.contract import Instances, check_array
 from swarmids.classifiers.trees.edges import BINS, column_edges
 from swarmids.support.threads import map_threads, row_blocks
-from swarmids.tables.splits import identical_groups
 
 # Edges are learnt from about this many records, evenly spaced, and from all of a rare class.
 EDGE_ROWS, RARE_ROWS = 200_000, 2_000
@@ -107,7 +106,7 @@ def _category_places(
         # Ranks, so that categories with the same mix can still be told apart.
         return table.argsort(kind="stable").argsort().astype(np.float64), None
     # Copies share a fold, unless a category's records are all copies and it would be left nothing.
-    groups = identical_groups(data.X)
+    groups = data.groups
     fold = (groups if groups.max() > 2 * level else np.arange(len(codes))) % SPARSE_FOLDS
     without = np.array([shares(counts - counted(fold == k)) @ axis for k in range(SPARSE_FOLDS)])
     return table, without[fold, codes].round(12)

@@ -12,7 +12,7 @@ from swarmids.classifiers.trees.model import TreeModel
 from swarmids.support.progress import track
 from swarmids.support.settings import defaults_of
 from swarmids.support.threads import map_threads, row_blocks
-from swarmids.tables.splits import first_seen_order, identical_groups
+from swarmids.tables.splits import first_seen_order
 
 RANGES = {"trees": (1, 10_000), "features_per_split": (0, 1_000_000)}
 
@@ -22,7 +22,7 @@ def fit(
 ) -> TreeModel:
     """Each split tries `features_per_split` random features; 0 is the square root of them all."""
     settings = {"trees": trees, "features_per_split": features_per_split}
-    return fit_out_of_bag(data, identical_groups(data.X), seed, jobs, settings)[0]
+    return fit_out_of_bag(data, data.groups, seed, jobs, settings)[0]
 
 
 def fit_out_of_bag(

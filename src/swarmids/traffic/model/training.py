@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from swarmids.detector.job import TEST_SHARE, Outcome, hold_out, train_and_score
-from swarmids.detector.training import Recipe
+from swarmids.detector.config import TrainingConfig
+from swarmids.detector.model import DetectorModel
+from swarmids.detector.training_set import TrainingSet
 from swarmids.selection.subsets import SearchPlan
-from swarmids.tables.records import NORMAL, Dataset, Records
+from swarmids.tables.records import NORMAL, Records
 from swarmids.traffic.model.records import as_records
 from swarmids.traffic.model.usual import usual_limits
 from swarmids.traffic.simulator.scenes import simulate_scenes
@@ -24,31 +25,31 @@ _HEALTHY = (NORMAL,) * 200
 _SCANS = ("host-scan", "host-scan", "port-scan", "ping-sweep") * 30
 
 
-def flow_recipe(**choices: Any) -> Recipe:
-    """A recipe with these fields, and with the defaults for flows in the others."""
+def flow_config(**settings: Any) -> TrainingConfig:
+    """A config with these fields, and with the defaults for flows in the others."""
     # Flows part so cleanly that a search keeps too few features.
-    defaults = Recipe(SearchPlan(optimizer="none"), "forest", false_alarms=FALSE_ALARMS)
-    recipe = replace(defaults, **choices)
-    usual = _FOREST if recipe.classifier == "forest" else {}
-    return replace(recipe, classifier_settings=usual | recipe.classifier_settings)
-
-
-def train_labelled(dataset: Dataset, recipe: Recipe) -> Outcome:
-    """Train on labelled flows, with some simulated ones; the figures are of real flows alone."""
-    real, test = dataset.train, dataset.test
-    if test is None:
-        real, test = hold_out(real, TEST_SHARE, recipe.seed)
-    records = with_scenes(real, recipe.seed)
-    card: dict[str, Any] = {"usual": usual_limits(real.X.filter(real.labels["attack"] == NORMAL))}
-    if records.simulated:
-        card["note"] = (
-            f"It also learnt from {records.simulated:,} simulated flows of healthy hosts"
-            f"{' and scans' * (real.target == 'binary')}. None of them is in its test figures."
-        )
-    outcome = train_and_score(
-        Dataset(records, test), replace(recipe, lowest_threshold=LOWEST_THRESHOLD)
+    defaults = TrainingConfig(
+        SearchPlan(optimizer="none"),
+        "forest",
+        false_alarms=FALSE_ALARMS,
+        lowest_threshold=LOWEST_THRESHOLD,
     )
-    return outcome.noted(card)
+    config = replace(defaults, **settings)
+    usual = _FOREST if config.classifier == "forest" else {}
+    return replace(config, classifier_settings=usual | config.classifier_settings)
+
+
+def with_usual_limits(model: DetectorModel, training: TrainingSet, seed: int) -> DetectorModel:
+    """The model with what is usual for its real normal flows, and a note of the simulated ones."""
+    assert training.records is not None
+    real = training.records.real()
+    model = model.with_card(usual=usual_limits(real.X.filter(real.labels["attack"] == NORMAL)))
+    if not training.n_simulated:
+        return model
+    return model.with_card(
+        note=f"It also learnt from {training.n_simulated:,} simulated flows of healthy hosts"
+        f"{' and scans' * (real.target == 'binary')}. None of them is in its test figures."
+    )
 
 
 def with_scenes(real: Records, seed: int, scans: bool = True) -> Records:
