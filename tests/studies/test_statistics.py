@@ -23,14 +23,14 @@ def test_friedman_and_iman_davenport_by_hand():
     found = statistics.friedman(np.array([[3, 2, 1], [3, 2, 1], [3, 1, 2], [2, 3, 1.0]]))
     assert found.chi_squared.statistic == pytest.approx(4.5)
     assert found.iman_davenport.statistic == pytest.approx(3 * 4.5 / (8 - 4.5))
-    assert found.p == pytest.approx(0.125, abs=0.01)  # the exact tables' value
+    assert found.p == pytest.approx(0.125)  # the exact tables' value
 
 
 def test_few_blocks_are_not_called_significant_by_an_approximation():
     found = statistics.friedman(np.array([[3, 2, 1], [3, 2, 1], [3, 1, 2.0]]))
     assert found.iman_davenport.p < 0.05 < found.p
     agreed = statistics.friedman(np.array([[3, 2, 1.0]] * 2))
-    assert agreed.iman_davenport is None and agreed.p == pytest.approx(1 / 6, abs=0.02)
+    assert agreed.iman_davenport is None and agreed.p == pytest.approx(1 / 6)
 
 
 def test_identical_methods_differ_in_no_test():

@@ -7,31 +7,32 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-LEVEL = 0.05
-# With fewer blocks, the chi-squared law is too shy and the F law too bold.
+ALPHA = 0.05
+# With fewer blocks, the chi-squared approximation is conservative and the F one liberal.
 FEW_BLOCKS = 10
-SHUFFLES = 9999
 DIGITS = 12  # values that differ only past this differ by rounding, and are ties
 
 
-class Test(NamedTuple):
+class Significance(NamedTuple):
     statistic: float
     p: float
 
 
 class Friedman(NamedTuple):
-    chi_squared: Test
-    iman_davenport: Test | None  # its F is infinite when every block ranks the methods alike
-    shuffled_p: float | None  # from permutations, where the blocks are few
+    chi_squared: Significance
+    iman_davenport: (
+        Significance | None
+    )  # its F is infinite when every block ranks the methods alike
+    permutation_p: float | None  # from permutations, where the blocks are few
 
     @property
     def p(self) -> float:
         """The most trustworthy of the three."""
-        return self.shuffled_p or (self.iman_davenport or self.chi_squared).p
+        return self.permutation_p or (self.iman_davenport or self.chi_squared).p
 
 
 class Anova(NamedTuple):
-    test: Test
+    test: Significance
     tukey: np.ndarray  # the p of each method against the control, adjusted for all pairs
 
 
@@ -50,23 +51,28 @@ def friedman(scores: np.ndarray) -> Friedman | None:
     corrected = None
     if rest > 1e-9:
         f = (blocks - 1) * chi_squared / rest
-        corrected = Test(f, stats.f.sf(f, methods - 1, (methods - 1) * (blocks - 1)))
+        corrected = Significance(f, stats.f.sf(f, methods - 1, (methods - 1) * (blocks - 1)))
     return Friedman(
-        Test(chi_squared, p), corrected, _shuffled(ranked) if blocks < FEW_BLOCKS else None
+        Significance(chi_squared, p),
+        corrected,
+        _permutation_p(ranked) if blocks < FEW_BLOCKS else None,
     )
 
 
-def _shuffled(ranked: np.ndarray) -> float:
-    """How often rank sums spread as widely when each block's ranks are dealt at random."""
-    rng = np.random.default_rng(0)
-    sums = sum(rng.permuted(np.tile(block, (SHUFFLES, 1)), axis=1) for block in ranked)
-    as_wide = np.square(sums).sum(axis=1) >= np.square(ranked.sum(axis=0)).sum()
-    return (1 + as_wide.sum()) / (1 + SHUFFLES)
+def _permutation_p(ranked: np.ndarray) -> float:
+    """Friedman's p from permuting the ranks within each block. It is exact for small tables."""
+
+    def squared_rank_sums(*methods: np.ndarray, axis: int) -> np.ndarray:
+        return np.square(np.sum(methods, axis=axis)).sum(axis=0)
+
+    return stats.permutation_test(
+        ranked.T, squared_rank_sums, permutation_type="samples", alternative="greater", rng=0
+    ).pvalue
 
 
 def critical_difference(blocks: int, methods: int) -> float:
-    """Nemenyi's: mean ranks further apart than this differ at `LEVEL`."""
-    q = stats.studentized_range.ppf(1 - LEVEL, methods, np.inf) / sqrt(2)
+    """Nemenyi's: mean ranks further apart than this differ at `ALPHA`."""
+    q = stats.studentized_range.ppf(1 - ALPHA, methods, np.inf) / sqrt(2)
     return q * sqrt(methods * (methods + 1) / (6 * blocks))
 
 
@@ -81,19 +87,19 @@ def anova(scores: np.ndarray, control: int) -> Anova | None:
     residuals = centred - effects
     if not residuals.round(DIGITS).any():
         return None
-    freedom = (blocks - 1) * (methods - 1)
-    noise = np.square(residuals).sum() / freedom
+    degrees = (blocks - 1) * (methods - 1)
+    noise = np.square(residuals).sum() / degrees
     f = blocks * np.square(effects).sum() / (methods - 1) / noise
     ranges = np.abs(effects - effects[control]) / sqrt(noise / blocks)
-    tukey = stats.studentized_range.sf(ranges, methods, freedom)
-    return Anova(Test(f, stats.f.sf(f, methods - 1, freedom)), tukey)
+    tukey = stats.studentized_range.sf(ranges, methods, degrees)
+    return Anova(Significance(f, stats.f.sf(f, methods - 1, degrees)), tukey)
 
 
-def one_way_anova(scores: np.ndarray) -> Test | None:
+def one_way_anova(scores: np.ndarray) -> Significance | None:
     """The form that papers often print, which takes no notice of the blocks."""
     if not np.ptp(scores.round(DIGITS), axis=0).any():
         return None
-    return Test(*stats.f_oneway(*scores.T))
+    return Significance(*stats.f_oneway(*scores.T))
 
 
 def wilcoxon_holm(scores: np.ndarray, control: int) -> np.ndarray:
@@ -117,11 +123,13 @@ def holm(p: np.ndarray) -> np.ndarray:
 
 
 def interval(values: np.ndarray) -> tuple[float, float] | None:
-    """Student's confidence interval of the mean, at `LEVEL`."""
+    """Student's confidence interval of the mean, at `ALPHA`."""
     if len(values) < 2:
         return None
-    reach = stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * values.std(ddof=1) / sqrt(len(values))
-    return values.mean() - reach, values.mean() + reach
+    half_width = (
+        stats.t.ppf(1 - ALPHA / 2, len(values) - 1) * values.std(ddof=1) / sqrt(len(values))
+    )
+    return values.mean() - half_width, values.mean() + half_width
 
 
 def rank_biserial(gaps: np.ndarray) -> float:

@@ -191,7 +191,7 @@ def _ranking(comparison: Comparison, blocks: Blocks, found: Differences) -> Tabl
     if found.against_control:
         note = f"{found.verdict} Each p is two-sided, against {blocks.methods[found.control]}."
         lowest = (len(own) - 1) * 2.0 ** (1 - len(blocks.scores))
-        note += " So few blocks keep Wilcoxon-Holm above 0.05." * (lowest > statistics.LEVEL)
+        note += " So few blocks keep Wilcoxon-Holm above 0.05." * (lowest > statistics.ALPHA)
     else:
         note = "Tests need more than one block."
     if blocks.left_out:
@@ -213,8 +213,10 @@ def _tests(found: Differences, scores: np.ndarray) -> Table:
         [name, *([f"{test.statistic:.2f}", spell_p(test.p)] if test else ["-", "-"])]
         for name, test in tests.items()
     ]
-    if friedman and friedman.shuffled_p:
-        rows.insert(2, ["Friedman, by permutation (few blocks)", "", spell_p(friedman.shuffled_p)])
+    if friedman and friedman.permutation_p:
+        rows.insert(
+            2, ["Friedman, by permutation (few blocks)", "", spell_p(friedman.permutation_p)]
+        )
     note = f"{found.verdict} "
     note += "A dash marks a test that these values cannot support. " * (not all(tests.values()))
     note += "Folds and seeds reuse the same records, so the tests speak of this data alone."

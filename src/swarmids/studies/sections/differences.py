@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmids.studies import statistics
 from swarmids.studies.sections.captions import MOST_NAMED, listed
-from swarmids.studies.statistics import LEVEL
+from swarmids.studies.statistics import ALPHA
 
 
 class Differences(NamedTuple):
@@ -35,14 +35,14 @@ def differences(scores: np.ndarray, names: Sequence[str], control: int) -> Diffe
         first, p = "Wilcoxon's test", tests["Wilcoxon-Holm"].min()
     else:
         first, p = "Friedman's test", friedman.p if friedman else 1.0
-    reach = critical if p < LEVEL else np.inf
+    reach = critical if p < ALPHA else np.inf
     ahead = ranks[:, None] + reach < ranks  # whether the row's method is apart from the column's
 
     if ahead.any():
         verdict = (
             f"By their ranks the methods differ at the 5% level: {_pairs(ahead, ranks, names)}."
         )
-    elif p < LEVEL:
+    elif p < ALPHA:
         verdict = (
             f"By their ranks no two methods can be told apart at the 5% level: {first} is "
             "significant, but no pair is a critical difference apart."
@@ -53,12 +53,12 @@ def differences(scores: np.ndarray, names: Sequence[str], control: int) -> Diffe
             verdict += f" {first} is not significant, so the critical difference does not apply."
     joined = ~(ahead[control] | ahead[:, control]) & (np.arange(methods) != control)
     for test, values in tests.items():
-        if others := list(compress(names, joined & (values < LEVEL))):
+        if others := list(compress(names, joined & (values < ALPHA))):
             verdict += (
                 f" {test}, which also weighs the size of each gap, does part {_few(others)} "
                 f"from {names[control]}."
             )
-    return Differences(ranks, critical, bool(p < LEVEL), control, tests, friedman, anova, verdict)
+    return Differences(ranks, critical, bool(p < ALPHA), control, tests, friedman, anova, verdict)
 
 
 def _pairs(ahead: np.ndarray, ranks: np.ndarray, names: Sequence[str]) -> str:
