@@ -1,4 +1,9 @@
-"""Checks of the names and settings that users type."""
+"""Checks of the names and settings that users type.
+
+A study file is checked by pydantic, but these few are not. `select` and `train` run them as they
+start, where pydantic would add about 0.05 s, and its strict mode refuses the NumPy integers that
+scikit-learn's parameter grids pass.
+"""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
@@ -7,6 +12,9 @@ from numbers import Integral, Real
 from typing import Any
 
 from swarmids.support.errors import InputError
+
+# The narrowest comes first.
+_KINDS = {bool: "true or false", Integral: "a whole number", Real: "a number", str: "text"}
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
@@ -26,20 +34,13 @@ def defaults_of(owner: Callable[..., Any]) -> dict[str, Any]:
 def check_settings(name: str, owner: Callable[..., Any], settings: Mapping[str, Any]) -> None:
     """Refuse settings that `owner` lacks, and values of another kind than their default."""
     defaults = defaults_of(owner)
-    kinds = [
-        (bool, "true or false"),
-        (Integral, "a whole number"),
-        (Real, "a number"),
-        (str, "text"),
-    ]
     for key, value in settings.items():
         if key not in defaults:
             raise unknown_name(f"{name} setting", key, defaults)
-        for kind, wording in kinds:
-            if isinstance(defaults[key], kind):
-                if not isinstance(value, kind):
-                    raise InputError(f"The {name} setting {key} must be {wording}, not {value!r}.")
-                break
+        kind = next((kind for kind in _KINDS if isinstance(defaults[key], kind)), None)
+        # To Python a bool is a number, but `true` for a count is a mistake.
+        if kind and not (isinstance(value, kind) and isinstance(value, bool) == (kind is bool)):
+            raise InputError(f"The {name} setting {key} must be {_KINDS[kind]}, not {value!r}.")
 
 
 def check_range(
