@@ -10,7 +10,7 @@ import pytest
 import swarmids
 from benchmarks.problems import BOUNDS, search_masks, sphere
 from swarmids import GreyWolves, InputError, Swarm, check_optimizer, minimize
-from swarmids.search.journal import Checkpoint
+from swarmids.search.checkpoint import Checkpoint
 from swarmids.search.optimizers.nsga2 import crowded_order
 from swarmids.search.registry import NAMES, build_optimizer
 

@@ -1,13 +1,13 @@
-"""The search for the best subset, with a memory of those already scored."""
+"""The search for the best subset, with a cache of those already scored."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
+from swarmids.search.checkpoint import Checkpoint, Scores
 from swarmids.search.driver import drive
-from swarmids.search.journal import Checkpoint, Scores, opened
 from swarmids.search.optimizer import Optimizer, Task
 from swarmids.search.own import SearchFunction
 from swarmids.search.problem import drive_function
@@ -43,48 +43,45 @@ def search_subsets(
     seed: int,
     checkpoint: Checkpoint | None = None,
 ) -> SubsetResult:
-    with opened(checkpoint) as (saved, save):
-        memory = _Memory(problem.score, saved, save)
-        space = Subsets(
-            problem.features,
-            problem.smallest,
-            problem.largest,
-            cache(problem.relevance),
-            lambda masks: memory.recall(masks)[:, 1:],
-            problem.prices,
+    cache = _ScoreCache(problem.score, checkpoint)
+    space = Subsets(
+        problem.features,
+        problem.smallest,
+        problem.largest,
+        functools.cache(problem.relevance),
+        lambda masks: cache.lookup(masks)[:, 1:],
+        problem.prices,
+    )
+    total, chosen, cut_short = space.count(budget + 1), None, False
+
+    def exhausted() -> bool:
+        return len(cache.proposed) == total
+
+    if total == 1:  # the only subset allowed has all of the features, or none
+        history = cache.costs(np.full((1, problem.features), problem.largest))
+    elif isinstance(optimizer, SearchFunction):
+        history = drive_function(
+            optimizer, space, budget, seed, problem.start, cache.costs, exhausted
         )
-        total, verdict, cut_short = space.count(budget + 1), None, False
-        if total == 1:
-            history = memory.costs(np.full((1, problem.features), problem.largest))
-        elif isinstance(optimizer, SearchFunction):
-            history = drive_function(
-                optimizer, space, budget, seed, problem.start,
-                memory.costs, lambda: len(memory.rows) == total,
-            )  # fmt: skip
-        else:
-            given = (
-                np.empty((0, problem.features)) if problem.start is None else problem.start[None]
-            )
-            task = Task(space, budget, np.random.default_rng(seed), corners(given))
-            history = drive(
-                optimizer, task, memory.costs, "Searching", lambda: len(memory.rows) == total
-            )
-            verdict = optimizer.verdict()
-            cut_short = len(memory.rows) < total and optimizer.cut_short()
-    return replace(memory.result(problem.features, history, verdict), cut_short=cut_short)
+    else:
+        initial = np.empty((0, problem.features)) if problem.start is None else problem.start[None]
+        task = Task(space, budget, np.random.default_rng(seed), corners(initial))
+        history = drive(optimizer, task, cache.costs, "Searching", exhausted)
+        chosen = optimizer.chosen_subset()
+        cut_short = not exhausted() and optimizer.cut_short()
+    return replace(cache.result(problem.features, history, chosen), cut_short=cut_short)
 
 
-class _Memory:
+class _ScoreCache:
     """Scores each subset once. A repeat still counts as an evaluation, but takes no time."""
 
     def __init__(
-        self,
-        score: Callable[[np.ndarray], np.ndarray],
-        saved: Scores,
-        save: Callable[[Scores], None],
+        self, score: Callable[[np.ndarray], np.ndarray], checkpoint: Checkpoint | None
     ) -> None:
-        self.score, self.known, self.save = score, saved, save
-        self.rows: Scores = {}
+        self.score = score
+        self.known, self.save = checkpoint.resume() if checkpoint else ({}, lambda scores: None)
+        # A checkpoint's scores count only once this run has proposed their subsets again.
+        self.proposed: Scores = {}
 
     def costs(self, positions: np.ndarray) -> np.ndarray:
         masks = positions > 0
@@ -94,24 +91,22 @@ class _Memory:
             fresh = dict(zip(new, self.score(masks[list(new.values())]).tolist(), strict=True))
             self.save(fresh)
             self.known.update(fresh)
-        self.rows.update((key, self.known[key]) for key in keys)
-        return np.array([self.rows[key][0] for key in keys])
+        self.proposed.update((key, self.known[key]) for key in keys)
+        return np.array([self.proposed[key][0] for key in keys])
 
-    def recall(self, masks: np.ndarray) -> np.ndarray:
-        return np.array([self.rows[key] for key in _keys(masks)])
+    def lookup(self, masks: np.ndarray) -> np.ndarray:
+        return np.array([self.proposed[key] for key in _keys(masks)])
 
-    def result(
-        self, features: int, history: np.ndarray, verdict: np.ndarray | None
-    ) -> SubsetResult:
-        packed = np.frombuffer(b"".join(self.rows), np.uint8).reshape(len(self.rows), -1)
+    def result(self, features: int, history: np.ndarray, chosen: np.ndarray | None) -> SubsetResult:
+        packed = np.frombuffer(b"".join(self.proposed), np.uint8).reshape(len(self.proposed), -1)
         masks = np.unpackbits(packed, axis=1, count=features).astype(bool)
-        scores = np.array(list(self.rows.values()))
+        scores = np.array(list(self.proposed.values()))
         # Of equal costs the smaller subset wins, and NaN sorts last.
         best = np.lexsort((masks.sum(axis=1), scores[:, 0]))[0]
         if np.isnan(scores[best, 0]):
             raise InputError("Every subset scored NaN. Check the scoring and the splits.")
-        if verdict is not None:
-            best = (masks == verdict).all(axis=1).argmax()
+        if chosen is not None:
+            best = (masks == chosen).all(axis=1).argmax()
         return SubsetResult(masks, scores, int(best), history)
 
 

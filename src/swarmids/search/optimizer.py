@@ -73,7 +73,7 @@ class Optimizer(ABC):
         """The positions that a successor should open with."""
         return self.best[None]
 
-    def verdict(self) -> np.ndarray | None:
+    def chosen_subset(self) -> np.ndarray | None:
         """The subset to return, where a rule of the method overrides the lowest cost."""
         return None
 

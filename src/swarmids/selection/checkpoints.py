@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from swarmids.search.journal import Checkpoint
+from swarmids.search.checkpoint import Checkpoint
 from swarmids.search.optimizer import Optimizer
 from swarmids.search.own import SearchFunction
 from swarmids.search.registry import references_in

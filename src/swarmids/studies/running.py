@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from swarmids.studies import journal
 from swarmids.studies.datasets import load_data
 from swarmids.studies.folder import check_folder, claimed
 from swarmids.studies.local import perform_here, perform_locally
@@ -17,6 +16,7 @@ from swarmids.studies.plan import plan_study
 from swarmids.studies.references import check_references, chosen_runs
 from swarmids.studies.reporting import Summary, write_results
 from swarmids.studies.results import Result, gather
+from swarmids.studies.storage import open_storage
 from swarmids.studies.study_file import StudyFile
 from swarmids.studies.tasks import Outcome, RefitTask, SearchTask, Task
 from swarmids.support.progress import track
@@ -59,33 +59,34 @@ def run_study(
             perform = partial(cluster.perform_on_cluster, client=client, folder=folder)
         stack.enter_context(claimed(folder))
         origins = Origins(file, replacements, data, plan)
-        kept = stack.enter_context(
-            journal.opened(folder, file.study.settings(), data.digests, origins.is_unchanged)
-        )
+        storage = open_storage(folder, file.study.settings(), data.digests, origins.is_unchanged)
         # Runs that an earlier command did stay in the report, though `only` leaves them out.
-        held = {run for run, keys in plan.runs.items() if kept.holds(*keys)}.union(wanted)
+        held = {run for run, keys in plan.runs.items() if storage.was_tried(*keys)}.union(wanted)
         whole, plan = plan, plan.part(run for run in plan.runs if run in held)
-        undone = [run for run in wanted if not kept.is_done(*plan.runs[run])]
+        undone = [run for run in wanted if not storage.is_done(*plan.runs[run])]
         left = {
-            key: _rest(plan.tasks[key], kept.outcomes.get(key)) for key in plan.part(undone).tasks
+            key: _rest(plan.tasks[key], storage.outcomes.get(key))
+            for key in plan.part(undone).tasks
         }
         resumed = len(plan.runs) - len(undone)
         log.info(f"{len(plan.runs):,} runs, of which {resumed:,} are already in the journal.")
         if left:
             with track("Runs", len(left)) as advance, closing(perform(left, data.sets)) as outcomes:
                 for key, outcome in outcomes:
-                    kept.add(key, _kept(left[key], outcome | origins.stamp(key)))
+                    storage.add(key, _kept(left[key], outcome | origins.stamp(key)))
                     advance(1)
-        said = (text for key in plan.tasks for text in kept.outcomes[key].get("warnings", ()))
+        said = (text for key in plan.tasks for text in storage.outcomes[key].get("warnings", ()))
         heard = list(dict.fromkeys(said))
-        if unused := len(kept.outcomes.keys() - whole.tasks.keys()):
+        if unused := len(storage.outcomes.keys() - whole.tasks.keys()):
             cause = "are of splits that are no longer made"
             if any(task.code for task in whole.tasks.values()):
                 cause += ", or of your code as it was"
             heard.insert(0, f"{unused:,} searches in the journal {cause}.")
-        results = origins.with_earlier_names(gather(plan, kept.outcomes, data), folder, kept.reread)
+        results = origins.with_earlier_names(
+            gather(plan, storage.outcomes, data), folder, storage.reread
+        )
         to_do = len(whole.runs) - len(plan.runs)
-        summary = write_results(folder, file, data, results, heard, kept.reread, to_do)
+        summary = write_results(folder, file, data, results, heard, storage.reread, to_do)
         return Finished(results, resumed, heard, summary)
 
 

@@ -17,10 +17,10 @@ class ThresholdMethod(SubsetSearch):
 
     def start(self, task: Task) -> None:
         super().start(task)
-        self.named: np.ndarray | None = None
+        self.papers_choice: np.ndarray | None = None
 
-    def verdict(self) -> np.ndarray | None:
-        return self.named if self.strict else None
+    def chosen_subset(self) -> np.ndarray | None:
+        return self.papers_choice if self.strict else None
 
     def losses(self) -> np.ndarray:
         return np.nan_to_num(self.space.losses(self.masks), nan=np.inf)
@@ -69,7 +69,7 @@ class SingleFeature(ThresholdMethod):
 
     def learn(self, costs: np.ndarray) -> None:
         super().learn(costs)
-        self.named = self.masks[costs.argmin()]
+        self.papers_choice = self.masks[costs.argmin()]
 
     def cut_short(self) -> bool:
         return self.task.budget - len(self.task.opening) <= self.space.dimensions
@@ -115,7 +115,7 @@ class RandomRemoval(ThresholdMethod):
         super().learn(costs)
         losses = self.losses()
         passed = np.flatnonzero((losses <= losses[0]).all(axis=1))[::-1]
-        self.named = self.masks[passed[losses[passed, 0].argmin()]]
+        self.papers_choice = self.masks[passed[losses[passed, 0].argmin()]]
 
     def cut_short(self) -> bool:
         return self.lacks_budget_for_each_size()

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.problems import hidden_subset, search_masks
 from swarmids import InputError
-from swarmids.search.journal import Checkpoint
+from swarmids.search.checkpoint import Checkpoint
 
 
 def search(path, name="auto", fingerprint="abc"):

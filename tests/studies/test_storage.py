@@ -1,6 +1,6 @@
 import pytest
 
-from swarmids.studies.journal import opened
+from swarmids.studies.storage import open_storage
 from swarmids.support.errors import InputError
 
 STUDY = ({"evaluations": 5}, {"traffic": "digest"})
@@ -8,16 +8,16 @@ STUDY = ({"evaluations": 5}, {"traffic": "digest"})
 
 @pytest.fixture
 def path(tmp_path):
-    with opened(tmp_path, *STUDY) as journal:
-        journal.add("a", {"search": {"fitness": 0.1}})
-        journal.add("b", {"search": {}, "fits": {"tree": {"error": "no memory"}}})
-        journal.add("c", {"search": {"fitness": 0.3}})
+    storage = open_storage(tmp_path, *STUDY)
+    storage.add("a", {"search": {"fitness": 0.1}})
+    storage.add("b", {"search": {}, "fits": {"tree": {"error": "no memory"}}})
+    storage.add("c", {"search": {"fitness": 0.3}})
     return tmp_path / "journal.jsonl"
 
 
 def done(folder):
-    with opened(folder, *STUDY) as journal:
-        return [key for key in "abcd" if journal.is_done(key, "tree")]
+    storage = open_storage(folder, *STUDY)
+    return [key for key in "abcd" if storage.is_done(key, "tree")]
 
 
 def test_a_journal_cut_at_any_byte_keeps_its_whole_lines(path, monkeypatch):
@@ -25,8 +25,7 @@ def test_a_journal_cut_at_any_byte_keeps_its_whole_lines(path, monkeypatch):
     whole = path.read_bytes()
     for length in range(len(whole) + 1):
         path.write_bytes(whole[:length])
-        with opened(path.parent, *STUDY) as journal:
-            journal.add("d", {"search": {}})
+        open_storage(path.parent, *STUDY).add("d", {"search": {}})
         kept = [[], [], ["a"], ["a"], ["a", "c"]][whole[:length].count(b"\n")]
         assert done(path.parent) == [*kept, "d"]
 
