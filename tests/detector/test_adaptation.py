@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from swarmids import Detector, InputError
-from swarmids.detector.adaptation.correction import _nearest, belief
+from swarmids.detector.adaptation.correction import _nearest, relative_score
 from swarmids.detector.adaptation.learning import _grow
 from swarmids.tables.encoding import encode
 from tests.detector.networks import AWAY, HOME, is_attack, labels_of, network
@@ -167,7 +167,7 @@ def test_the_profile_holds_no_training_record(detector):
 @pytest.mark.parametrize("threshold", [-1, 0, 1e-30, 0.3, 1 - 1e-12])
 def test_belief_is_above_a_half_just_where_the_classifier_flags(threshold):
     score = np.array([0, 1e-30, 1e-20, 0.3, 0.31, 0.5, 0.6, 1])
-    found = belief(np.column_stack([1 - score, score]), threshold)
+    found = relative_score(np.column_stack([1 - score, score]), threshold)
     assert np.array_equal(found > 0.5, score > (0.5 if threshold < 0 else threshold))
     assert (np.diff(found) >= 0).all()
 

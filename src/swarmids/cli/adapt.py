@@ -1,4 +1,4 @@
-"""`swarmids adapt`: a saved model, mended by the answers to `swarmids ask`."""
+"""`swarmids adapt`: a saved model, improved by the answers to `swarmids ask`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +8,7 @@ import typer
 from swarmids.cli import options as o
 from swarmids.cli.terminal import say, show, show_json
 
-Answers = Annotated[
+AnswersFile = Annotated[
     Path,
     typer.Option(
         "--answers", metavar="FILE", exists=True, dir_okay=False, help="The questions, filled in."
@@ -19,7 +19,7 @@ Answers = Annotated[
 def adapt(
     model_path: o.ModelPath,
     data: o.Data,
-    answers: Answers,
+    answers: AnswersFile,
     out: o.ModelOut,
     normal: o.Normal = None,
     json: o.Json = False,
@@ -34,11 +34,11 @@ def adapt(
     before = model_file.load(model_path)
     model = adapting.adapt(before, data, answers, normal)
     model_file.save(model, out)
-    account = model.card["adaptation"]
+    summary = model.card["adaptation"]
     if json:
-        show_json(account | {"features": model.features})
+        show_json(summary | {"features": model.features})
     else:
-        show(f"{account['answers']:,} answers so far, {account['attacks']:,} of them attacks")
+        show(f"{summary['answers']:,} answers so far, {summary['attacks']:,} of them attacks")
         if len(model.columns) > len(before.columns):
             show(f"It now reads {len(model.columns):,} features, not {len(before.columns):,}.")
     say(f"Saved {out}")

@@ -3,19 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 from swarmids.cli.terminal import percent, show, show_table
+from swarmids.report.measures import Figures, summary_rows, with_baselines
 
 if TYPE_CHECKING:
     from swarmids.detector.model import DetectorModel
 
-Figures = dict[str, Any]
-
-RATES = {
-    "accuracy": "Accuracy",
-    "detection_rate": "Detection rate",
-    "false_alarm_rate": "False alarms",
-    "precision": "Precision",
-    "f1": "F1",
-}
 # A confusion table with more columns than this does not fit a terminal; --json has it.
 WIDEST_CONFUSION = 10
 
@@ -61,16 +53,8 @@ def show_caveats(caveats: list[str]) -> None:
 
 def show_figures(model: "DetectorModel", own: Figures, on_all: Figures | None = None) -> None:
     """The model's figures, beside what it would give without its threshold or its selection."""
-    columns = {"This model": own} | ({"All features": on_all} if on_all else {})
-    if model.threshold is not None:
-        columns["Likeliest class"] = own["likeliest"]
-        if on_all:
-            columns["All features, likeliest"] = on_all["likeliest"]
-    results = list(columns.values())
-    rows = [[title, *(percent(each[key]) for each in results)] for key, title in RATES.items()]
-    for key, title in (("mcc", "MCC"), ("cost", "KDD Cup cost")):
-        if own.get(key) is not None:
-            rows.append([title, *(f"{each[key]:.4f}" for each in results)])
+    columns = with_baselines(own, on_all, model.threshold is not None)
+    results, rows = list(columns.values()), summary_rows(columns)
 
     def recall(title: str, parts: list[Figures]) -> None:
         rows.append([f"{title} ({parts[0]['rows']:,})", *(percent(p["recall"]) for p in parts)])

@@ -13,7 +13,7 @@ from swarmids.support.errors import InputError
 if TYPE_CHECKING:
     from swarmids.sources.training import TrainingRun
 
-Baseline = Annotated[
+AsBaseline = Annotated[
     bool, typer.Option("--baseline", help="Record what is usual in a site's flow logs.")
 ]
 
@@ -21,7 +21,7 @@ Baseline = Annotated[
 def train(
     data: o.Data,
     out: o.ModelOut,
-    baseline: Baseline = False,
+    baseline: AsBaseline = False,
     test: o.Test = None,
     label: o.Label = None,
     normal: o.Normal = None,

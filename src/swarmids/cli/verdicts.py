@@ -8,7 +8,7 @@ from typing import Any
 
 from swarmids.cli.terminal import show, show_json, show_table
 from swarmids.detector import verdicts
-from swarmids.detector.drift import told_drift
+from swarmids.detector.drift import check_drift
 from swarmids.detector.explanation import Explainer, number_text
 from swarmids.detector.model import DetectorModel
 from swarmids.detector.sampling import EvenSample
@@ -31,9 +31,9 @@ def detect_in_tables(
     if form == "csv":
         with written_whole(out) if out else nullcontext(sys.stdout.buffer) as file:
             verdicts.write_csv(model, tables, file, explainer)
-        told_drift(model, sample)
+        check_drift(model, sample)
     else:
-        summary = verdicts.summarise(tables, explainer) | {"drift": told_drift(model, sample)}
+        summary = verdicts.summarise(tables, explainer) | {"drift": check_drift(model, sample)}
         (show_json if form == "json" else _show_summary)(summary)
 
 

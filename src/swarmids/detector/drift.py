@@ -13,10 +13,10 @@ from swarmids.tables.encoding import encode
 log = logging.getLogger(__name__)
 
 LEAST_SHIFT = 0.02  # the share of records that must have moved in a feature, beyond chance
-CHANCE = 0.01  # that sampling alone passes the allowance made for it, in any feature
-BURST = 20  # records that may move together by chance, as those of one session do
+SIGNIFICANCE = 0.01  # the chance that sampling alone makes any feature seem to have moved
+SESSION_RECORDS = 20  # so many may move together by chance, as those of one session do
 MOST_NAMED = 5
-_STEPS = 300
+_EM_STEPS = 300
 
 
 def drift(model: DetectorModel, X: np.ndarray) -> dict[str, Any] | None:
@@ -30,7 +30,7 @@ def drift(model: DetectorModel, X: np.ndarray) -> dict[str, Any] | None:
     if model.correction is not None:
         counts = np.concatenate([counts, model.correction.counts])
 
-    # A feature that moved distorts the mix, so the others are judged again without it.
+    # A feature that moved distorts the mix, so the others are compared again without it.
     left, names = list(range(len(columns))), list[str]()
     while left and len(names) < MOST_NAMED:
         shifts = _shifts(found[left], counts[:, left])
@@ -40,7 +40,7 @@ def drift(model: DetectorModel, X: np.ndarray) -> dict[str, Any] | None:
     return {"shifted": bool(names), "features": names}
 
 
-def told_drift(model: DetectorModel, sample: EvenSample) -> dict[str, Any] | None:
+def check_drift(model: DetectorModel, sample: EvenSample) -> dict[str, Any] | None:
     """The drift of a stream, with a warning if it has shifted."""
     found = drift(model, encode(sample.records, model.columns)) if sample.seen else None
     if found and found["shifted"]:
@@ -71,7 +71,8 @@ def _shifts(bins: np.ndarray, counts: np.ndarray) -> np.ndarray:
     # the second how far it strays from that (McDiarmid's inequality).
     variance = 1 / rows + (weights**2 / sizes).sum()
     usual = np.sqrt(np.maximum(expected * (1 - expected), 0) * variance).sum(axis=1) / 2
-    return distance - BURST / rows - usual - np.sqrt(np.log(len(bins) / CHANCE) * variance / 2)
+    deviation = np.sqrt(np.log(len(bins) / SIGNIFICANCE) * variance / 2)
+    return distance - SESSION_RECORDS / rows - usual - deviation
 
 
 def _mixture(shares: np.ndarray, found: np.ndarray) -> np.ndarray:
@@ -79,6 +80,6 @@ def _mixture(shares: np.ndarray, found: np.ndarray) -> np.ndarray:
     shares = shares[:, found > 0] + 1e-6  # a bin that training never saw favours no group
     found = found[found > 0] / found.sum()
     weights = np.full(len(shares), 1 / len(shares))
-    for _ in range(_STEPS):
+    for _ in range(_EM_STEPS):
         weights *= shares @ (found / (weights @ shares))
     return weights

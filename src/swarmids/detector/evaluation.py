@@ -1,4 +1,4 @@
-"""A detector against labelled records."""
+"""Scoring a detector on labelled records."""
 
 import logging
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from swarmids.detector.drift import told_drift
+from swarmids.detector.drift import check_drift
 from swarmids.detector.model import DetectorModel, Verdicts
 from swarmids.detector.sampling import EvenSample
 from swarmids.metrics.confusion import confusion
@@ -31,18 +31,18 @@ def evaluate(model: DetectorModel, batches: Iterable[Records], jobs: int = 1) ->
 
 
 def evaluate_saved(model: DetectorModel, batches: Iterable[Records], jobs: int) -> dict[str, Any]:
-    """The same, with a warning for each thing that the model's card holds against the figures."""
+    """As `evaluate`, with `drift`, and warnings of training files and of give-away features."""
     files: set[str] = set()
     sample = EvenSample()
 
-    def noted(records: Records) -> Records:
+    def observed(records: Records) -> Records:
         files.update(records.labels["file"].unique())
         if model.profile is not None:
             sample.add(records.X)
         return records
 
-    result = evaluate(model, map(noted, batches), jobs)
-    result["drift"] = told_drift(model, sample)
+    result = evaluate(model, map(observed, batches), jobs)
+    result["drift"] = check_drift(model, sample)
     learnt = model.card.get("fingerprints", [])
     if known := sorted(name for name, found in fingerprints(files).items() if found in learnt):
         result["trained_on"] = known
@@ -57,12 +57,14 @@ def evaluate_saved(model: DetectorModel, batches: Iterable[Records], jobs: int) 
     return result
 
 
-def figures(model: DetectorModel, judged: Iterable[tuple[Records, Verdicts]]) -> dict[str, Any]:
-    """The figures, from verdicts already given."""
-    tallies = [_tally(records, verdicts) for records, verdicts in judged]
-    if not any(len(tally) for tally in tallies):
+def figures(
+    model: DetectorModel, predictions: Iterable[tuple[Records, Verdicts]]
+) -> dict[str, Any]:
+    """The same figures, from batches of records and the predictions already made for them."""
+    parts = [_counts(records, verdicts) for records, verdicts in predictions]
+    if not any(len(part) for part in parts):
         raise InputError("There are no labelled records to evaluate on.")
-    tally = pl.concat(tallies).group_by(_KEYS).sum().sort(_KEYS)
+    tally = pl.concat(parts).group_by(_KEYS).sum().sort(_KEYS)
     actual = [_class_of(model, *names) for names in tally.select("attack", "category").iter_rows()]
     if _only_one_side_names_attacks(set(model.classes[1:]), set(actual) - {NORMAL}):
         log.warning(
@@ -79,7 +81,7 @@ def figures(model: DetectorModel, judged: Iterable[tuple[Records, Verdicts]]) ->
     return result | {"likeliest": _decision_figures(tally, "likeliest", classes, model)}
 
 
-def _tally(records: Records, verdicts: Verdicts) -> pl.DataFrame:
+def _counts(records: Records, verdicts: Verdicts) -> pl.DataFrame:
     """For each kind of record and verdict, the `rows` scored and the `weight` they stand for."""
     decided = records.labels.with_columns(
         predicted=verdicts.predicted,
@@ -101,7 +103,7 @@ def _class_of(model: DetectorModel, attack: str, category: str) -> str:
 
 
 def _only_one_side_names_attacks(known: set[str], actual: set[str]) -> bool:
-    """Then "dos" for an "anomaly" would count as a mistake."""
+    """Whether one side says "dos" where the other only says "anomaly", which is no mistake."""
     nameless = all(map(is_nameless, known)) or all(map(is_nameless, actual))
     return bool(actual) and known.isdisjoint(actual) and nameless
 
@@ -126,17 +128,19 @@ def _decision_figures(
     }
     attacks = tally.filter(pl.col("attack") != NORMAL)
     result["families"] = {
-        str(name): _caught(part, decision)
+        str(name): _attack_recall(part, decision)
         for (name,), part in attacks.sort("category").group_by("category", maintain_order=True)
     }
     seen = pl.col("attack").str.to_lowercase().is_in([name.lower() for name in model.attack_types])
     unseen = attacks.filter(~seen)
     if model.attack_types and len(unseen):
-        result["unseen"] = _caught(unseen, decision) | {"types": sorted(set(unseen["attack"]))}
+        result["unseen"] = _attack_recall(unseen, decision) | {
+            "types": sorted(set(unseen["attack"]))
+        }
     return result
 
 
-def _caught(attacks: pl.DataFrame, decision: str) -> dict[str, Any]:
+def _attack_recall(attacks: pl.DataFrame, decision: str) -> dict[str, Any]:
     """How many of these attacks were flagged, as whichever class."""
     flagged = attacks.filter(pl.col(decision) > 0)
     return {

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from swarmids.classifiers.parts.centres import squared_distances
+from swarmids.detector.embedding import Embedding
 from swarmids.detector.model import DetectorModel
 from swarmids.detector.profile import EDGES
-from swarmids.detector.space import Space
 from swarmids.support.errors import InputError
 from swarmids.support.output import spreadsheet_text
 from swarmids.support.threads import map_threads, row_blocks
@@ -42,11 +42,12 @@ class Explainer:
         prototypes = profile.prototypes.take(at, axis=1)
         normal = prototypes[~profile.is_attack]
         scores = model.predict_encoded(normal).score
-        # Against a prototype that itself comes near to being flagged, nothing would stand out.
-        calm = scores <= np.median(scores)
-        points = Space.of(prototypes, levels_of(model.columns)).points(normal).astype(float)
-        remoteness = np.sqrt(squared_distances(points[calm], points)).sum(axis=1)
-        self.reference = normal[calm][remoteness.argmin()]
+        # The reference is the medoid of the normal prototypes that score low: against one that
+        # is nearly flagged itself, no feature would stand out.
+        low = scores <= np.median(scores)
+        points = Embedding.fit(prototypes, levels_of(model.columns)).transform(normal).astype(float)
+        total_distance = np.sqrt(squared_distances(points[low], points)).sum(axis=1)
+        self.reference = normal[low][total_distance.argmin()]
         ranks = range(1, min(REASONS, len(at)) + 1)
         self.fields = [f"{part}_{rank}" for rank in ranks for part in ("feature", "value", "usual")]
         self.usual = [
@@ -57,28 +58,28 @@ class Explainer:
         ]
 
     def reasons(self, records: pl.DataFrame) -> list[list[dict[str, Any]]]:
-        """For each record, the `feature`, its `value` and what is `usual`, the weightiest first."""
+        """For each record, the `feature`, its `value` and what is `usual`, the strongest first."""
         names = self.model.features
         rows = zip(*(records[name] for name in names), strict=True)
         return [
             [{"feature": names[i], "value": _plain(row[i]), "usual": self.usual[i]} for i in top]
-            for row, top in zip(rows, self.heaviest(records), strict=True)
+            for row, top in zip(rows, self.top_features(records), strict=True)
         ]
 
     def cells(self, records: pl.DataFrame, flagged: np.ndarray) -> pl.DataFrame:
         """The same as `fields` for a spreadsheet, which are empty beside an unflagged record."""
         names, chosen = self.model.features, records.filter(flagged)
-        heaviest = self.heaviest(chosen)
+        top_features = self.top_features(chosen)
         values = pl.concat([as_cells(chosen[name]) for name in names])
         place = pl.Series(np.where(flagged, np.cumsum(flagged) - 1, np.nan), nan_to_null=True)
         titles, usual = as_cells(pl.Series(names)), as_cells(pl.Series(self.usual))
         found = []
-        for top in heaviest.T:
+        for top in top_features.T:
             own = top * len(chosen) + np.arange(len(chosen))
             found += [titles.gather(top), values.gather(own), usual.gather(top)]
         return pl.DataFrame(dict(zip(self.fields, found, strict=True)))[place.cast(pl.UInt32)]
 
-    def heaviest(self, records: pl.DataFrame) -> np.ndarray:
+    def top_features(self, records: pl.DataFrame) -> np.ndarray:
         """For each record, the positions of the features that weighed most."""
         X = encode(records, self.model.columns)
         width = X.shape[1]
@@ -86,14 +87,14 @@ class Explainer:
             return np.empty((0, min(REASONS, width)), np.int64)
         _, first, back = np.unique(identical_groups(X), return_index=True, return_inverse=True)
         blocks = row_blocks(len(first), max(1, _CELLS // (4 * width**2)))
-        weights = np.vstack(map_threads(lambda b: self._weights(X[first[b]]), blocks, self.jobs))
-        return np.argsort(-weights, axis=1, kind="stable")[back, :REASONS]
+        parts = map_threads(lambda b: self._attributions(X[first[b]]), blocks, self.jobs)
+        return np.argsort(-np.vstack(parts), axis=1, kind="stable")[back, :REASONS]
 
-    def _weights(self, X: np.ndarray) -> np.ndarray:
+    def _attributions(self, X: np.ndarray) -> np.ndarray:
         """A rough Shapley value: the rise in log odds as a feature takes the record's value.
 
-        It is summed over four settings of the others: none has, all have, those before it have,
-        and those after it. So causes show whether each is enough, or only all together.
+        It is summed over four coalitions of the other features: none, all, those before it and
+        those after it. So a feature shows whether it is enough alone, or only with others.
         """
         width = X.shape[1]
         alone, up_to = np.eye(width, dtype=bool), np.tri(width, dtype=bool)

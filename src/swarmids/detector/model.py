@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from swarmids.classifiers.contract import Model
-from swarmids.detector.adaptation.correction import Correction, belief
+from swarmids.detector.adaptation.correction import Correction, relative_score
 from swarmids.detector.profile import Profile, positions
 from swarmids.tables.encoding import Column, encode
 from swarmids.tables.records import ReadOptions
@@ -16,7 +16,7 @@ _FIGURES = ("test", "all_features", "tested_on", "caveats")  # keys of the card
 
 
 class Verdicts(NamedTuple):
-    """Per record. Classes are positions in the model's `classes`."""
+    """A model's predictions, an entry for each record. Classes are positions in `classes`."""
 
     score: np.ndarray  # the probability of any attack
     flagged: np.ndarray
@@ -49,30 +49,33 @@ class DetectorModel:
 
     @property
     def unscored_card(self) -> dict[str, Any]:
-        """The card of a changed model, which has not earned this one's figures."""
+        """The card without its test figures, which no longer hold once the model is changed."""
         return {key: value for key, value in self.card.items() if key not in _FIGURES}
 
     @property
     def fitted_columns(self) -> tuple[Column, ...]:
-        """The classifier's own. An adapted model may need more."""
+        """The columns that the classifier reads. An adapted model may read more."""
         if self.correction is None:
             return self.columns
         return tuple(self.columns[i] for i in self.correction.fitted_on)
 
     @property
     def fitted_threshold(self) -> float:
-        """The classifier's own, as `Correction` keeps it."""
+        """The threshold before any adaptation, or -1 for none."""
         if self.correction is not None:
             return self.correction.threshold
         return -1.0 if self.threshold is None else self.threshold
 
     def fitted_part(self, X: np.ndarray) -> np.ndarray:
+        """The `fitted_columns` of records that are encoded in `columns`."""
         return X if self.correction is None else X.take(self.correction.fitted_on, axis=1)
 
-    def belief(self, X: np.ndarray, columns: tuple[Column, ...]) -> np.ndarray:
-        """The classifier's, before any answers, in records that are encoded in `columns`."""
+    def relative_score(self, X: np.ndarray, columns: tuple[Column, ...]) -> np.ndarray:
+        """The classifier's own score, with its threshold at a half. `X` is encoded in `columns`."""
         own = X.take(positions(self.fitted_columns, columns), axis=1)
-        return belief(self.fitted.probabilities(own), self.fitted_threshold) if len(X) else X[:, 0]
+        if not len(X):
+            return np.empty(0)
+        return relative_score(self.fitted.probabilities(own), self.fitted_threshold)
 
     def predict(self, table: pl.DataFrame, jobs: int = 1) -> Verdicts:
         """The verdicts on a table that has the model's columns, among any others."""

@@ -68,7 +68,7 @@ def read(archive: Archive) -> DetectorModel:
         layout=_typed(manifest["layout"], str | None),
         offered=_names(manifest["offered"]),
         attack_types=_names(manifest["attack_types"]),
-        card=_harmless(_typed(manifest["card"], dict)),
+        card=_without_imports(_typed(manifest["card"], dict)),
         profile=optional(Profile, "profile"),
         correction=optional(Correction, "correction"),
     )
@@ -144,7 +144,7 @@ def _restore(kind: Any, stored: Any, archive: Archive) -> Any:
     return float(stored) if kind is float else _typed(stored, kind)
 
 
-def _harmless(card: dict[str, Any]) -> dict[str, Any]:
+def _without_imports(card: dict[str, Any]) -> dict[str, Any]:
     """Training again starts from the card's settings, which must not choose code to import."""
     return card | {key: quoted(card[key]) for key in card.keys() & {"settings"}}
 

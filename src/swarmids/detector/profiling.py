@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from swarmids.classifiers.parts.centres import c_means, squared_distances
+from swarmids.detector.embedding import Embedding, commonest, signed_exp, signed_log
 from swarmids.detector.model import DetectorModel
 from swarmids.detector.profile import BINS, EDGES, Profile, binned, histograms
-from swarmids.detector.sampling import even_rows
-from swarmids.detector.space import Space, commonest, from_logs, to_logs
+from swarmids.detector.sampling import even_rows, evenly_spaced
 from swarmids.detector.training_set import TrainingSet
 from swarmids.support.blas import one_blas_thread
 from swarmids.tables.encoding import bounded, levels_of
@@ -38,25 +38,28 @@ def with_profile(model: DetectorModel, training: TrainingSet, seed: int) -> Dete
     def take(rows: np.ndarray) -> np.ndarray:
         return data.X[np.ix_(rows, np.array(kept))]
 
-    def side(rows: np.ndarray) -> np.ndarray:
+    def sample(rows: np.ndarray) -> np.ndarray:
+        """A bounded number of these records, drawn by weight where they have any."""
         even = rows[even_rows(len(rows), len(kept))]
         if training.weights is None:
             return take(even)
         weights = training.weights[rows]
         return take(rng.choice(rows, len(even), p=weights / weights.sum()))
 
-    normal, attacks = side(np.flatnonzero(data.y == 0)), side(np.flatnonzero(data.y > 0))
-    space = Space.of(np.vstack([_thinned(normal, 2000), _thinned(attacks, 2000)]), levels)
+    normal, attacks = sample(np.flatnonzero(data.y == 0)), sample(np.flatnonzero(data.y > 0))
+    space = Embedding.fit(
+        np.vstack([evenly_spaced(normal, 2000), evenly_spaced(attacks, 2000)]), levels
+    )
     edges = np.array([_edges(normal[:, i], attacks[:, i], n) for i, n in enumerate(levels)])
     prototypes, is_attack = [], []
     with one_blas_thread():
         for rows, count in _strata(training):
-            members = take(_thinned(rows, count * ROWS_PER_CLUSTER))
+            members = take(evenly_spaced(rows, count * ROWS_PER_CLUSTER))
             for cluster in _clusters(members, space, count, rng):
                 if len(np.unique(np.nan_to_num(cluster), axis=0)) >= FEWEST_MEMBERS:
                     prototypes.append(_mean(cluster, levels))
                     is_attack.append(data.y[rows[0]] > 0)
-    groups = [attacks[rows] for rows in _alike(binned(attacks, columns, edges))]
+    groups = [attacks[rows] for rows in _similar_groups(binned(attacks, columns, edges))]
     profile = Profile(
         columns,
         bounded(np.reshape(prototypes, (-1, len(columns)))),
@@ -88,10 +91,10 @@ def _strata(training: TrainingSet) -> list[tuple[np.ndarray, int]]:
 
 
 def _clusters(
-    X: np.ndarray, space: Space, count: int, rng: np.random.Generator
+    X: np.ndarray, space: Embedding, count: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """The records in up to `count` clusters, none of them too small unless all records are few."""
-    points = space.points(X).astype(np.float64)
+    points = space.transform(X).astype(np.float64)
     count = max(1, min(count, len(X) // (2 * FEWEST_MEMBERS)))
     distances = squared_distances(points, c_means(points, np.ones(len(X)), count, rng)[0])
     sizes = np.bincount(distances.argmin(axis=1), minlength=distances.shape[1])
@@ -99,7 +102,7 @@ def _clusters(
     return [X[nearest == cluster] for cluster in np.unique(nearest)]
 
 
-def _alike(bins: np.ndarray) -> list[np.ndarray]:
+def _similar_groups(bins: np.ndarray) -> list[np.ndarray]:
     """The rows in groups that differ little in their bins, which have a row for each column.
 
     The most mixed group is split again and again, so each variant of a flood gets its own.
@@ -121,7 +124,7 @@ def _alike(bins: np.ndarray) -> list[np.ndarray]:
 
 
 def _mean(cluster: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    mean = from_logs(to_logs(cluster).mean(axis=0))
+    mean = signed_exp(signed_log(cluster).mean(axis=0))
     for column in np.flatnonzero(levels):
         mean[column] = (commonest(cluster[:, column], 1) or [0])[0]
     return mean
@@ -138,7 +141,3 @@ def _edges(normal: np.ndarray, attacks: np.ndarray, levels: int) -> np.ndarray:
 def _quantiles(values: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:
     present = values[~np.isnan(values)]
     return np.quantile(present if len(present) else [0.0], shares, method="nearest")
-
-
-def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]

@@ -1,4 +1,4 @@
-"""A bounded sample of a stream of records, which stands for them all in `drift` and `ask`."""
+"""Samples of records that have no labels, spread evenly and without random numbers."""
 
 from collections.abc import Iterable, Iterator
 
@@ -18,8 +18,17 @@ def even_rows(rows: int, width: int) -> np.ndarray:
     return _lowest(np.arange(rows), _size(width))
 
 
+def evenly_spaced(items: np.ndarray, most: int) -> np.ndarray:
+    """Up to `most` of the items, at equal steps from the first to the last."""
+    return items[np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)]
+
+
 class EvenSample:
-    """Keeps the same records however the stream is cut into batches."""
+    """A bounded sample of a stream, which stands for it in `drift` and `ask`.
+
+    It keeps the records whose positions have the lowest Fibonacci hashes, so the result is the
+    same however the stream is cut into batches.
+    """
 
     def __init__(self) -> None:
         self.seen = self.readable = 0

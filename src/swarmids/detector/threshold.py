@@ -7,7 +7,7 @@ import numpy as np
 
 # A rate is measured only where it leaves room for this many alarms among distinct normal records.
 FEWEST_ALARMS = 2
-# With this many it is known to about a seventh, and more held-out records are not worth a fit.
+# With this many its relative error is about 1/7, and more held-out records are not worth a fit.
 ENOUGH_ALARMS = 50
 
 
@@ -26,9 +26,18 @@ def choose_threshold(
 ) -> Threshold:
     """A threshold that at most `rate` of the `normal` scores lie strictly above.
 
-    The scores come from a model that did not see their records, `distinct` of the normal ones
-    differing. The threshold is at least `lowest`, and such a floor stands in for missing records.
-    In a sample, `weights` are those of the normal records.
+    Parameters
+    ----------
+    normal, attacks : ndarray
+        The scores of each kind of record, from a model that did not see them.
+    rate : float
+        The share of the normal records that may be flagged.
+    distinct : int
+        How many of the normal records differ. Too few to measure the rate give no threshold.
+    lowest : float, default=0.0
+        A floor for the threshold. With one, any number of normal records will do.
+    weights : ndarray, default=None
+        How many records each normal one stands for.
     """
     needed = ceil(FEWEST_ALARMS / rate)
     if not len(normal) or (distinct < needed and not lowest):

@@ -39,8 +39,8 @@ from swarmids.estimators.inputs import (
 from swarmids.estimators.labels import (
     normal_first,
     read_classes,
-    tell_unlabelled,
     unevident_normal,
+    warn_of_unlabelled,
 )
 from swarmids.estimators.weights import read_weights
 from swarmids.selection.subsets import SearchPlan
@@ -192,7 +192,7 @@ class Detector(ClassifierMixin, TableEstimator):
         labels = as_in_training(self.model_, column_or_1d(y).tolist(), rule_of(self.model_))
         check_consistent_length(verdicts.score, labels, sample_weight)
         kept = labels["attack"].is_not_null().to_numpy()
-        tell_unlabelled(kept)
+        warn_of_unlabelled(kept)
         weights = None
         if sample_weight is not None:
             weights = np.asarray(sample_weight, np.float64)[kept]
@@ -231,7 +231,7 @@ class Detector(ClassifierMixin, TableEstimator):
         answered = self._encoded(rows_of(X, rows), columns)[1] if len(rows) else data[:0]
         answers = answers_from(model, answered, rows, labels.tolist(), rule_of(model))
         model = learning.adapt(model, columns, data, answers)
-        learning.tell_contradictions(model, "position", 0)
+        learning.warn_of_contradictions(model, "position", 0)
         adapted = copy(self)._adopt(model, self._labels)
         adapted.contradictions_ = np.array(model.card["adaptation"]["contradictions"], int) - 1
         return adapted
@@ -281,7 +281,7 @@ class Detector(ClassifierMixin, TableEstimator):
         rule = LabelRule(self.normal, str(getattr(y, "name", None) or ""))
         marks = [rule.is_normal(label) for label in labels]
         actual = np.where([mark is True for mark in marks], self._labels[0], labels)[codes]
-        tell_unlabelled(kept := np.array([mark is not None for mark in marks])[codes])
+        warn_of_unlabelled(kept := np.array([mark is not None for mark in marks])[codes])
         weights = None if weights is None else np.asarray(weights)[kept]
         return float(accuracy_score(actual[kept], predicted[kept], sample_weight=weights))
 

@@ -38,11 +38,11 @@ def normal_first(
     codes = np.full(len(labels), -1)
     codes[normal], codes[order] = 0, np.arange(len(order))
     data = replace(data, y=codes[data.y], n_classes=len(order))
-    tell_unlabelled(kept := data.y >= 0)
+    warn_of_unlabelled(kept := data.y >= 0)
     return data if kept.all() else data.rows(np.flatnonzero(kept)), labels[order]
 
 
-def tell_unlabelled(labelled: np.ndarray) -> None:
+def warn_of_unlabelled(labelled: np.ndarray) -> None:
     if not labelled.all():
         log.warning("%d record(s) have no label and are skipped.", np.count_nonzero(~labelled))
 

@@ -11,16 +11,16 @@ MEAN_COPIES = 4  # of a record, at most, unless all the copies are few
 FEW_RECORDS = 100_000
 
 
-class Weights(NamedTuple):
+class SampleWeights(NamedTuple):
     rows: np.ndarray  # the records whose weight is not 0
     exact: np.ndarray | None  # of those, for errors and thresholds; None if all are equal
     copies: np.ndarray | None  # how often each is trained on
 
 
-def read_weights(sample_weight: Any, records: int) -> Weights:
+def read_weights(sample_weight: Any, records: int) -> SampleWeights:
     """A whole number counts as so many copies. Other weights are scaled, and rounded to copies."""
     if sample_weight is None:
-        return Weights(np.arange(records), None, None)
+        return SampleWeights(np.arange(records), None, None)
     given = np.full(records, sample_weight) if np.isscalar(sample_weight) else sample_weight
     given = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
     if given.shape != (records,):
@@ -30,11 +30,11 @@ def read_weights(sample_weight: Any, records: int) -> Weights:
     rows = np.flatnonzero(given)
     weights = given[rows]
     if weights.min() == weights.max():
-        return Weights(rows, None, None)
+        return SampleWeights(rows, None, None)
     most = max(MEAN_COPIES * len(rows), FEW_RECORDS)
     if weights.sum() <= most and (weights == weights.round()).all():
-        return Weights(rows, weights, weights.astype(np.int64))
+        return SampleWeights(rows, weights, weights.astype(np.int64))
     weights = weights / weights.mean()
     # Enough copies that the lightest record has about two, as far as the limit allows.
     scale = min(2 / weights.min(), most / len(rows), 100)
-    return Weights(rows, weights, np.maximum((scale * weights).round(), 1).astype(np.int64))
+    return SampleWeights(rows, weights, np.maximum((scale * weights).round(), 1).astype(np.int64))

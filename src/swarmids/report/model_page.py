@@ -6,14 +6,9 @@ import numpy as np
 
 from swarmids.detector.model import DetectorModel
 from swarmids.report import charts
+from swarmids.report.detection import Detection, confusion_table, detection_charts, roc_curve
 from swarmids.report.formats import html, write_text
-from swarmids.report.measures import (
-    MEASURES,
-    Detection,
-    confusion_table,
-    detection_charts,
-    roc_curve,
-)
+from swarmids.report.measures import MEASURES, summary_rows, with_baselines
 from swarmids.report.page import Block, Chart, Page, Section, Table, Tile
 from swarmids.selection.subsets import Selection
 from swarmids.sources.training import TrainingRun
@@ -21,7 +16,6 @@ from swarmids.tables.records import NORMAL
 
 FITTEST_SHARE = 0.1  # of the subsets tried, among which features are counted
 MOST_TAGS = 24
-COMPARED = ("accuracy", "detection_rate", "false_alarm_rate", "precision", "f1", "mcc")
 
 
 def write_model_report(run: TrainingRun, path: Path, jobs: int) -> None:
@@ -41,7 +35,7 @@ def write_model_report(run: TrainingRun, path: Path, jobs: int) -> None:
         [
             *searched,
             Section("On the test records", [_recall(model), *_curves(run, jobs)]),
-            Section("In detail", [confusion, _alternatives(model), _settings(model)]),
+            Section("In detail", [confusion, _baselines(model), _settings(model)]),
         ],
     )
     write_text(path, html(page))
@@ -112,17 +106,11 @@ def _curves(run: TrainingRun, jobs: int) -> list[Block]:
     return detection_charts({run.model.classifier: detector}, note=f"Area: {found[1]:.4f}.")
 
 
-def _alternatives(model: DetectorModel) -> Table:
-    columns = {"This model": model.card["test"]}
-    if len(model.columns) < len(model.offered):
-        columns["All features"] = model.card["all_features"]
-    if model.threshold is not None:
-        columns |= {f"{name}, no threshold": own["likeliest"] for name, own in columns.items()}
-    rows = [
-        [MEASURES[key].title, *(MEASURES[key].spell(each[key]) for each in columns.values())]
-        for key in COMPARED
-    ]
-    return Table("What selection and the threshold each bought", ["", *columns], rows, wide=False)
+def _baselines(model: DetectorModel) -> Table:
+    on_all = model.card["all_features"] if len(model.columns) < len(model.offered) else None
+    columns = with_baselines(model.card["test"], on_all, model.threshold is not None)
+    title = "What selection and the threshold each bought"
+    return Table(title, ["", *columns], summary_rows(columns), wide=False)
 
 
 def _settings(model: DetectorModel) -> Table:

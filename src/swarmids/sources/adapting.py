@@ -15,7 +15,7 @@ from swarmids.detector.labels import rule_of
 from swarmids.detector.model import DetectorModel
 from swarmids.detector.sampling import EvenSample
 from swarmids.sources.models import is_for_tables
-from swarmids.sources.records import Source, stream_with_spares
+from swarmids.sources.records import Source, stream_available_features
 from swarmids.support.errors import InputError
 from swarmids.tables.encoding import Column, encode
 from swarmids.tables.formats.table import UNREADABLE
@@ -54,7 +54,7 @@ def adapt(
         named = [f"{label[:40]} ({count})" for label, count in attacks.most_common()]
         log.info("Read as attacks: %s.", listing(named, 20))
     adapted = learning.adapt(model, columns, encode(sample.records, columns), given)
-    learning.tell_contradictions(adapted, "row", 1)
+    learning.warn_of_contradictions(adapted, "row", 1)
     return adapted
 
 
@@ -69,7 +69,7 @@ def _read(
         )
     useful, wanted = learning.useful_columns(model), np.unique(rows)
     sample, parts = EvenSample(), []
-    for batch in stream_with_spares(sources, model.columns, useful):
+    for batch in stream_available_features(sources, model.columns, useful):
         here = wanted[(wanted >= sample.seen) & (wanted < sample.seen + len(batch))]
         part = batch[here - sample.seen]
         if UNREADABLE in part.columns and part[UNREADABLE].any():

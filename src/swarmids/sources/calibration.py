@@ -39,7 +39,7 @@ def calibrate(
 ) -> DetectorModel:
     """The model with a threshold that at most `rate` of these records pass."""
     card = model.unscored_card
-    account: dict[str, Any] = {"source": title_of(sources)}
+    summary: dict[str, Any] = {"source": title_of(sources)}
     if is_for_tables(model):
         scores = _table_scores(model, sources, jobs)
     else:
@@ -49,35 +49,35 @@ def calibrate(
         from swarmids.traffic.model.usual import usual_limits
 
         with needing(model.features):
-            flows, account["screening"] = read_screened(Logs(sources, timezone))
-        flows = _without_certain(model, flows, rate, jobs)
+            flows, summary["screening"] = read_screened(Logs(sources, timezone))
+        flows = _without_certain_alarms(model, flows, rate, jobs)
         scores, card["usual"] = flows["score"].to_numpy(), usual_limits(flows)
 
     lowest = card.get("settings", {}).get("lowest_threshold", 0.0)
     needed = 1 if lowest else ceil(FEWEST_ALARMS / rate)
     if len(scores) < needed:
         raise InputError(
-            f"{account['source']} has {len(scores):,} normal records, and a false-alarm rate of "
+            f"{summary['source']} has {len(scores):,} normal records, and a false-alarm rate of "
             f"{rate:g} takes {needed:,} to measure. Give more, or a higher --false-alarms."
         )
     threshold = choose_threshold(scores, np.empty(0), rate, len(scores), lowest).value
     if threshold is None:
         raise InputError(
-            f"{np.mean(scores >= 1):.2%} of the records in {account['source']} have the highest "
+            f"{np.mean(scores >= 1):.2%} of the records in {summary['source']} have the highest "
             f"score there is, so no threshold keeps to {rate:g}. Look at them with detect; then "
             "allow a higher --false-alarms, or train on this site's traffic."
         )
     above = int(np.count_nonzero(scores > threshold))
     card["threshold_reason"] = (
-        f"{above:,} of {len(scores):,} records of {account['source']} score above it"
+        f"{above:,} of {len(scores):,} records of {summary['source']} score above it"
         + ", and it may be no lower" * (threshold == lowest > 0)
     )
     card["settings"] = card.get("settings", {}) | {"false_alarms": rate}
-    card["calibration"] = account | {"rows": len(scores), "flagged": above, "false_alarms": rate}
+    card["calibration"] = summary | {"rows": len(scores), "flagged": above, "false_alarms": rate}
     return replace(model, threshold=threshold, card=card)
 
 
-def _without_certain(
+def _without_certain_alarms(
     model: DetectorModel, flows: pl.DataFrame, rate: float, jobs: int
 ) -> pl.DataFrame:
     """The flows with their `score`, less the alarms of hosts that no threshold could quiet."""
@@ -101,8 +101,8 @@ def _table_scores(model: DetectorModel, sources: Sequence[str], jobs: int) -> np
     scores: dict[str, dict[bool | None, list[np.ndarray]]] = {}
     for X, marks in stream_marked_tables(sources, model.columns, model.options):
         if len(X):
-            judged = marks.with_columns(score=model.predict(X, jobs).score)
-            for (file, normal), part in judged.group_by("file", "normal"):
+            scored = marks.with_columns(score=model.predict(X, jobs).score)
+            for (file, normal), part in scored.group_by("file", "normal"):
                 scores.setdefault(file, {}).setdefault(normal, []).append(part["score"].to_numpy())
     found = [np.empty(0)]
     for file, by_label in scores.items():

@@ -102,7 +102,7 @@ def stream_features(
         yield from scoring.feature_blocks(_only_tables(inputs, columns), columns, marked)
 
 
-def stream_with_spares(
+def stream_available_features(
     sources: Sequence[Source], needed: Sequence[Column], useful: Sequence[Column]
 ) -> Iterator[pl.DataFrame]:
     """As `stream_features`, marked, with those of the `useful` columns that every table has."""

@@ -17,7 +17,7 @@ from swarmids.detector.evaluation import figures
 from swarmids.detector.training import train
 from swarmids.detector.training_set import TrainingSet, encode_records
 from swarmids.metrics.curves import average_precision
-from swarmids.report.measures import roc_curve
+from swarmids.report.detection import roc_curve
 from swarmids.selection.subsets import SearchPlan, Selection, select_features
 from swarmids.sources.kinds import kind_of
 from swarmids.studies.datasets import RARE_RECORDS, DataKey, digest_of

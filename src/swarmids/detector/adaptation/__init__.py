@@ -1,1 +1,1 @@
-"""Mending a detector for a new network: which records to label, and learning from them."""
+"""Active learning on a new network: which records to label, and learning from the labels."""

@@ -7,29 +7,31 @@ import numpy as np
 from numba import njit
 
 from swarmids.classifiers.contract import check_array
+from swarmids.detector.embedding import Embedding
 from swarmids.detector.profile import BINS
-from swarmids.detector.space import Space
 from swarmids.support.threads import map_threads, row_blocks
 from swarmids.tables.encoding import LARGEST
 
 THRESHOLD = 0.5  # of an adapted model's score
 UNNAMED = -1  # the class of an answer that says attack, but names none of the model's classes
-BELIEF_SCALE = 4  # the length of the axis that the classifier's belief adds to a `Space`
+SCORE_SCALE = 4  # the length of the axis that the classifier's score adds to an `Embedding`
 
 
 @dataclass(frozen=True)
 class Answers:
+    """The records that a person has labelled."""
+
     X: np.ndarray  # the records, encoded
     classes: np.ndarray  # positions in the model's classes, or `UNNAMED`
     rows: np.ndarray  # each one's position in the records that it came from
 
 
 @dataclass(frozen=True)
-class Trees:
-    """A point goes to a node's child if it is at most the cut, and else to the other child."""
+class ExtraTrees:
+    """Regression trees in flat arrays. A point goes left if it is at most the node's cut."""
 
     roots: np.ndarray
-    nodes: np.ndarray  # axis, child and other child; a leaf has a negative axis
+    nodes: np.ndarray  # axis, left child and right child; a leaf has a negative axis
     cuts: np.ndarray  # at a leaf, its share of attacks
 
     def attack_shares(self, points: np.ndarray) -> np.ndarray:
@@ -55,8 +57,8 @@ class Correction:
     threshold: float  # the classifier's own, or -1 if it takes the likeliest class
     answers: Answers
     answer_points: np.ndarray
-    space: Space
-    trees: Trees
+    space: Embedding
+    trees: ExtraTrees
     clears_within: float  # how far an answer of normal reaches; it fades out at twice that
     raises_within: float  # likewise for an attack
     counts: np.ndarray  # as in `Profile`, of the new records in the classifier's columns
@@ -72,25 +74,25 @@ class Correction:
         return after
 
     def _corrected(self, X: np.ndarray, before: np.ndarray) -> np.ndarray:
-        old = belief(before, self.threshold)
-        points = placed(self.space, X, old)
+        old = relative_score(before, self.threshold)
+        points = embed_with_score(self.space, X, old)
         new = self.trees.attack_shares(points)
         raised = new > old
-        distance, nearest = _nearest(points, raised, *self._sides)
+        distance, nearest = _nearest(points, raised, *self._answers_by_class)
         reach = np.where(raised, self.raises_within, self.clears_within)
-        trust = np.clip(2 - distance / reach, 0, 1)
-        score = old + trust * (new - old)
+        weight = np.clip(2 - distance / reach, 0, 1)
+        score = old + weight * (new - old)
 
-        kinds = before[:, 1:] + np.float64(1e-300)
-        kinds /= kinds.sum(axis=1, keepdims=True)
+        shares = before[:, 1:] + np.float64(1e-300)
+        shares /= shares.sum(axis=1, keepdims=True)
         # The classifier's guess at the class of an attack that it missed is worth little.
-        missed = np.flatnonzero(raised & (trust > 0) & (old <= THRESHOLD))
+        missed = np.flatnonzero(raised & (weight > 0) & (old <= THRESHOLD))
         named = self.answers.classes[self.answers.classes != 0][nearest[missed]]
-        kinds[missed[named > 0]] = np.eye(kinds.shape[1])[named[named > 0] - 1]
-        return np.column_stack([1 - score, kinds * score[:, None]])
+        shares[missed[named > 0]] = np.eye(shares.shape[1])[named[named > 0] - 1]
+        return np.column_stack([1 - score, shares * score[:, None]])
 
     @cached_property
-    def _sides(self) -> tuple[np.ndarray, np.ndarray]:
+    def _answers_by_class(self) -> tuple[np.ndarray, np.ndarray]:
         normal = self.answers.classes == 0
         return self.answer_points[normal].T.copy(), self.answer_points[~normal].T.copy()
 
@@ -116,22 +118,23 @@ class Correction:
             raise ValueError("its answers do not fit its features and classes")
 
 
-def belief(probabilities: np.ndarray, threshold: float) -> np.ndarray:
-    """Any classifier's score on one scale, on which it flags what lies above a half."""
+def relative_score(probabilities: np.ndarray, threshold: float) -> np.ndarray:
+    """Any classifier's score, rescaled so that it flags what lies above a half."""
     normal, attacks = probabilities[:, 0].astype(np.float64), probabilities[:, 1:]
     if threshold < 0:
         score = attacks.max(axis=1) / np.maximum(attacks.max(axis=1) + normal, 1e-300)
         threshold = 0.5
     else:
         score = np.minimum(attacks.sum(axis=1, dtype=np.float64), 1)
-    # The square root of the odds against the threshold's, as a share.
+    # The result's odds are the square root of the score's odds over the threshold's.
     above, below = np.sqrt(score * (1 - threshold)), np.sqrt((1 - score) * threshold)
     share = above / np.maximum(above + below, 1e-300)
     return np.where(score > threshold, np.maximum(share, 0.5 + 1e-9), np.minimum(share, 0.5 - 1e-9))
 
 
-def placed(space: Space, X: np.ndarray, beliefs: np.ndarray) -> np.ndarray:
-    return np.column_stack([space.points(X), (BELIEF_SCALE * beliefs).astype(np.float32)])
+def embed_with_score(space: Embedding, X: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The records as points, with their `relative_score` as one more axis."""
+    return np.column_stack([space.transform(X), (SCORE_SCALE * scores).astype(np.float32)])
 
 
 @njit(cache=True, nogil=True)
@@ -150,7 +153,11 @@ def _vote(points: np.ndarray, roots: np.ndarray, nodes: np.ndarray, cuts: np.nda
 def _nearest(
     points: np.ndarray, raised: np.ndarray, normal: np.ndarray, attacks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The distance to the nearest answer on each point's side, and which. Answers are columns."""
+    """For each point, the distance to the nearest answer and its position.
+
+    That is among the `attacks` where the point's score was `raised`, and else among the `normal`
+    answers. Both have a column for each answer.
+    """
     distance, nearest = np.full(len(points), np.inf), np.zeros(len(points), np.int64)
     for i in range(len(points)):
         answers = attacks if raised[i] else normal

@@ -16,7 +16,7 @@ from swarmids.tables.records import NORMAL
 
 log = logging.getLogger(__name__)
 
-# Any other word names an attack, so these would be read as the opposite of what they mean.
+# An unknown word is taken as an attack's name. These may well mean normal, so they are refused.
 _UNCLEAR = {"ok", "okay", "good", "fine", "clean", "safe", "harmless", "y", "n", "fp", "tp", "fn"}
 _UNCLEAR |= {"tn", "falsepositive", "falsealarm", "correct", "right", "wrong", "maybe", "skip"}
 

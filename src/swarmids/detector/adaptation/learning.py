@@ -6,10 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from swarmids.classifiers.parts.centres import squared_distances
-from swarmids.detector.adaptation.correction import THRESHOLD, Answers, Correction, Trees, placed
+from swarmids.detector.adaptation.correction import (
+    THRESHOLD,
+    Answers,
+    Correction,
+    ExtraTrees,
+    embed_with_score,
+)
+from swarmids.detector.embedding import Embedding
 from swarmids.detector.model import DetectorModel
 from swarmids.detector.profile import BINS, histograms, positions
-from swarmids.detector.space import Space
 from swarmids.support.errors import InputError
 from swarmids.tables.encoding import Column, levels_of
 from swarmids.tables.reading.label_columns import listing
@@ -18,17 +24,18 @@ log = logging.getLogger(__name__)
 
 MOST_ANSWERS = 5000
 TREES = 100
-AXES_TRIED = 0.2  # at a split, as a share of the features
-SMALLEST_SPLIT = 7  # answers and prototypes: fewer would let one wrong answer have its own leaf
+MAX_FEATURES = 0.2  # the share of the features that a split tries
+MIN_SAMPLES_SPLIT = 7  # fewer would let one wrong answer have a leaf of its own
 NORMAL_PROTOTYPE_WEIGHT = 0.3  # beside 1 for an answer or an attack's prototype
-# How far an answer reaches, in standard distances of the new records from their mean.
-RAISES, CLEARS = 1.5, 0.5
-# With nothing to speak for the other class, it changes only the records right beside it.
-UNGUARDED = 0.15
-ENOUGH_NORMAL = 20  # answers and prototypes, for an attack's answer to reach all the way
+# The radius within which an answer of attack, or of normal, overrides the classifier. The unit is
+# the root mean square distance of the new records from their mean.
+ATTACK_RADIUS, NORMAL_RADIUS = 1.5, 0.5
+# The radius where the trees have no example of the other class to stop them.
+SMALLEST_RADIUS = 0.15
+ENOUGH_NORMAL = 20  # normal answers and prototypes, for an attack's answer to get its whole radius
 NEIGHBOURS = 3
-SETTLED = 50  # with so many answers, records like the new ones are no longer drift
-MOST_GROUPS = 16  # of new records, that drift remembers
+ENOUGH_FOR_DRIFT = 50  # with so many answers, records like the new ones are no longer drift
+MOST_GROUPS = 16  # histograms of new records that a model keeps, to compare later ones with
 
 
 def useful_columns(model: DetectorModel) -> tuple[Column, ...]:
@@ -59,14 +66,16 @@ def adapt(
             "right beside them. A model that is trained anew adapts further."
         )
 
-    space = Space.of(np.vstack([X, answers.X]), levels_of(columns))
+    space = Embedding.fit(np.vstack([X, answers.X]), levels_of(columns))
     new, answered, remembered = (
-        placed(space, part, model.belief(part, columns)) for part in (X, answers.X, prototypes)
+        embed_with_score(space, part, model.relative_score(part, columns))
+        for part in (X, answers.X, prototypes)
     )
     points = np.vstack([answered, remembered])
     attack = np.append(answers.classes != 0, is_attack)
     weights = np.append(np.ones(len(answered)), np.where(is_attack, 1, NORMAL_PROTOTYPE_WEIGHT))
     spread = max(float(np.sqrt(new.var(axis=0, dtype=np.float64).sum())), 1.0)
+    radii = [SMALLEST_RADIUS, ATTACK_RADIUS]
     correction = Correction(
         fitted_on=np.array(positions(model.fitted_columns, columns), np.int64),
         threshold=model.fitted_threshold,
@@ -74,28 +83,28 @@ def adapt(
         answer_points=answered,
         space=space,
         trees=_grow(points, attack, weights, len(columns)),
-        clears_within=spread * (CLEARS if is_attack.any() else UNGUARDED),
-        raises_within=spread * np.interp((~attack).sum(), [0, ENOUGH_NORMAL], [UNGUARDED, RAISES]),
+        clears_within=spread * (NORMAL_RADIUS if is_attack.any() else SMALLEST_RADIUS),
+        raises_within=spread * np.interp((~attack).sum(), [0, ENOUGH_NORMAL], radii),
         counts=before.counts if before else np.empty((0, len(model.columns), BINS), np.int32),
     )
     adapted = replace(model, columns=columns, threshold=THRESHOLD, correction=correction)
-    if len(answered) >= SETTLED:
-        adapted = _at_home_in(adapted, X)
+    if len(answered) >= ENOUGH_FOR_DRIFT:
+        adapted = _with_drift_reference(adapted, X)
 
     overruled = adapted.predict_encoded(answers.X).flagged != attack[: len(answered)]
-    doubtful = np.flatnonzero(overruled | _outvoted(points, attack, len(answered), spread))
+    doubtful = np.flatnonzero(overruled | _contradicted(points, attack, len(answered), spread))
     earlier = doubtful < len(answered) - fresh
-    account = {
+    summary = {
         "answers": len(answered),
         "attacks": int(np.count_nonzero(answers.classes)),
         "contradictions": sorted((answers.rows[doubtful[~earlier]] + 1).tolist()),
         "earlier_contradictions": sorted((answers.rows[doubtful[earlier]] + 1).tolist()),
     }
-    facts = {"adaptation": account, "threshold_reason": f"adapted with {len(answered):,} answers"}
-    return replace(adapted, card=model.unscored_card | facts)
+    entries = {"adaptation": summary, "threshold_reason": f"adapted with {len(answered):,} answers"}
+    return replace(adapted, card=model.unscored_card | entries)
 
 
-def tell_contradictions(model: DetectorModel, noun: str, first: int) -> None:
+def warn_of_contradictions(model: DetectorModel, noun: str, first: int) -> None:
     """Warn of an adapted model's doubtful answers. The user counts records from `first`."""
     for key, which in (("contradictions", "The"), ("earlier_contradictions", "Earlier")):
         if rows := model.card["adaptation"][key]:
@@ -107,6 +116,7 @@ def tell_contradictions(model: DetectorModel, noun: str, first: int) -> None:
 
 
 def _joined(old: Answers, new: Answers) -> Answers:
+    """Both, where a new answer for a record replaces the old one."""
     again = {record.tobytes() for record in np.nan_to_num(new.X, nan=np.inf)}
     kept = [record.tobytes() not in again for record in np.nan_to_num(old.X, nan=np.inf)]
     return Answers(
@@ -116,13 +126,13 @@ def _joined(old: Answers, new: Answers) -> Answers:
     )
 
 
-def _grow(points: np.ndarray, attack: np.ndarray, weights: np.ndarray, features: int) -> Trees:
+def _grow(points: np.ndarray, attack: np.ndarray, weights: np.ndarray, features: int) -> ExtraTrees:
     """Extremely randomised trees, whose random cuts draw a smooth border from few records."""
     from sklearn.ensemble import ExtraTreesRegressor
 
     # scikit-learn counts an axis that is constant in a node as tried, and most categories are.
-    tried = max(1, round(AXES_TRIED * (features + points.shape[1]) / 2))
-    smallest = int(np.clip(len(points) // 10, 2, SMALLEST_SPLIT))
+    tried = max(1, round(MAX_FEATURES * (features + points.shape[1]) / 2))
+    smallest = int(np.clip(len(points) // 10, 2, MIN_SAMPLES_SPLIT))
     forest = ExtraTreesRegressor(
         TREES, max_features=tried, min_samples_split=smallest, random_state=0
     ).fit(points, attack, weights)
@@ -133,19 +143,21 @@ def _grow(points: np.ndarray, attack: np.ndarray, weights: np.ndarray, features:
         for tree, root in zip(trees, roots, strict=True)
     ]
     cuts = [np.where(t.feature < 0, t.value[:, 0, 0].clip(0, 1), t.threshold) for t in trees]
-    return Trees(roots, np.vstack(nodes).astype(np.int32), np.concatenate(cuts))
+    return ExtraTrees(roots, np.vstack(nodes).astype(np.int32), np.concatenate(cuts))
 
 
-def _outvoted(points: np.ndarray, attack: np.ndarray, answers: int, spread: float) -> np.ndarray:
+def _contradicted(
+    points: np.ndarray, attack: np.ndarray, answers: int, spread: float
+) -> np.ndarray:
     """Marks the answers, which come first, whose nearest neighbours all say the opposite."""
     squares = squared_distances(points[:answers].astype(float), points.astype(float))
     np.fill_diagonal(squares, np.inf)
     nearest = np.argsort(squares, axis=1, kind="stable")[:, :NEIGHBOURS]
     opposed = (attack[nearest] != attack[:answers, None]).all(axis=1)
-    return opposed & (squares.min(axis=1) <= (CLEARS * spread) ** 2)
+    return opposed & (squares.min(axis=1) <= (NORMAL_RADIUS * spread) ** 2)
 
 
-def _at_home_in(model: DetectorModel, X: np.ndarray) -> DetectorModel:
+def _with_drift_reference(model: DetectorModel, X: np.ndarray) -> DetectorModel:
     """The model with the new records, flagged and not, among the groups that drift compares to."""
     if model.profile is None or model.correction is None:
         return model

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from swarmids.report.measures import MEASURES, confusion_table
+from swarmids.report.detection import confusion_table
+from swarmids.report.measures import MEASURES
 from swarmids.report.page import Table
 from swarmids.studies.results import Result, spelt_mean, summed_confusion
 

@@ -5,7 +5,8 @@ from statistics import fmean
 
 import numpy as np
 
-from swarmids.report.measures import MEASURES, Detection, confusion_table, detection_charts
+from swarmids.report.detection import Detection, confusion_table, detection_charts
+from swarmids.report.measures import MEASURES
 from swarmids.report.page import Block, Chart, Section, Table
 from swarmids.studies.protocols import title_of
 from swarmids.studies.results import (

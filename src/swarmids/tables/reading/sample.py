@@ -14,18 +14,20 @@ _SLACK = 1.2
 
 
 class Sampler:
-    """Keeps the records with the lowest lots, and each class's lowest whatever they are.
+    """Reservoir sampling of a stream, in which each class has a reserved number of places.
 
-    A record's lot depends on its position alone, so the same input gives the same sample.
+    Every record gets a random key. The lowest keys of each class fill its places, and the lowest
+    of the rest fill the others. A key depends on the record's position alone, so the same input
+    gives the same sample. For records that are all in memory there is `stratified_sample`.
     """
 
     def __init__(self, width: int, *, keep_rare: bool, size: int | None = None) -> None:
-        # Labels weigh more in a narrow table.
+        # In a narrow table the labels take most of the memory.
         self.size = size or max(1, MAX_CELLS // max(width, 10))
         self.keep_rare = keep_rare
         self.seen = 0
         self._seen_of: Counter[int] = Counter()  # by class
-        self._lots = np.random.default_rng(0)
+        self._rng = np.random.default_rng(0)
         self._features: list[pl.DataFrame] = []
         self._labels: list[pl.DataFrame] = []
 
@@ -36,8 +38,8 @@ class Sampler:
             labels.drop("file").hash_rows() if self.keep_rare else pl.zeros(len(labels), eager=True)
         )
         self._seen_of.update(dict(classes.value_counts().iter_rows()))
-        lots = self._lots.random(labels.height)
-        self._labels.append(labels.with_columns(lot=lots, stratum=classes))
+        keys = self._rng.random(labels.height)
+        self._labels.append(labels.with_columns(key=keys, stratum=classes))
         if sum(map(len, self._labels)) > _SLACK * self.size:
             self._thin()
 
@@ -46,7 +48,7 @@ class Sampler:
         if sum(map(len, self._labels)) > self.size:
             self._thin()
         features, self._features = self._features, []
-        labels = pl.concat(self._labels, rechunk=True).drop("lot", "stratum")
+        labels = pl.concat(self._labels, rechunk=True).drop("key", "stratum")
         return pl.concat(features, rechunk=True), labels
 
     def weights(self) -> np.ndarray | None:
@@ -59,12 +61,12 @@ class Sampler:
 
     def _thin(self) -> None:
         labels = pl.concat(self._labels)
-        lots = labels["lot"].to_numpy()
+        keys = labels["key"].to_numpy()
         if self.keep_rare:
             quota = min(RARE_RECORDS, max(1, self.size // (2 * len(self._seen_of))))
-            ranks = labels.select(pl.col("lot").rank("ordinal").over("stratum")).to_series()
-            lots = lots - (ranks.to_numpy() <= quota)
-        kept = lots <= np.partition(lots, self.size - 1)[self.size - 1]
+            ranks = labels.select(pl.col("key").rank("ordinal").over("stratum")).to_series()
+            keys = keys - (ranks.to_numpy() <= quota)
+        kept = keys <= np.partition(keys, self.size - 1)[self.size - 1]
         ends = np.cumsum([len(block) for block in self._labels])
         # Block by block, so that no second copy of the whole is made.
         for i, mask in enumerate(np.split(kept, ends[:-1])):
