@@ -7,10 +7,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from swarmids.report import charts, formats, measures
-from swarmids.report.page import Table
+from swarmids.report.page import ReportTable
 
 NAMES = ["<script>", "a_b%", r"$\frac{$", "_x*|`y`", "[1](z)&amp;", "攻撃"]
-TABLE = Table("a_b%", ["Name", "Share"], [[name, "1 ± 2"] for name in NAMES], note="<b>")
+TABLE = ReportTable("a_b%", ["Name", "Share"], [[name, "1 ± 2"] for name in NAMES], note="<b>")
 
 
 def texts(svg):
@@ -39,7 +39,7 @@ def test_latex_keeps_text_as_text():
 @pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
 def test_a_large_latex_table_compiles_and_fits_the_page(packages, tmp_path):
     names = [*NAMES[:-1], "--full", "#~^"] * (3 if "graphicx" in packages else 0) or ["a"]
-    table = formats.latex(Table("a_b%", names, [names] * 100))
+    table = formats.latex(ReportTable("a_b%", names, [names] * 100))
     start = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
     (tmp_path / "t.tex").write_text(start + table + r"\end{document}")
     command = ["pdflatex", "-interaction=nonstopmode", "t.tex"]
@@ -48,7 +48,7 @@ def test_a_large_latex_table_compiles_and_fits_the_page(packages, tmp_path):
 
 
 def test_a_line_break_in_a_name_does_not_break_a_row():
-    table = Table("t", ["a"], [["one\ntwo"]])
+    table = ReportTable("t", ["a"], [["one\ntwo"]])
     assert r"| one\\ntwo |" in formats.markdown(table)
     assert r"one\textbackslash{}ntwo \\" in formats.latex(table)
 

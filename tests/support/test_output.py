@@ -4,18 +4,18 @@ import pytest
 
 from swarmids.support.errors import InputError
 from swarmids.support.output import (
+    atomic_write,
     check_outputs,
     check_writable,
     printable,
     spreadsheet_text,
-    written_whole,
 )
 
 
 def test_an_interrupted_write_keeps_the_old_file_and_leaves_no_draft(tmp_path):
     target = tmp_path / "model"
     target.write_text("old")
-    with pytest.raises(KeyboardInterrupt), written_whole(target) as file:
+    with pytest.raises(KeyboardInterrupt), atomic_write(target) as file:
         file.write(b"half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

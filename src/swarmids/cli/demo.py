@@ -12,7 +12,7 @@ from swarmids.cli import options as o
 from swarmids.cli.terminal import say, show
 from swarmids.cli.train import save_and_show
 from swarmids.support.errors import InputError
-from swarmids.support.output import at_home, check_outputs
+from swarmids.support.output import check_outputs, expand_user
 
 Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for its files.")]
 
@@ -30,7 +30,7 @@ def demo(
     from swarmids.tables.records import ReadOptions
     from swarmids.traffic.simulator.demo import OFFICE_LOGS, write_demo_log, write_demo_office
 
-    out = at_home(out)
+    out = expand_user(out)
     log, model, report = out / "conn.log", out / "demo.swarmids", out / "report.html"
     office, traffic_report = out / "office", out / "traffic.html"
     office_logs = [office / f"{name}.log" for name in OFFICE_LOGS]

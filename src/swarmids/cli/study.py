@@ -8,7 +8,7 @@ import typer
 from swarmids.cli import options as o
 from swarmids.cli.terminal import say, show, show_json, show_table
 from swarmids.support.errors import InputError
-from swarmids.support.output import at_home
+from swarmids.support.output import expand_user
 
 if TYPE_CHECKING:
     from swarmids.studies.reporting import Summary
@@ -68,7 +68,7 @@ def study(
     from swarmids.studies.study_file import read_study
     from swarmids.support.threads import thread_count
 
-    out = at_home(out)
+    out = expand_user(out)
     file = read_study(name, quick=quick, full=full, seeds=seeds, splits=splits)
     done = run_study(file, out, replacements, thread_count(jobs), scheduler, chosen)
     failed = [result for result in done.results if result.failed]
@@ -99,12 +99,12 @@ def _by_name(pairs: list[str], usage: str) -> dict[str, list[str]]:
 
 
 def _show_summary(summary: "Summary") -> None:
-    from swarmids.report.page import Table
+    from swarmids.report.page import ReportTable
 
     for block in summary.blocks:
         show()
         show(block.title)
-        if isinstance(block, Table):
+        if isinstance(block, ReportTable):
             show_table(block.header, block.rows, block.left)
-        for line in filter(None, [block.note]) if isinstance(block, Table) else block.lines:
+        for line in filter(None, [block.note]) if isinstance(block, ReportTable) else block.lines:
             show(f"- {line}")

@@ -13,7 +13,7 @@ import polars as pl
 from swarmids.cli.findings import say_silenced, show_findings, tell_summary
 from swarmids.cli.terminal import say, show, show_json
 from swarmids.support.errors import InputError
-from swarmids.support.output import spreadsheet_text, written_whole
+from swarmids.support.output import atomic_write, spreadsheet_text
 from swarmids.traffic.findings import Finding, in_brief, ranked
 from swarmids.traffic.outputs.appending import Appender
 from swarmids.traffic.outputs.eve import as_eve
@@ -45,7 +45,7 @@ def detect_in_traffic(
         if out and (settings.follow or state):
             file, header = stack.enter_context(Appender(out, header)), b""
         elif out:
-            file = stack.enter_context(written_whole(out))
+            file = stack.enter_context(atomic_write(out))
 
         kept: dict[str, Finding] = {}
         refusals: list[InputError] = []

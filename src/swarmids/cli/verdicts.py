@@ -13,7 +13,7 @@ from swarmids.detector.explanation import Explainer, number_text
 from swarmids.detector.model import DetectorModel
 from swarmids.detector.sampling import EvenSample
 from swarmids.sources.records import stream_features
-from swarmids.support.output import written_whole
+from swarmids.support.output import atomic_write
 
 
 def detect_in_tables(
@@ -29,7 +29,7 @@ def detect_in_tables(
     batches = sample.passing(stream_features(files, model.columns, marked=True))
     tables = verdicts.verdict_tables(model, batches, jobs)
     if form == "csv":
-        with written_whole(out) if out else nullcontext(sys.stdout.buffer) as file:
+        with atomic_write(out) if out else nullcontext(sys.stdout.buffer) as file:
             verdicts.write_csv(model, tables, file, explainer)
         check_drift(model, sample)
     else:

@@ -12,7 +12,7 @@ from swarmids.detector.model import DetectorModel
 from swarmids.detector.profile import Profile
 from swarmids.support.archive import Archive, opened_model, write_archive
 from swarmids.support.errors import InputError
-from swarmids.support.user_code import quoted
+from swarmids.support.user_code import escape_references
 from swarmids.tables.encoding import Column, levels_of
 from swarmids.tables.records import NORMAL, ReadOptions, Target
 
@@ -146,7 +146,7 @@ def _restore(kind: Any, stored: Any, archive: Archive) -> Any:
 
 def _without_imports(card: dict[str, Any]) -> dict[str, Any]:
     """Training again starts from the card's settings, which must not choose code to import."""
-    return card | {key: quoted(card[key]) for key in card.keys() & {"settings"}}
+    return card | {key: escape_references(card[key]) for key in card.keys() & {"settings"}}
 
 
 def _column(name: str, categories: list[str] | None) -> Column:

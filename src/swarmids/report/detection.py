@@ -8,7 +8,7 @@ import numpy as np
 from swarmids.metrics.curves import roc
 from swarmids.report import charts
 from swarmids.report.charts import Styles
-from swarmids.report.page import Block, Chart, Table
+from swarmids.report.page import Block, Chart, ReportTable
 
 NARROW_LETTERS = 40  # what fits across a third of the page
 
@@ -58,7 +58,7 @@ def detection_charts(
 
 def confusion_table(
     title: str, counts: Mapping[str, Mapping[str, int]], note: str = "", columns: Sequence[str] = ()
-) -> Table:
+) -> ReportTable:
     """From the count of each predicted class for each actual one."""
     named = dict.fromkeys(name for row in counts.values() for name in row)
     # In the order of the rows, so that the right answers lie on the diagonal.
@@ -72,4 +72,4 @@ def confusion_table(
         shades.append(list(np.where(np.array(predicted) == actual, tints, -tints)))
     header = ["Actual \\ predicted", *predicted]
     letters = sum(2 + max(map(len, column)) for column in zip(["", *predicted], *rows, strict=True))
-    return Table(title, header, rows, note=note, shades=shades, wide=letters > NARROW_LETTERS)
+    return ReportTable(title, header, rows, note=note, shades=shades, wide=letters > NARROW_LETTERS)

@@ -11,8 +11,8 @@ from textwrap import wrap
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from swarmids.report.page import Chart, Notes, Page, Table
-from swarmids.support.output import printable, spreadsheet_text, written_whole
+from swarmids.report.page import Chart, Notes, Page, ReportTable
+from swarmids.support.output import atomic_write, printable, spreadsheet_text
 
 LATEX_ROWS = 36  # a float cannot break across pages
 _CAPTION_LETTER, _CAPTION_LINE = 3.9, 10  # points
@@ -38,7 +38,7 @@ _LATEX = str.maketrans(
 
 
 def write_text(path: Path, text: str) -> None:
-    with written_whole(path) as file:
+    with atomic_write(path) as file:
         file.write(text.encode(errors="replace"))
 
 
@@ -83,7 +83,7 @@ def svg(chart: Chart) -> str:
     )
 
 
-def markdown(block: Table | Notes) -> str:
+def markdown(block: ReportTable | Notes) -> str:
     def text(words: str) -> str:
         return printable(words).translate(_MARKDOWN)
 
@@ -96,7 +96,7 @@ def markdown(block: Table | Notes) -> str:
     return "\n".join([*lines, *(["", text(block.note)] if block.note else []), ""])
 
 
-def latex(table: Table) -> str:
+def latex(table: ReportTable) -> str:
     """Floats for a document that loads booktabs. With graphicx, they shrink to fit the line."""
 
     def text(words: str) -> str:

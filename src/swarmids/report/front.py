@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from swarmids.report.drawing import drawn, legend, ticks
 from swarmids.selection.subsets import Candidate
 from swarmids.support.errors import InputError
-from swarmids.support.output import at_home, written_whole
+from swarmids.support.output import atomic_write, expand_user
 
 Front = Sequence[Candidate]
 
@@ -49,7 +49,7 @@ def pareto_chart(front: Front | Mapping[str, Front], path: str | Path | None = N
         raise InputError(f"The chart is SVG, so its name must end in .svg; not {str(path)!r}.")
     svg = _fronts(fronts)
     if path is not None:
-        with written_whole(at_home(path)) as file:
+        with atomic_write(expand_user(path)) as file:
             file.write(svg.encode())
     return svg
 

@@ -9,7 +9,7 @@ from swarmids.report import charts
 from swarmids.report.detection import Detection, confusion_table, detection_charts, roc_curve
 from swarmids.report.formats import html, write_text
 from swarmids.report.measures import MEASURES, summary_rows, with_baselines
-from swarmids.report.page import Block, Chart, Page, Section, Table, Tile
+from swarmids.report.page import Block, Chart, Page, ReportTable, Section, Tile
 from swarmids.selection.subsets import Selection
 from swarmids.sources.training import TrainingRun
 from swarmids.tables.records import NORMAL
@@ -106,14 +106,14 @@ def _curves(run: TrainingRun, jobs: int) -> list[Block]:
     return detection_charts({run.model.classifier: detector}, note=f"Area: {found[1]:.4f}.")
 
 
-def _baselines(model: DetectorModel) -> Table:
+def _baselines(model: DetectorModel) -> ReportTable:
     on_all = model.card["all_features"] if len(model.columns) < len(model.offered) else None
     columns = with_baselines(model.card["test"], on_all, model.threshold is not None)
     title = "What selection and the threshold each bought"
-    return Table(title, ["", *columns], summary_rows(columns), wide=False)
+    return ReportTable(title, ["", *columns], summary_rows(columns), wide=False)
 
 
-def _settings(model: DetectorModel) -> Table:
+def _settings(model: DetectorModel) -> ReportTable:
     card = model.card
     decision = "the likeliest class" if model.threshold is None else f"{model.threshold:.4g}"
     rows = [
@@ -124,4 +124,4 @@ def _settings(model: DetectorModel) -> Table:
         ["Seed", str(card["seed"])],
         *([f"Left out: {name}", reason] for name, reason in card["data"]["excluded"].items()),
     ]
-    return Table("The model", ["Item", "Value"], rows, left=2)
+    return ReportTable("The model", ["Item", "Value"], rows, left=2)

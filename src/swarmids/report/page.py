@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -32,7 +32,7 @@ class Notes:
     wide: bool = True
 
 
-Block = Table | Chart | Notes
+Block = ReportTable | Chart | Notes
 
 
 class Section(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 
 from swarmids.report.finding_cards import Card, card, clock, counted
 from swarmids.report.formats import html, write_text
-from swarmids.report.page import Block, Notes, Page, Section, Table, Tile
+from swarmids.report.page import Block, Notes, Page, ReportTable, Section, Tile
 from swarmids.traffic.findings import Finding
 
 
@@ -73,9 +73,9 @@ def _coverage(summary: Mapping[str, Any]) -> list[Block]:
     ]
     silenced = [(reason, f"{count:,}") for reason, count in summary["silenced"].items()]
     tables = [
-        Table("Events", ("Kind", "Events"), events, wide=False),
-        Table("Silenced", ("The rule's reason", "Flows"), silenced, wide=False),
-        Table("Passed over", ("Input", "Why", "Records"), passed_over, left=2),
+        ReportTable("Events", ("Kind", "Events"), events, wide=False),
+        ReportTable("Silenced", ("The rule's reason", "Flows"), silenced, wide=False),
+        ReportTable("Passed over", ("Input", "Why", "Records"), passed_over, left=2),
     ]
     title = "Home networks" + ", assumed without --home" * home["assumed"]
     networks = Notes(title, home["networks"] or ["None"], wide=False)

@@ -10,7 +10,7 @@ import numpy as np
 from swarmids.search.continuous import minimize
 from swarmids.search.discrete import SubsetObjective, SubsetResult, search_subsets
 from swarmids.search.registry import build_optimizer
-from swarmids.support.user_code import mishap, reference_to
+from swarmids.support.user_code import describe_error, reference_to
 
 FEATURES = 30
 
@@ -51,7 +51,7 @@ def check_optimizer(optimizer: Any, settings: Mapping[str, Any] | None = None) -
         try:
             yield
         except Exception as error:
-            raise AssertionError(f"{name} must {text}. {mishap(error)}") from error
+            raise AssertionError(f"{name} must {text}. {describe_error(error)}") from error
 
     def search(cost: Callable[..., Any], features: int, budget: int, **more: Any) -> SubsetResult:
         return _search(optimizer, settings, cost, features, budget, **more)

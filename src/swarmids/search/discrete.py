@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from swarmids.search.checkpoint import Checkpoint, Scores
+from swarmids.search.custom import SearchFunction
 from swarmids.search.driver import drive
 from swarmids.search.optimizer import Optimizer, Task
-from swarmids.search.own import SearchFunction
 from swarmids.search.problem import drive_function
 from swarmids.search.space import Subsets, corners
 from swarmids.support.errors import InputError

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from swarmids.search.custom import SearchFunction
 from swarmids.search.driver import WORST
-from swarmids.search.own import SearchFunction
 from swarmids.search.space import Subsets
 from swarmids.support.errors import InputError
 from swarmids.support.progress import Advance, track

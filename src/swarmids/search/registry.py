@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any, cast
 
+from swarmids.search.custom import SearchFunction, custom_optimizer, default_settings
 from swarmids.search.hybrids import Cascade, Fallback, Hybrid, Islands, Relay
 from swarmids.search.names import OPTIMIZERS, RIVALS
 from swarmids.search.optimizer import Optimizer
-from swarmids.search.own import SearchFunction, own_optimizer, own_settings
 from swarmids.support.errors import InputError
 from swarmids.support.settings import check_settings, defaults_of, unknown_name
-from swarmids.support.user_code import check_not_quoted, is_reference, load
+from swarmids.support.user_code import check_not_escaped, is_reference, load
 
 COMBINERS: dict[str, type[Hybrid]] = {
     "fallback": Fallback,
@@ -43,11 +43,11 @@ def build_optimizer(
         )
     settings = {str(key): value for key, value in (settings or {}).items()}
     if not isinstance(name, str):
-        return own_optimizer(name, settings, continuous)
+        return custom_optimizer(name, settings, continuous)
     name = _spelled(name)
-    check_not_quoted(name)
+    check_not_escaped(name)
     if _is_own(name):
-        return own_optimizer(load(name), settings, continuous)
+        return custom_optimizer(load(name), settings, continuous)
     recipe, presets = NAMED_HYBRIDS.get(name, (name, {}))
     if ":" not in recipe:
         kind = _single(name, continuous)
@@ -109,7 +109,7 @@ def _routes(kind: type[Optimizer], *aims: str) -> dict[str, str]:
 
 
 def _settings(kind: type[Optimizer]) -> dict[str, Any]:
-    return defaults_of(kind) if issubclass(kind, Hybrid) else own_settings(kind)
+    return defaults_of(kind) if issubclass(kind, Hybrid) else default_settings(kind)
 
 
 def _single(name: str, continuous: bool) -> type[Optimizer]:
@@ -138,6 +138,6 @@ def _configured(
     name: str, kind: type[Optimizer], settings: Mapping[str, Any], *members: Optimizer
 ) -> Optimizer:
     if ":" in name:
-        return cast(Optimizer, own_optimizer(kind, settings, False))
+        return cast(Optimizer, custom_optimizer(kind, settings, False))
     check_settings(name, kind, settings)
     return kind(*members, **settings)

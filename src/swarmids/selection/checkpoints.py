@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from swarmids.search.checkpoint import Checkpoint
+from swarmids.search.custom import SearchFunction
 from swarmids.search.optimizer import Optimizer
-from swarmids.search.own import SearchFunction
 from swarmids.search.registry import references_in
 from swarmids.selection.problem import SelectionProblem
 from swarmids.support.code_digests import live_digest

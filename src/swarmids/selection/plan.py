@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from swarmids.classifiers.registry import WRAPPERS
+from swarmids.search.custom import default_settings
 from swarmids.search.optimizer import Optimizer
-from swarmids.search.own import own_settings
 from swarmids.search.registry import build_optimizer
 from swarmids.support.errors import InputError
 from swarmids.support.settings import check_range, unknown_name
@@ -68,7 +68,9 @@ class SearchPlan:
         """As plain data for a model file or a journal, with the user's code by name only."""
         plain = vars(self) | {"optimizer": reference_to(self.optimizer)}
         if isinstance(instance := self.optimizer, Optimizer):
-            held = {name: getattr(instance, name, None) for name in own_settings(type(instance))}
+            held = {
+                name: getattr(instance, name, None) for name in default_settings(type(instance))
+            }
             plain["settings"] = held | dict(self.settings)
         plain["fitness"] = self.fitness and reference_to(self.fitness)
         # Left out when unused: journals key their searches by a digest of this.

@@ -18,7 +18,7 @@ from swarmids.selection.fitness import Fold, Losses, Measure, WrapperEvaluator, 
 from swarmids.selection.tables import narrowed, table_for, take_columns, take_rows
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
-from swarmids.support.user_code import load, mishap
+from swarmids.support.user_code import describe_error, load
 
 Scorer = Callable[..., float]  # of a fitted model, records and their targets
 
@@ -146,7 +146,7 @@ def named_estimator(reference: str, settings: Mapping[str, Any]) -> Any:
         for key in settings:
             if key.partition("__")[0] not in known:
                 raise unknown_name(f"{reference} setting", key, known) from None
-        raise InputError(f"{reference} cannot be made. {mishap(error)}") from None
+        raise InputError(f"{reference} cannot be made. {describe_error(error)}") from None
     if not (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)):
         raise InputError(f"{reference} is not a scikit-learn classifier.")
     return estimator

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from swarmids.studies.datasets import beside
 from swarmids.studies.study_file import StudyFile
 from swarmids.support.errors import InputError
-from swarmids.support.output import at_home, check_spared
+from swarmids.support.output import check_no_overwrite, expand_user
 from swarmids.support.own_files import JOURNAL, LOCK, STUDY_FILES, STUDY_FOLDERS
 from swarmids.tables.named.store import with_set_files
 
@@ -24,7 +24,7 @@ def check_folder(folder: Path, file: StudyFile, replacements: Mapping[str, Seque
     for name in STUDY_FOLDERS:
         written += (p for p in (folder / name).glob("*") if p.suffix in _ENDINGS[name])
     sources = (path for paths in sources_of(file, replacements).values() for path in paths)
-    check_spared(written, [file.path, *sources])
+    check_no_overwrite(written, [file.path, *sources])
     names = (name for name in (*STUDY_FILES, *STUDY_FOLDERS) if name != LOCK)
     foreign = [name for name in names if (folder / name).exists()]
     if foreign and not (folder / JOURNAL).exists():
@@ -55,7 +55,9 @@ def sources_of(file: StudyFile, replacements: Mapping[str, Sequence[str]]) -> di
         for source in replacements.get(entry) or [beside(file.path, entry)]:
             # A set is not read from the folder of its name, which may be here by chance.
             _, *of_set = with_set_files([source])
-            yield from map(at_home, of_set if of_set and not Path(source).is_file() else [source])
+            yield from map(
+                expand_user, of_set if of_set and not Path(source).is_file() else [source]
+            )
 
     study, found = file.study, {}
     scored = [name for experiment in study.experiments().values() for name in experiment.data]

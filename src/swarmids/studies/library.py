@@ -9,7 +9,7 @@ import polars as pl
 from swarmids.studies import running
 from swarmids.studies.results import as_frame
 from swarmids.studies.study_file import read_study
-from swarmids.support.output import at_home
+from swarmids.support.output import expand_user
 from swarmids.support.threads import thread_count
 
 
@@ -79,7 +79,9 @@ def run_study(
     source = study if isinstance(study, Mapping) else str(study)
     file = read_study(source, quick=quick, full=full, seeds=seeds, splits=splits)
     jobs = None if n_jobs in (None, 1) else thread_count(n_jobs)
-    done = running.run_study(file, at_home(str(out)), _lists(data), jobs, scheduler, _lists(only))
+    done = running.run_study(
+        file, expand_user(str(out)), _lists(data), jobs, scheduler, _lists(only)
+    )
     for warning in done.summary.warnings:
         running.log.warning("%s", warning)
     return as_frame(done.results)

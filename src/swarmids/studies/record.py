@@ -15,8 +15,8 @@ from importlib.metadata import version
 from typing import Any
 
 from swarmids.classifiers.registry import OwnClassifier, classifier_module
+from swarmids.search.custom import SearchFunction, default_settings
 from swarmids.search.hybrids import Hybrid
-from swarmids.search.own import SearchFunction, own_settings
 from swarmids.search.registry import build_optimizer
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.results import Result
@@ -100,8 +100,8 @@ def _optimizer(name: str, settings: Any, continuous: bool = False) -> dict[str, 
 
 def _fields(optimizer: Any) -> dict[str, Any]:
     if isinstance(optimizer, SearchFunction):
-        return own_settings(optimizer.search) | dict(optimizer.settings)
-    own = {key: getattr(optimizer, key, v) for key, v in own_settings(type(optimizer)).items()}
+        return default_settings(optimizer.search) | dict(optimizer.settings)
+    own = {key: getattr(optimizer, key, v) for key, v in default_settings(type(optimizer)).items()}
     if isinstance(optimizer, Hybrid):
         own |= {"first": _fields(optimizer.first), "second": _fields(optimizer.second)}
     return own
@@ -113,7 +113,7 @@ def _classifier(fit: Fit) -> dict[str, Any]:
 
         estimator = named_estimator(str(fit.classifier), fit.settings)
         return {"name": fit.classifier} | estimator.get_params(deep=False)
-    own = own_settings(classifier_module(fit.classifier).fit) | fit.settings
+    own = default_settings(classifier_module(fit.classifier).fit) | fit.settings
     if "optimizer" in own and "optimizer_settings" in own:
         own["optimizer"] = _optimizer(own["optimizer"], own.pop("optimizer_settings"), True)
     return {"name": fit.classifier} | own

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from swarmids.report import formats
 from swarmids.report.drawing import Drawing
-from swarmids.report.page import Block, Chart, Notes, Page, Section, Table, Tile
+from swarmids.report.page import Block, Chart, Notes, Page, ReportTable, Section, Tile
 from swarmids.sources.kinds import kind_of
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.protocols import title_of
@@ -31,14 +31,14 @@ from swarmids.studies.sections.printed import Reproduction, reproduce
 from swarmids.studies.sections.versions import unpaired_sections, version_warnings
 from swarmids.studies.specification import CLUSTERING
 from swarmids.studies.study_file import StudyFile
-from swarmids.support.output import written_whole
+from swarmids.support.output import atomic_write
 from swarmids.support.own_files import LISTING, STUDY_FOLDERS
 from swarmids.tables.caveats import caveats
 
 
 class Summary(NamedTuple):
     warnings: list[str]
-    blocks: list[Table | Notes]  # the paper's figures beside ours, or else the rankings
+    blocks: list[ReportTable | Notes]  # the paper's figures beside ours, or else the rankings
 
 
 def write_results(
@@ -90,14 +90,16 @@ def write_results(
     formats.write_text(folder / "report.html", formats.html(page))
 
     ranked = [] if paper.tables else [replace(s.blocks[0], title=s.title) for s in rankings]
-    shown = [b for b in (*ranked, *opening) if isinstance(b, Table | Notes) and not _is_folded(b)]
+    shown = [
+        b for b in (*ranked, *opening) if isinstance(b, ReportTable | Notes) and not _is_folded(b)
+    ]
     heading = Notes(page.title, [*filter(None, [page.lead]), *page.warnings])
     formats.write_text(folder / "summary.md", "\n".join(map(formats.markdown, [heading, *shown])))
     return Summary(list(page.warnings), shown)
 
 
 def _is_folded(block: Block) -> bool:
-    return isinstance(block, Table) and block.folded
+    return isinstance(block, ReportTable) and block.folded
 
 
 def _warnings(file: StudyFile, data: StudyData, results: Sequence[Result]) -> list[str]:
@@ -161,7 +163,7 @@ def _write_blocks(folder: Path, sections: Sequence[Section]) -> None:
                 path.unlink()
     formats.write_text(listing, "\n".join(files))
     for name, content in files.items():
-        with written_whole(folder / name) as file:
+        with atomic_write(folder / name) as file:
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
 
 
@@ -179,7 +181,7 @@ def _files(sections: Sequence[Section]) -> Iterator[tuple[str, str | bytes]]:
                 if isinstance(block.svg, Drawing):
                     yield f"charts/{name}.pdf", block.svg.pdf(title, block.note)
                     yield f"charts/{name}.csv", formats.csv_text(block.svg.rows)
-            elif isinstance(block, Table):
+            elif isinstance(block, ReportTable):
                 titled = replace(block, title=title)
                 yield f"tables/{name}.md", formats.markdown(titled)
                 yield f"tables/{name}.tex", formats.latex(titled)

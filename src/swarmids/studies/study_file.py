@@ -14,7 +14,7 @@ from swarmids.studies.own_code import references
 from swarmids.studies.specification import CLUSTERING, Classifier, Experiment, Study
 from swarmids.support.errors import InputError
 from swarmids.support.settings import defaults_of, unknown_name
-from swarmids.support.user_code import load, seek
+from swarmids.support.user_code import load, make_importable
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ def read_study(
         if full and whole is None:
             log.warning("The study has no [full] table, so --full changes nothing.")
         study = whole if full and whole else study
-        seek(references(document), path.parent)
+        make_importable(references(document), path.parent)
         _check_names(study)
     study = _quickened(study) if quick else study
     given = {key: v for key, v in {"seeds": seeds, "splits": splits}.items() if v is not None}

@@ -25,7 +25,7 @@ from swarmids.studies.own_code import references
 from swarmids.studies.protocols import Partition
 from swarmids.support.code_digests import source_digest
 from swarmids.support.errors import InputError
-from swarmids.support.user_code import mishap
+from swarmids.support.user_code import describe_error
 from swarmids.tables.reading.sample import sampled_rows
 from swarmids.tables.records import NORMAL, Dataset, Records
 
@@ -166,7 +166,7 @@ def fingerprint(work: Task | Fit, code: dict[str, str]) -> str:
 
 
 def failure(error: BaseException) -> Outcome:
-    return {"error": str(error) if isinstance(error, InputError) else mishap(error)}
+    return {"error": str(error) if isinstance(error, InputError) else describe_error(error)}
 
 
 def _searched(selection: Selection, parts: Parts) -> dict[str, Any]:

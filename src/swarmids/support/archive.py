@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from swarmids.support.errors import InputError
-from swarmids.support.output import written_whole
+from swarmids.support.output import atomic_write
 
 MANIFEST = "swarmids.json"
 SEAL_LENGTH = 64  # SHA-256 in hex, which is the archive's comment and so ends the file
@@ -28,7 +28,7 @@ class BrokenSeal(ValueError):
 
 def write_archive(path: str | Path, manifest: Any, arrays: Mapping[str, np.ndarray]) -> None:
     """Write the file whole or not at all. The arrays' keys are the names of their members."""
-    with written_whole(path) as file:
+    with atomic_write(path) as file:
         sealer = _Sealer(file)
         with zipfile.ZipFile(sealer, "w") as archive:
             # A bare ZipInfo has a fixed date, so equal contents give equal files.

@@ -16,9 +16,9 @@ Identity = tuple[int, int] | str
 
 
 @contextmanager
-def written_whole(path: str | Path) -> Iterator[BinaryIO]:
+def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only if the block ends without an error."""
-    target = at_home(path)
+    target = expand_user(path)
     if is_stream(target):
         with target.open("wb") as stream:
             yield stream
@@ -46,14 +46,14 @@ def check_writable(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
 
 def check_outputs(paths: Iterable[str | Path | None], inputs: Iterable[str | Path] = ()) -> None:
     """As `check_writable`, for all the outputs of one run, no two of which may be one file."""
-    targets = [at_home(path) for path in paths if path is not None]
-    check_spared(targets, inputs)
+    targets = [expand_user(path) for path in paths if path is not None]
+    check_no_overwrite(targets, inputs)
     for target in targets:
         if not is_stream(target):
             _new_draft(target).unlink()
 
 
-def check_spared(targets: Iterable[Path], inputs: Iterable[str | Path]) -> None:
+def check_no_overwrite(targets: Iterable[Path], inputs: Iterable[str | Path]) -> None:
     """Refuse outputs that are the same file as an input, or as each other."""
     written: dict[Identity, Path] = {}
     for target in targets:
@@ -68,7 +68,7 @@ def check_spared(targets: Iterable[Path], inputs: Iterable[str | Path]) -> None:
         written[same] = target
     any_exists = any(target.exists() for target in written.values())
     for name in inputs:
-        source = at_home(name)
+        source = expand_user(name)
         if str(name) == "-":
             lost, role = written.get(_standard_input()), "standard input"
         elif not source.is_dir():
@@ -82,7 +82,7 @@ def check_spared(targets: Iterable[Path], inputs: Iterable[str | Path]) -> None:
             raise InputError(f"{lost} is also {role}, and would be lost. Name another output.")
 
 
-def at_home(path: str | Path) -> Path:
+def expand_user(path: str | Path) -> Path:
     """The path with ~ spelt out, which a shell does not do in --out=~/file."""
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for an unknown user)
 

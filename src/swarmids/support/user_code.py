@@ -30,14 +30,14 @@ def reference_to(code: Any) -> str:
 
 def load(reference: str) -> Any:
     """What `module:name` names. The module is installed, or in the working folder."""
-    check_not_quoted(reference)
+    check_not_escaped(reference)
     module_name, _, name = reference.partition(":")
     if not is_reference(reference) or module_name.endswith(".py"):
         raise InputError(
             f"Name code as module:name, without a folder or .py: hho:Hawks for Hawks in hho.py; "
             f"not {reference!r}."
         )
-    seek([reference], Path.cwd(), only_if_missing=True)
+    make_importable([reference], Path.cwd(), only_if_missing=True)
     try:
         module = import_module(module_name)
     except (Exception, SystemExit) as error:
@@ -48,7 +48,7 @@ def load(reference: str) -> Any:
                 f"There is no module {module_name!r} for {reference}. "
                 "Install it, or put it in the working folder or beside the study file."
             ) from None
-        raise InputError(f"Importing {module_name} failed: {mishap(error)}") from error
+        raise InputError(f"Importing {module_name} failed: {describe_error(error)}") from error
     try:
         return reduce(getattr, name.split("."), module)
     except AttributeError:
@@ -56,7 +56,9 @@ def load(reference: str) -> Any:
         raise InputError(f"{place} has nothing named {name!r}.") from None
 
 
-def seek(references: Iterable[str], folder: Path, *, only_if_missing: bool = False) -> None:
+def make_importable(
+    references: Iterable[str], folder: Path, *, only_if_missing: bool = False
+) -> None:
     """Let Python import these modules from a folder that holds them.
 
     The folder goes last on the path, so its files hide no library. Spawned workers inherit it.
@@ -81,16 +83,16 @@ def seek(references: Iterable[str], folder: Path, *, only_if_missing: bool = Fal
             )
 
 
-def quoted(value: Any) -> Any:
+def escape_references(value: Any) -> Any:
     """Settings that were read from a model file, with every name of code made unfit to import."""
     if isinstance(value, dict):
-        return {key: quoted(inner) for key, inner in value.items()}
+        return {key: escape_references(inner) for key, inner in value.items()}
     # A hybrid of built-in optimizers, such as relay:gwo,pso, has one colon of its own.
     names_code = isinstance(value, str) and value.count(":") > ("," in value)
     return f"<{value}>" if names_code and not value.startswith("<") else value
 
 
-def check_not_quoted(name: str) -> None:
+def check_not_escaped(name: str) -> None:
     if name.startswith("<"):
         raise InputError(
             f"The model file mentions {name}, but a model file never chooses code to import. "
@@ -98,7 +100,7 @@ def check_not_quoted(name: str) -> None:
         )
 
 
-def mishap(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """An error of the user's code in one line, with the last place outside any library."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not is_library(frame.filename)]

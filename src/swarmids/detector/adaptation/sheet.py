@@ -13,7 +13,7 @@ from swarmids.detector.explanation import as_cells
 from swarmids.detector.labels import rule_of
 from swarmids.detector.model import DetectorModel
 from swarmids.support.errors import InputError
-from swarmids.support.output import spreadsheet_text, written_whole
+from swarmids.support.output import atomic_write, spreadsheet_text
 from swarmids.tables.formats import cells
 from swarmids.tables.formats.files import name_of
 from swarmids.tables.formats.forms import open_tables
@@ -49,7 +49,7 @@ def write_questions(
         *map(as_cells, records),
     ]
     table = pl.DataFrame(dict(zip(_header(records.columns), columns, strict=True)))
-    with written_whole(path) as file:
+    with atomic_write(path) as file:
         table.write_csv(file, include_bom=True)  # without the mark, Excel garbles other alphabets
 
 

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from swarmids.report.page import Chart, Table
+from swarmids.report.page import Chart, ReportTable
 from swarmids.studies.protocols import title_of
 from swarmids.studies.results import SPLIT, Result, grouped, uneven_folds
 
-Shown = TypeVar("Shown", bound=Table | Chart)
+Shown = TypeVar("Shown", bound=ReportTable | Chart)
 
 MARK = "†"
 MOST_NAMED = 4

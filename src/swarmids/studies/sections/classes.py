@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from swarmids.report.detection import confusion_table
 from swarmids.report.measures import MEASURES
-from swarmids.report.page import Table
+from swarmids.report.page import ReportTable
 from swarmids.studies.results import Result, spelt_mean, summed_confusion
 
 Methods = Mapping[str, list[Result]]
@@ -16,7 +16,7 @@ CLASS_MEASURES = (
 )
 
 
-def every_confusion(protocol: str, methods: Methods, note: str) -> Table:
+def every_confusion(protocol: str, methods: Methods, note: str) -> ReportTable:
     """One under another, with the same columns."""
     counts = {name: summed_confusion(runs) for name, runs in methods.items()}
     predicted = dict.fromkeys((n for own in counts.values() for r in own.values() for n in r), 0)
@@ -34,7 +34,7 @@ def every_confusion(protocol: str, methods: Methods, note: str) -> Table:
     )  # fmt: skip
 
 
-def class_tables(protocol: str, methods: Methods) -> list[Table]:
+def class_tables(protocol: str, methods: Methods) -> list[ReportTable]:
     def names(part: str) -> list[str]:
         found = (n for runs in methods.values() for result in runs for n in result.values[part])
         return list(dict.fromkeys(found))
@@ -47,12 +47,14 @@ def class_tables(protocol: str, methods: Methods) -> list[Table]:
     ]
     header = ["Method", "Class", *(MEASURES[key].title for key in CLASS_MEASURES)]
     note = "A class that a run never answers has no precision there."
-    tables = [Table(f"Each class against the rest: {protocol}", header, rows, 2, note, folded=True)]
+    tables = [
+        ReportTable(f"Each class against the rest: {protocol}", header, rows, 2, note, folded=True)
+    ]
     if len(classes) <= 2 and len(families := names("families")) > 1:
         rows = [
             [method, *(spelt_mean(runs, "detection_rate", name) for name in families)]
             for method, runs in methods.items()
         ]
         title = f"Detection rate of each family: {protocol}"
-        tables.append(Table(title, ["Method", *families], rows, folded=True))
+        tables.append(ReportTable(title, ["Method", *families], rows, folded=True))
     return tables

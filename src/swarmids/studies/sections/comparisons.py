@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmids.report import charts
 from swarmids.report.measures import MEASURES, spell_p
-from swarmids.report.page import Block, Chart, Notes, Section, Table
+from swarmids.report.page import Block, Chart, Notes, ReportTable, Section
 from swarmids.studies import statistics
 from swarmids.studies.protocols import title_of
 from swarmids.studies.results import Result, grouped, matching, mean
@@ -119,7 +119,9 @@ def _compared(comparison: Comparison, results: Sequence[Result]) -> tuple[Blocks
     return blocks, control
 
 
-def _for_each_classifier(comparison: Comparison, results: Sequence[Result]) -> Iterator[Table]:
+def _for_each_classifier(
+    comparison: Comparison, results: Sequence[Result]
+) -> Iterator[ReportTable]:
     """A subset that suits one classifier may not suit another, which their mean would hide."""
     groups = grouped(matching(results, comparison.where), "classifier")
     if comparison.of == "optimizer" and comparison.measure not in OF_SEARCHES and len(groups) > 1:
@@ -128,7 +130,7 @@ def _for_each_classifier(comparison: Comparison, results: Sequence[Result]) -> I
                 yield replace(_effects(f"Ranking with {name}", comparison, *compared), folded=True)
 
 
-def _effects(title: str, comparison: Comparison, blocks: Blocks, control: int) -> Table:
+def _effects(title: str, comparison: Comparison, blocks: Blocks, control: int) -> ReportTable:
     measure = MEASURES[comparison.measure]
     table = effects_table(title, comparison.of, blocks.methods, blocks.scores, control, measure)
     return captioned(table, _caption(comparison, blocks))
@@ -166,7 +168,7 @@ def _caption(comparison: Comparison, blocks: Blocks) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _ranking(comparison: Comparison, blocks: Blocks, found: Differences) -> Table:
+def _ranking(comparison: Comparison, blocks: Blocks, found: Differences) -> ReportTable:
     measure = MEASURES[comparison.measure]
     runs = {name: own for (name,), own in grouped(blocks.used, comparison.of).items()}
     own = [runs[name.removesuffix(f" {MARK}")] for name in blocks.methods]
@@ -198,10 +200,10 @@ def _ranking(comparison: Comparison, blocks: Blocks, found: Differences) -> Tabl
         note += f" {blocks.left_out:,} runs are left out, as another method has no value there."
     order = np.argsort(found.mean_ranks, kind="stable")
     rows = [[blocks.methods[i], *(column[i] for column in columns.values())] for i in order]
-    return Table("Ranking", [comparison.of.capitalize(), *columns], rows, note=note)
+    return ReportTable("Ranking", [comparison.of.capitalize(), *columns], rows, note=note)
 
 
-def _tests(found: Differences, scores: np.ndarray) -> Table:
+def _tests(found: Differences, scores: np.ndarray) -> ReportTable:
     friedman, anova = found.friedman, found.anova
     tests = {
         "Friedman, chi-squared": friedman and friedman.chi_squared,
@@ -220,4 +222,4 @@ def _tests(found: Differences, scores: np.ndarray) -> Table:
     note = f"{found.verdict} "
     note += "A dash marks a test that these values cannot support. " * (not all(tests.values()))
     note += "Folds and seeds reuse the same records, so the tests speak of this data alone."
-    return Table("Tests", ["Test", "Statistic", "p"], rows, note=note)
+    return ReportTable("Tests", ["Test", "Statistic", "p"], rows, note=note)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from swarmids.report.measures import Measure, spell_p
-from swarmids.report.page import Table
+from swarmids.report.page import ReportTable
 from swarmids.studies import statistics
 
 
 def effects_table(
     title: str, of: str, names: Sequence[str], scores: np.ndarray, control: int, measure: Measure
-) -> Table:
+) -> ReportTable:
     """`scores` has a row for each block and a column for each name, and higher is better."""
     values, ranks = measure.better * scores, statistics.ranks(scores).mean(axis=0)
     holm = statistics.wilcoxon_holm(scores, control)
@@ -37,7 +37,7 @@ def effects_table(
         "effect size is the rank-biserial correlation: +1 if better in every block, -1 if worse. "
         "Folds and seeds reuse the same records, so all this speaks of this data alone."
     )
-    return Table(title, header, rows, note=note)
+    return ReportTable(title, header, rows, note=note)
 
 
 def _span(values: np.ndarray, measure: Measure, least: float, most: float) -> str:

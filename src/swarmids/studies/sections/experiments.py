@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmids.report.detection import Detection, confusion_table, detection_charts
 from swarmids.report.measures import MEASURES
-from swarmids.report.page import Block, Chart, Section, Table
+from swarmids.report.page import Block, Chart, ReportTable, Section
 from swarmids.studies.protocols import title_of
 from swarmids.studies.results import (
     RATES,
@@ -56,7 +56,7 @@ def clustering_section(results: Sequence[Result]) -> Section:
     note = "The sum of plain distances from each record to its nearest centre."
     said = caption(results, "distance", ["data", "optimizer", "protocol"], "Taken")
     return Section(
-        "Clustering", [captioned(Table("Sum of distances", header, rows, 3, note), said)]
+        "Clustering", [captioned(ReportTable("Sum of distances", header, rows, 3, note), said)]
     )
 
 
@@ -81,7 +81,7 @@ def _named(
     }
 
 
-def _left_out(protocol: str, results: Sequence[Result]) -> Table:
+def _left_out(protocol: str, results: Sequence[Result]) -> ReportTable:
     """A mean would hide the one attack type or file on which a method fails."""
     factors = {"split": "Left out"} | _factors(results)
     keys = ("detection_rate", "false_alarm_rate", "accuracy")
@@ -91,7 +91,7 @@ def _left_out(protocol: str, results: Sequence[Result]) -> Table:
     ]
     header = [*factors.values(), *(MEASURES[key].title for key in keys)]
     note, folded = f"On test records. {marked_caption(results, factors)}", len(rows) > LONGEST_OPEN
-    return Table(f"{protocol}: each in turn", header, rows, len(factors), note, folded=folded)
+    return ReportTable(f"{protocol}: each in turn", header, rows, len(factors), note, folded=folded)
 
 
 def _protocol_blocks(protocol: str, results: Sequence[Result], looks: Looks) -> list[Block]:
@@ -109,7 +109,7 @@ def _protocol_blocks(protocol: str, results: Sequence[Result], looks: Looks) -> 
         "On test records; ± is the standard deviation of the runs. The optimizer none keeps all "
         f"features. {said}"
     )
-    table = Table(protocol, header, rows, len(factors), note, folded=len(rows) > LONGEST_OPEN)
+    table = ReportTable(protocol, header, rows, len(factors), note, folded=len(rows) > LONGEST_OPEN)
     first = next(iter(methods.values()))
     estimated = ", scaled up to the whole data" * any("sampled_from" in r.values for r in first)
     counts, where = f"Counts of test records{estimated}.", protocol.lower()
@@ -130,7 +130,7 @@ def _protocol_blocks(protocol: str, results: Sequence[Result], looks: Looks) -> 
 
 def _further(
     protocol: str, groups: Mapping[tuple[str, ...], list[Result]], factors: Mapping[str, str]
-) -> Table:
+) -> ReportTable:
     has_cost = any(measured(runs, "cost") for runs in groups.values())
     keys = ["macro_f1", "balanced_accuracy", "auc", "average_precision", *["cost"] * has_cost]
     rows = [[*names, *(spread(runs, key) for key in keys)] for names, runs in groups.items()]
@@ -141,7 +141,7 @@ def _further(
         "attack or not. A dash marks what the runs did not record, or their records cannot define."
     )
     title, folded = f"Further measures: {protocol}", len(rows) > LONGEST_OPEN
-    return Table(title, header, rows, len(factors), note, folded=folded)
+    return ReportTable(title, header, rows, len(factors), note, folded=folded)
 
 
 def _detection(protocol: str, methods: Methods, looks: Looks) -> list[Chart]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from swarmids.report.page import Block, Notes, Section, Table
+from swarmids.report.page import Block, Notes, ReportTable, Section
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.results import Result
 from swarmids.studies.sections.versions import versions_table
@@ -17,7 +17,7 @@ def departures(file: StudyFile) -> list[Block]:
     if rows := _budgets(file):
         whole = "The paper's own (--full)" if file.study.printed else "With --full"
         header = ["Setting", "This run", whole]
-        blocks.append(Table("Budgets and samples", header, rows, left=3))
+        blocks.append(ReportTable("Budgets and samples", header, rows, left=3))
     for title, lines in (("Departures", file.study.departures), ("Notes", file.study.notes)):
         blocks += [Notes(title, lines)] * bool(lines)
     return blocks
@@ -42,18 +42,20 @@ def method_section(
     return Section(
         "What was run",
         [
-            Table("Data", ["Name", "Source", "Features", "Records", "Test records"], sets, left=2),
+            ReportTable(
+                "Data", ["Name", "Source", "Features", "Records", "Test records"], sets, left=2
+            ),
             versions_table(results),
-            Table("Machines and libraries", ["Environment", "Runs"], machines),
-            Table("Settings", ["Key", "Value"], settings, left=2, folded=True),
-            Table("Each method's settings", header, methods, 3, note, folded=True),
+            ReportTable("Machines and libraries", ["Environment", "Runs"], machines),
+            ReportTable("Settings", ["Key", "Value"], settings, left=2, folded=True),
+            ReportTable("Each method's settings", header, methods, 3, note, folded=True),
         ],
     )
 
 
 def failure_section(failed: Sequence[Result]) -> Section:
     rows = [[result.run.describe(), result.values["error"]] for result in failed]
-    return Section("Failed runs", [Table("Causes", ["Run", "Error"], rows, left=2)])
+    return Section("Failed runs", [ReportTable("Causes", ["Run", "Error"], rows, left=2)])
 
 
 def _budgets(file: StudyFile) -> list[list[str]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmids.report.measures import MEASURES, Measure
-from swarmids.report.page import Table
+from swarmids.report.page import ReportTable
 from swarmids.studies.plan import Run
 from swarmids.studies.protocols import title_of
 from swarmids.studies.results import (
@@ -52,7 +52,7 @@ class Line(NamedTuple):
 
 
 class Reproduction(NamedTuple):
-    tables: list[Table]
+    tables: list[ReportTable]
     figures: dict[str, tuple[int, int]]  # by protocol: how many were reached, and of how many
     verdict: list[str]
 
@@ -185,7 +185,7 @@ def _tally(lines: Sequence[Line]) -> dict[str, tuple[int, int]]:
 
 def _table(
     title: str, header: list[str], lines: Sequence[Line], note: str, folded: bool = False
-) -> Table:
+) -> ReportTable:
     protocols, left = list(_tally(lines)), min(len(header), 3)
     rows, shades = [], []
     # Rows differ in their basis, which is too long for a cell, so each points to a footnote.
@@ -206,4 +206,4 @@ def _table(
         if splits := averaged_over(own, [f for f in Run._fields if f != "split"]):
             note += f" {title_of(protocol)} is also a mean over {splits}."
     note = " ".join(filter(None, (note, sample_sentence(runs), mark_sentence(runs))))
-    return Table(title, [*header, *titles], rows, left, note, shades, folded=folded)
+    return ReportTable(title, [*header, *titles], rows, left, note, shades, folded=folded)

@@ -10,7 +10,7 @@ from swarmids.metrics.stability import nogueira
 from swarmids.report import charts
 from swarmids.report.drawing import SOFT
 from swarmids.report.measures import MEASURES
-from swarmids.report.page import Block, Chart, Table
+from swarmids.report.page import Block, Chart, ReportTable
 from swarmids.studies.results import Result, grouped, matching, mean, measured, searches
 from swarmids.studies.sections.captions import caption, captioned, marked, marked_caption
 from swarmids.studies.sections.looks import Looks
@@ -68,7 +68,7 @@ def fitness_cells(values: Sequence[float], measure: str) -> list[str]:
     return list(map(MEASURES[measure].spell, cells))
 
 
-def _fitness(protocol: str, methods: Methods, found: Sequence[Result]) -> Table:
+def _fitness(protocol: str, methods: Methods, found: Sequence[Result]) -> ReportTable:
     # The run without a search lists all that the searches could choose from.
     offered = list(_shares(matching(found, {"optimizer": ["none"]})))
     rows = []
@@ -89,7 +89,7 @@ def _fitness(protocol: str, methods: Methods, found: Sequence[Result]) -> Table:
         "Fitness on a split within training records; lower is better. Stability is Nogueira's "
         "index of the subsets: 1 if all are the same, and about 0 for random ones."
     )
-    return Table(f"Fitness and stability: {protocol}", header, rows, note=note)
+    return ReportTable(f"Fitness and stability: {protocol}", header, rows, note=note)
 
 
 def _history(result: Result) -> np.ndarray:
@@ -109,11 +109,11 @@ def _shares(runs: Sequence[Result]) -> dict[str, float]:
     return {name: count / len(runs) for name, count in counts.most_common()}
 
 
-def _choices(protocol: str, methods: Methods, features: Sequence[str]) -> Table:
+def _choices(protocol: str, methods: Methods, features: Sequence[str]) -> ReportTable:
     shares = [_shares(runs) for runs in methods.values()]
     shades = [[own.get(name, 0) for own in shares] for name in features]
     rows = [[name, *(f"{v:.0%}" for v in row)] for name, row in zip(features, shades, strict=True)]
     title = f"Each optimizer's choices: {protocol}"
     header = ["Feature", *(marked(name, runs) for name, runs in methods.items())]
     note = "The share of searches that chose each feature."
-    return Table(title, header, rows, note=note, shades=shades, folded=True)
+    return ReportTable(title, header, rows, note=note, shades=shades, folded=True)

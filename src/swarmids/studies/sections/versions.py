@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 
-from swarmids.report.page import Section, Table
+from swarmids.report.page import ReportTable, Section
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.plan import Run
 from swarmids.studies.results import Result, grouped, matching
@@ -70,7 +70,7 @@ def unpaired_sections(unpaired: Sequence[Result], looks: Looks) -> list[Section]
     return sections
 
 
-def versions_table(results: Sequence[Result]) -> Table:
+def versions_table(results: Sequence[Result]) -> ReportTable:
     rows = [
         [
             name,
@@ -81,7 +81,7 @@ def versions_table(results: Sequence[Result]) -> Table:
     ]
     header = ["swarmids", "Data", "Seeds", "Optimizers", "Runs"]
     note = "The runs that finished. results.csv has each one's version, and a digest of its split."
-    return Table("Versions", header, rows, 4, note)
+    return ReportTable("Versions", header, rows, 4, note)
 
 
 def _by_version(results: Iterable[Result]) -> dict[str, list[Result]]:

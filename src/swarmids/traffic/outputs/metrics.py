@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
 
-from swarmids.support.output import printable, written_whole
+from swarmids.support.output import atomic_write, printable
 from swarmids.traffic.account import Account
 
 MOST_LABELS = 100  # each value of a label is a series that Prometheus must keep
@@ -47,7 +47,7 @@ def write_metrics(
         *_single("open_leads", "Leads that have not ended.", open_leads),
         *_single("last_update_timestamp_seconds", "When this file was written.", now),
     ]
-    with written_whole(path) as file:
+    with atomic_write(path) as file:
         file.write("".join(f"{line}\n" for line in lines).encode())
 
 

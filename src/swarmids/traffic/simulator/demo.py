@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from swarmids.support.output import written_whole
+from swarmids.support.output import atomic_write
 from swarmids.tables.records import NORMAL
 from swarmids.traffic.simulator.attacks import ATTACKS
 from swarmids.traffic.simulator.office.browsing import browse
@@ -28,7 +28,7 @@ _LONGEST_ATTACK, _ATTACK_SECONDS = 300, 1200  # flows, and about the longest tha
 def write_demo_log(path: str | Path, seed: int) -> None:
     """Write some tens of thousands of simulated flows, with their labels."""
     uid = pl.format("Csim{}", pl.col("order").cast(pl.String).str.zfill(8))
-    with written_whole(path) as file:
+    with atomic_write(path) as file:
         file.write(zeek_log(simulate_day(seed).with_columns(uid=uid)))
 
 

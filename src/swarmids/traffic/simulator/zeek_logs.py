@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from swarmids.support.output import written_whole
+from swarmids.support.output import atomic_write
 from swarmids.tables.records import NORMAL
 from swarmids.traffic.events import ICMP, Events
 
@@ -97,7 +97,7 @@ def write_zeek(events: Events, folder: str | Path, logs: Collection[str] = tuple
     Path(folder).mkdir(parents=True, exist_ok=True)
     for log in logs:
         if (table := getattr(events, _TABLES[log])).height:
-            with written_whole(Path(folder) / f"{log}.log") as file:
+            with atomic_write(Path(folder) / f"{log}.log") as file:
                 file.write(zeek_log(table, log))
 
 

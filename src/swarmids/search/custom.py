@@ -20,7 +20,7 @@ class SearchFunction:
     settings: Mapping[str, Any]
 
 
-def own_optimizer(
+def custom_optimizer(
     given: Any, settings: Mapping[str, Any], continuous: bool
 ) -> Optimizer | SearchFunction:
     name = reference_to(given)
@@ -48,7 +48,7 @@ def own_optimizer(
     return kind(**settings)
 
 
-def own_settings(owner: Callable[..., Any]) -> dict[str, Any]:
+def default_settings(owner: Callable[..., Any]) -> dict[str, Any]:
     """Users' settings need not be keyword-only, as ours are."""
     parameters = inspect.signature(owner).parameters.values()
     return {p.name: p.default for p in parameters if p.default is not p.empty}
@@ -57,7 +57,7 @@ def own_settings(owner: Callable[..., Any]) -> dict[str, Any]:
 def _check_call(
     name: str, owner: Callable[..., Any], arguments: tuple[str, ...], settings: Mapping[str, Any]
 ) -> None:
-    signature, known = inspect.signature(owner), own_settings(owner)
+    signature, known = inspect.signature(owner), default_settings(owner)
     try:
         signature.bind(*arguments, **settings)
     except TypeError as error:
