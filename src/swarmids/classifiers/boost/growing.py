@@ -101,7 +101,7 @@ def as_arrays(booster: Any) -> BoostedTrees:
     """LightGBM's trees, in which a record goes left if its value is at most the threshold."""
     dump = booster.dump_model()
     nodes: list[tuple[int, int, int]] = []
-    roots, values = [], [0.0]
+    roots, values = [], list[float]()
     for tree in dump["tree_info"]:
         roots.append(root := len(nodes))
         queue = [tree["tree_structure"]]

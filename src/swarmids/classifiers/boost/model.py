@@ -18,8 +18,7 @@ class BoostedTrees:
 
     nodes: np.ndarray
     roots: np.ndarray  # a row of trees for each output
-    # A column of leaf values. Its first row is no leaf's, since `vote` takes it for a pure leaf.
-    values: np.ndarray
+    values: np.ndarray  # a column, with a row for each leaf
 
     def sums(self, binned: np.ndarray) -> np.ndarray:
         """A column for each output, from records that `Bins.apply` has binned."""
