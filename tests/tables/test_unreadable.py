@@ -8,6 +8,7 @@ import pytest
 
 from swarmids import Detector
 from swarmids.detector import model_file
+from swarmids.detector.verdicts import verdict_table, verdict_tables
 from swarmids.sources.calibration import calibrate
 from tests.tables.samples import saved
 
@@ -48,3 +49,17 @@ def test_calibration_takes_labels_where_a_file_has_them(tmp_path, model):
     paths = [str(saved(tmp_path, text, name)) for name, text in files.items()]
     card = calibrate(model_file.load(model), paths, 0.1, 1).card
     assert card["calibration"]["rows"] == (SIZES <= 0.8).sum() + 30 + 7
+
+
+def test_a_line_with_256_fields_too_many_is_unreadable(tmp_path, swarmids, model):
+    """A byte's count of its separators wraps around to the right one."""
+    path = saved(tmp_path, "size,kind\n" + "0.9,a\n" * 200 + "0.9,a" + ",x" * 256 + "\n0.1,b\n")
+    summary = json.loads(swarmids("detect", model, path, "--json").stdout)
+    assert (summary["rows"], summary["unreadable"]) == (202, 1)
+
+
+def test_verdicts_keep_their_order_while_later_batches_are_read(model):
+    detector = model_file.load(model)
+    batches = list(FRAME.iter_slices(7))
+    tables = [table for _, table in verdict_tables(detector, batches, jobs=2)]
+    assert pl.concat(tables).equals(verdict_table(detector, FRAME, 0, 1))

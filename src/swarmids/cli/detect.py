@@ -84,6 +84,7 @@ def detect(
     shown = "json" if json else shown
     also_read = filter(None, [allow, state and state / STATE_FILE])
     check_outputs([out, report, metrics], [*with_set_files(inputs), *also_read])
+    tuning.spare_numba_scipy()
     model = load_model(inputs[0]) if names_model(inputs[0]) else None
     files = inputs[1:] if model else inputs
     if not files:
@@ -102,12 +103,12 @@ def detect(
                 f"{inputs[0]} was trained on a table, and these are for flow logs: "
                 f"{', '.join(given)}. Leave them out, or leave the model out to read flow logs."
             )
+        tuning.freeze_imports()
         detect_in_tables(model, files, shown, out, thread_count(jobs), explain)
         return
     if explain:
         raise InputError("--explain is for tables. A finding in traffic always gives its reason.")
 
-    tuning.spare_numba_scipy()
     from swarmids.cli.traffic import detect_in_traffic
     from swarmids.traffic.account import needing
 

@@ -1,6 +1,7 @@
 """Settings of the whole process that make `detect` quicker, which a library must not touch."""
 
 import ctypes
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -23,6 +24,11 @@ def reuse_memory(saving: bool) -> None:
             mallopt(_M_ARENA_MAX, 1)
             mallopt(_M_MMAP_THRESHOLD, (1 if saving else 32) << 20)
             mallopt(_M_TRIM_THRESHOLD, (16 if saving else 128) << 20)
+
+
+def freeze_imports() -> None:
+    """What is imported by now lasts to the end, so the cycle collector need never search it."""
+    gc.freeze()
 
 
 def spare_numba_scipy() -> None:

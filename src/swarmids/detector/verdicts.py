@@ -1,7 +1,9 @@
 """A verdict for each record of a stream, as CSV or as a summary."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from heapq import nlargest
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -16,18 +18,37 @@ from swarmids.tables.records import ATTACK, NORMAL
 FIELDS = ("row", "verdict", "class", "score")
 NO_VERDICT = "unreadable"  # such a record has neither class nor score
 HIGHEST_SHOWN = 10
+BATCHES_AHEAD = 4  # that may be read while an earlier one is still being scored
 
-Judged = tuple[pl.DataFrame, pl.DataFrame]  # a batch of records, and their verdicts
+ScoredBatch = tuple[pl.DataFrame, pl.DataFrame]  # records, and their verdicts
 
 
 def verdict_tables(
     model: DetectorModel, batches: Iterable[pl.DataFrame], jobs: int
-) -> Iterator[Judged]:
-    """Each batch of records and a table of `FIELDS`, with rows counted from 1 through them all."""
+) -> Iterator[ScoredBatch]:
+    """Each batch of records and a table of `FIELDS`, with rows counted from 1 through them all.
+
+    With several jobs, a batch is scored while the next is read and the last is written.
+    """
+    scorer = ThreadPoolExecutor(1)
+    waiting: deque[Future[ScoredBatch]] = deque()
+
+    def score(batch: pl.DataFrame, done: int) -> ScoredBatch:
+        return batch, verdict_table(model, batch, done, jobs)
+
+    def drain(most: int) -> Iterator[ScoredBatch]:
+        while len(waiting) > most:
+            yield waiting.popleft().result()
+
     done = 0
-    for batch in batches:
-        yield batch, verdict_table(model, batch, done, jobs)
-        done += len(batch)
+    try:
+        for batch in batches:
+            waiting.append(scorer.submit(score, batch, done))
+            done += len(batch)
+            yield from drain(BATCHES_AHEAD if jobs > 1 else 0)
+        yield from drain(0)
+    finally:
+        scorer.shutdown(wait=False, cancel_futures=True)
 
 
 def verdict_table(model: DetectorModel, batch: pl.DataFrame, done: int, jobs: int) -> pl.DataFrame:
@@ -51,7 +72,7 @@ def verdict_table(model: DetectorModel, batch: pl.DataFrame, done: int, jobs: in
 
 def write_csv(
     model: DetectorModel,
-    tables: Iterable[Judged],
+    tables: Iterable[ScoredBatch],
     file: BinaryIO,
     explainer: Explainer | None = None,
 ) -> None:
@@ -68,7 +89,7 @@ def write_csv(
     file.write(header)
 
 
-def summarise(tables: Iterable[Judged], explainer: Explainer | None = None) -> dict[str, Any]:
+def summarise(tables: Iterable[ScoredBatch], explainer: Explainer | None = None) -> dict[str, Any]:
     """The counts by class, and the flagged records with the highest scores."""
     classes: Counter[str] = Counter()
     highest: list[dict[str, Any]] = []
@@ -82,10 +103,7 @@ def summarise(tables: Iterable[Judged], explainer: Explainer | None = None) -> d
         if explainer and found:
             reasons = explainer.reasons(batch[top["row"] - table["row"][0]])
             found = [each | {"explanation": why} for each, why in zip(found, reasons, strict=True)]
-        highest += found
-        highest = sorted(highest, key=lambda record: (-record["score"], record["row"]))[
-            :HIGHEST_SHOWN
-        ]
+        highest = nlargest(HIGHEST_SHOWN, highest + found, lambda r: (r["score"], -r["row"]))
     return {
         "rows": classes.total() + unreadable,
         "flagged": classes.total() - classes[NORMAL],

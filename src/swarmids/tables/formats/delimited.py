@@ -157,8 +157,10 @@ def _is_regular(block: bytes, dialect: Dialect) -> bool:
         if quoted[ends].any() or f"{dialect.separator} {dialect.quote}".encode() in block:
             return False
         separators &= ~quoted
-    counts = np.add.reduceat(separators.view(np.uint8), np.r_[0, ends[:-1] + 1], dtype=np.uint16)
-    return bool((counts == dialect.width - 1).all())
+    # Narrow sums are far quicker. One that wraps around is too low, which the total gives away.
+    each, starts = dialect.width - 1, np.r_[0, ends[:-1] + 1]
+    counts = np.add.reduceat(separators.view(np.uint8), starts, dtype=np.min_scalar_type(each))
+    return bool((counts == each).all()) and np.count_nonzero(separators) == each * len(ends)
 
 
 def _read_csv(block: bytes, dialect: Dialect, wanted: Wanted) -> pl.DataFrame:

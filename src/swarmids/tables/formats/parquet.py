@@ -32,7 +32,8 @@ def read_parquet(name: str, stream: BinaryIO) -> Table:
     def batches(wanted: Wanted, rows: int) -> Iterator[pl.DataFrame]:
         needed, count = list(dict.fromkeys(fields[i][0] for i in wanted)), 0
         with _intact(name):
-            for batch in file.iter_batches(rows, columns=needed):
+            # Each of Arrow's threads maps memory of its own, which costs more than decoding does.
+            for batch in file.iter_batches(rows, columns=needed, use_threads=False):
                 frame = flattened(_as_frame(batch).lazy())
                 count += batch.num_rows
                 yield plain_columns(frame, wanted, names).collect()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 from swarmids.tables.formats.cells import fold
 from swarmids.tables.formats.table import Table
@@ -36,6 +36,7 @@ _SHARE_OF_COLUMNS = 0.6  # of a layout's, that a header must hold
 _RECORDS_MATCHED = 20
 
 
+@lru_cache(1024)  # every table is compared with the names of every layout
 def name_key(name: str) -> str:
     """A column's name without letter case, spaces or punctuation."""
     return re.sub(r"[\W_]", "", fold(name)) or name
