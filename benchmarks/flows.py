@@ -15,7 +15,7 @@ from swarmids.sources.training import train_and_score
 from swarmids.support.threads import thread_count
 from swarmids.tables.records import ReadOptions
 from swarmids.traffic.model.records import Logs, featured_flows
-from swarmids.traffic.watch import Settings, Watch
+from swarmids.traffic.monitor.monitor import Monitor, Settings
 
 FLOWS = Path(os.environ["SWARMIDS_DATA"]) / "flows"
 LABELLED = sorted(FLOWS.glob("zeek/*.labeled"))
@@ -53,7 +53,7 @@ def flagged(model, path, label=None):
 
 def incidents(model, path):
     """Those of the analyzers too, which run beside any model."""
-    steps = Watch([path], Settings(model=model)).steps()
+    steps = Monitor([path], Settings(model=model)).steps()
     return [each for step in steps for each in step.alerts if each.is_incident]
 
 

@@ -20,18 +20,20 @@ from benchmarks.cases import BENIGN, CLASSES, INCIDENT, LEAD, load_cases, read, 
 from benchmarks.office import plant_all
 from swarmids import minimize
 from swarmids.traffic.analyzers.analyzer import LEAD_SCORE
-from swarmids.traffic.analyzers.evidence import SOFTNESS, WEIGHTS_FILE, Weighing
 from swarmids.traffic.analyzers.registry import ANALYZERS, analyzers
+from swarmids.traffic.analyzers.weighted import TEMPERATURE, WEIGHTS_FILE, WeightedAnalyzer
+from swarmids.traffic.monitor.pipeline import Pipeline
 from swarmids.traffic.outputs.eve import as_eve
-from swarmids.traffic.pipeline import Pipeline
 from swarmids.traffic.simulator import Site, merge, simulate_office
 
 SIGNS = list(
-    dict.fromkeys(name for each in ANALYZERS if issubclass(each, Weighing) for name in each.signs)
+    dict.fromkeys(
+        name for each in ANALYZERS if issubclass(each, WeightedAnalyzer) for name in each.signs
+    )
 )
 # Reason says which way each sign points. The data says only how far.
 CONSTANTS = ("beacon", "long_connection", "exfiltration")
-AGAINST = ("popular", "shared", "siblings", "inside", "slow", "began_amid")
+AGAINST = ("popular", "shared", "many_names", "inside", "slow", "began_amid")
 BOUNDS = [(-12, 2) if s in CONSTANTS else (-5, 0) if s in AGAINST else (0, 4) for s in SIGNS]
 MISSED_INCIDENT, MISSED_LEAD, FALSE_INCIDENT, FALSE_LEAD = 1.0, 1.0, 1.5, 0.02  # what each costs
 # So few attacks would fit any weights. They are drawn towards being all alike.
@@ -84,17 +86,17 @@ def signs_of(log):
     """The signs at some moments of each attack and, in a benign log, of each possible finding."""
     if (events := log.events()) is None:
         return pl.DataFrame()
-    pipeline = Pipeline([each for each in analyzers() if isinstance(each, Weighing)])
+    pipeline = Pipeline([each for each in analyzers() if isinstance(each, WeightedAnalyzer)])
     described, _ = pipeline.add(events)
     parts = []
-    for watcher in pipeline.watchers:
-        analyzer, measured = watcher.analyzer, watcher.measured
+    for scorer in pipeline.scorers:
+        analyzer, measured = scorer.analyzer, scorer.measured
         if measured.is_empty():
             continue
         ends = analyzer.events(described)[measured["at"]].select(
             "src", "dst", "dst_port", "src_home", "dst_home"
         )
-        rows = analyzer.weighed(measured).hstack(ends)
+        rows = analyzer.sign_values(measured).hstack(ends)
         rows = rows.with_columns(own=measured.select(analyzer.group).hash_rows().cast(pl.String))
         rows = rows.filter(_c("ceiling") > 0)
         if not log.cases:  # the desktops are attacked from outside
@@ -137,7 +139,7 @@ def fit(rows, seed=0):
         odds = np.minimum(np.maximum(weights.astype(np.float32) @ X.T, floor), ceiling)
         best = np.maximum.reduceat(odds, first, axis=1)
         incident, lead = (
-            expit(SHARPNESS * (best - edge)) for edge in (0, SOFTNESS * logit(LEAD_SCORE))
+            expit(SHARPNESS * (best - edge)) for edge in (0, TEMPERATURE * logit(LEAD_SCORE))
         )
         missed = MISSED_INCIDENT * (1 - incident) + MISSED_LEAD * (1 - lead)
         false = FALSE_INCIDENT * incident + FALSE_LEAD * lead
@@ -154,8 +156,8 @@ def fit(rows, seed=0):
 def findings(events, weights):
     pipeline = Pipeline(analyzers(weights))
     pipeline.add(events)
-    pipeline.ledger.end_all()
-    alerts = [(each.is_incident, as_eve(each)) for each in pipeline.ledger.take_due()]
+    pipeline.tracker.end_all()
+    alerts = [(each.is_incident, as_eve(each)) for each in pipeline.tracker.take_due()]
     return {
         key: [alert for is_incident, alert in alerts if is_incident == wanted]
         for key, wanted in (("incidents", True), ("leads", False))

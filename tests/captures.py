@@ -3,8 +3,8 @@
 import struct
 from ipaddress import ip_address
 
-from swarmids.traffic.account import Account
 from swarmids.traffic.events import Events
+from swarmids.traffic.input_stats import InputStats
 from swarmids.traffic.sensors.capture import read_capture
 
 T0 = 1_700_000_000
@@ -134,6 +134,6 @@ def server_flight(issuer, subject):
 
 def read(data, chunk=1 << 20):
     """All the events of a capture's bytes, and its account."""
-    account = Account("test.pcap")
+    stats = InputStats("test.pcap")
     chunks = (data[at : at + chunk] for at in range(0, len(data), chunk))
-    return Events.concat(read_capture(chunks, account)), account
+    return Events.concat(read_capture(chunks, stats)), stats

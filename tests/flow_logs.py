@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from swarmids.traffic.account import Account
 from swarmids.traffic.events import Events
+from swarmids.traffic.input_stats import InputStats
 from swarmids.traffic.model.features import Extractor
 from swarmids.traffic.sensors.logs import LogParser
 
@@ -54,8 +54,8 @@ def parse(text, lines=None, name="the log", **options):
     every = data.splitlines(keepends=True)
     starts = range(0, len(every), lines) if lines else ()
     blocks = [b"".join(every[at : at + lines]) for at in starts] or [data]
-    parser = LogParser(Account(name), **options)
-    return Events.concat([*map(parser.parse, blocks), parser.finish()]), parser.account
+    parser = LogParser(InputStats(name), **options)
+    return Events.concat([*map(parser.parse, blocks), parser.finish()]), parser.stats
 
 
 def flows_of(text, lines=None, **options):

@@ -17,9 +17,9 @@ from swarmids.sources.records import read_dataset
 from swarmids.sources.training import train_and_score
 from swarmids.tables.records import ReadOptions
 from swarmids.traffic.model.training import flow_config
+from swarmids.traffic.monitor.monitor import Monitor, Settings
 from swarmids.traffic.simulator.demo import simulate_day, write_demo_log
 from swarmids.traffic.simulator.zeek_logs import zeek_log
-from swarmids.traffic.watch import Settings, Watch
 from tests.flow_logs import HEADER, featured, port_scan, row
 
 SETTINGS = {"jobs": 2}
@@ -42,7 +42,7 @@ def scan(tmp_path):
 
 
 def incidents(model, path):
-    steps = Watch([path], Settings(model=model)).steps()
+    steps = Monitor([path], Settings(model=model)).steps()
     return [each for step in steps for each in step.alerts if each.is_incident]
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from swarmids.traffic import silence
-from swarmids.traffic.account import Account
+from swarmids.traffic.input_stats import InputStats
+from swarmids.traffic.monitor import silence
 from tests.traffic.analyzers.test_contract import ATTACKS
 from tests.traffic.scenes import scan, slow_beacon, text_of
 
@@ -28,8 +28,8 @@ LINES = text_of(ROWS).splitlines(keepends=True)
 DYING = """
 import os, sys
 from swarmids.cli.app import main
-from swarmids.traffic import watch
-watch._SAVE_AFTER_ALERT, watch._SAVING_SHARE = 0, float("inf")
+from swarmids.traffic.monitor import monitor
+monitor._SAVE_AFTER_ALERT, monitor._SAVING_SHARE = 0, float("inf")
 left = int(sys.argv.pop(1))
 def mortal(function):
     def call(*arguments):
@@ -160,15 +160,15 @@ def test_a_damaged_state_is_refused_with_what_to_do(swarmids, tmp_path):
 
 
 def test_a_sensor_that_falls_silent_is_reported_once_and_across_runs(caplog):
-    before, after = silence.Silence(), silence.Silence()
-    before.update([Account("logs/conn.log", used=5)], 1000)
-    before.update([Account("logs/conn.log", used=9)], 1010)
-    after.restore(before.memory())
+    before, after = silence.SilenceAlarm(), silence.SilenceAlarm()
+    before.update([InputStats("logs/conn.log", used=5)], 1000)
+    before.update([InputStats("logs/conn.log", used=9)], 1010)
+    after.restore(before.snapshot())
     for now in (1100, 1400, 1500):
         after.update([], now)
         assert after.silent == {"conn": now > 1310}
     assert [record.getMessage() for record in caplog.records] == [
         "The sensor has written nothing to conn for 390 s."
     ]
-    after.update([Account("logs/conn.10:00:00-11:00:00.log.gz", used=1)], 1600)
+    after.update([InputStats("logs/conn.10:00:00-11:00:00.log.gz", used=1)], 1600)
     assert after.silent == {"conn": False}

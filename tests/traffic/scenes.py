@@ -7,7 +7,7 @@ import polars as pl
 
 from swarmids.traffic.analyzers.registry import analyzers
 from swarmids.traffic.findings import ranked
-from swarmids.traffic.pipeline import Pipeline
+from swarmids.traffic.monitor.pipeline import Pipeline
 from tests.flow_logs import parse
 
 EPOCH = 1_799_971_200  # a midnight
@@ -102,8 +102,8 @@ def found(rows, in_order=True, only=None, **options):
     """The ranked findings; with `live`, their alerts in the order in which they fell due."""
     pipeline = Pipeline(only or analyzers(), **options)
     pipeline.add(events_of(rows, in_order))
-    pipeline.ledger.end_all()
-    due = pipeline.ledger.take_due()
+    pipeline.tracker.end_all()
+    due = pipeline.tracker.take_due()
     return due if options.get("live") else ranked(due)
 
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from swarmids.cli.findings import MOST_INCIDENTS, show_findings, tell_summary
+from swarmids.cli.findings import MOST_INCIDENTS, print_summary, show_findings
 from swarmids.cli.terminal import say, show, show_json, show_table
-from swarmids.traffic.learning import learn_baseline
+from swarmids.traffic.monitor.learning import learn_baseline
+from swarmids.traffic.monitor.monitor import Settings
 from swarmids.traffic.outputs.eve import as_eve
-from swarmids.traffic.watch import Settings
 
 
 def learn_and_show(
@@ -54,7 +54,7 @@ def _show_summary(card: dict[str, Any]) -> None:
     found = card["found"]
     if found["incidents"]:
         show()
-    tell_summary(card, Counter({True: found["incidents"], False: found["leads"]}), show)
+    print_summary(card, Counter({True: found["incidents"], False: found["leads"]}), show)
     show(f"Now usual: {card['usual']['servers']:,} server(s) and {found['leads']:,} lead(s).")
     if found["incidents"]:
         show("The incidents stay incidents. Look into them, and silence yours with detect --allow.")

@@ -61,18 +61,18 @@ def demo(
 
 
 def _detect(logs: Sequence[Path], report: Path, jobs: int, quietly: bool) -> None:
-    from swarmids.cli.findings import show_findings, tell_summary
+    from swarmids.cli.findings import print_summary, show_findings
     from swarmids.report.traffic_page import write_traffic_report
     from swarmids.traffic.findings import ranked
-    from swarmids.traffic.watch import Watch
+    from swarmids.traffic.monitor.monitor import Monitor
 
-    watch = Watch(logs, o.watch_settings(None, None, jobs))
-    findings = ranked(each for step in watch.steps() for each in step.alerts)
-    write_traffic_report(report, findings, summary := watch.summary(), NOTE)
+    monitor = Monitor(logs, o.watch_settings(None, None, jobs))
+    findings = ranked(each for step in monitor.steps() for each in step.alerts)
+    write_traffic_report(report, findings, summary := monitor.summary(), NOTE)
     if not quietly:
         show_findings(findings)
         show()
-    tell_summary(summary, Counter(each.is_incident for each in findings), say if quietly else show)
+    print_summary(summary, Counter(each.is_incident for each in findings), say if quietly else show)
 
 
 def _is_from_a_demo(path: Path) -> bool:

@@ -110,7 +110,7 @@ def detect(
         raise InputError("--explain is for tables. A finding in traffic always gives its reason.")
 
     from swarmids.cli.traffic import detect_in_traffic
-    from swarmids.traffic.account import needing
+    from swarmids.traffic.input_stats import needing
 
     settings = o.watch_settings(
         home,

@@ -42,7 +42,7 @@ def evaluate(
     if not data:
         raise InputError(f"Name the labelled records to score {inputs[0]} on, after it.")
     if not isinstance(model, DetectorModel):
-        from swarmids.traffic.evaluation import MARKER, evaluate_marks
+        from swarmids.traffic.monitor.evaluation import MARKER, evaluate_marks
 
         settings = o.watch_settings(home, timezone, jobs, model=model)
         model, figures = MARKER, evaluate_marks(data, settings, ReadOptions(label, normal))

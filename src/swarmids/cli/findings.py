@@ -5,12 +5,13 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from swarmids.cli.terminal import say, show, show_table
 from swarmids.support.output import printable
+from swarmids.traffic.analyzers.wording import counted
 from swarmids.traffic.findings import SEVERITY_NAMES, Finding, busiest
+from swarmids.traffic.outputs.values import moment
 
 MOST_INCIDENTS, MOST_LEADS, MOST_FAULTS = 40, 15, 10
 _HEADER = ("Severity", "Host", "Class", "Peer", "Port", "Flows", "When (UTC)", "Why")
@@ -28,38 +29,38 @@ def show_findings(findings: Sequence[Finding]) -> None:
             else:
                 show_table(_HEADER, rows, left=len(_HEADER))
         if len(chosen) > most:
-            show(f"... and {_counted(len(chosen) - most, f'more {word}')}, which --json lists.")
+            show(f"... and {counted(len(chosen) - most, f'more {word}')}, which --json lists.")
 
 
-def tell_summary(
-    summary: dict[str, Any], counts: Counter[bool], tell: Callable[[str], None]
+def print_summary(
+    summary: dict[str, Any], counts: Counter[bool], write: Callable[[str], None]
 ) -> None:
     """`counts` has the number of incidents under True, and of leads under False."""
     read, home = summary["read"], summary["home"]
     if events := [f"{n:,} {_EVENTS[kind]}" for kind, n in read["events"].items() if n]:
         first, last = (read[end][:19].replace("T", " ") for end in ("first", "last"))
-        files, hosts = _counted(read["files"], "file"), _counted(read["hosts"], "host")
-        tell(f"Read {files}: {', '.join(events)}; {hosts}; {first} to {last} UTC.")
+        files, hosts = counted(read["files"], "file"), counted(read["hosts"], "host")
+        write(f"Read {files}: {', '.join(events)}; {hosts}; {first} to {last} UTC.")
         if home["assumed"]:
             networks = ", ".join(home["networks"][:8]) + ", ..." * (len(home["networks"]) > 8)
             known = f"Assumed {networks} to be home" if networks else "No home network is evident"
-            tell(f"{known}; --home names the site's networks.")
+            write(f"{known}; --home names the site's networks.")
     passed = summary["passed_over"]
     if unused := [each for each in passed if each["understood"]]:
-        tell("Not used: " + "; ".join(f"{e['records']:,} {e['reason']}" for e in unused[:8]) + ".")
+        write("Not used: " + "; ".join(f"{e['records']:,} {e['reason']}" for e in unused[:8]) + ".")
     faults = {each["source"] for each in passed if not each["understood"]}
     for sentence in summary["not_looked_for"] if events else ():
-        tell(sentence)
-    still = f"; {_counted(summary['open_incidents'], 'incident')} still open"
+        write(sentence)
+    still = f"; {counted(summary['open_incidents'], 'incident')} still open"
     still *= bool(summary["open_incidents"])
     if not events:
-        tell(f"No {'new ' * summary['resumed']}events to judge{still}.")
+        write(f"No {'new ' * summary['resumed']}events to judge{still}.")
         return
     none = "No new alerts of incidents" if summary["resumed"] else "No incidents"
-    found = _counted(counts[True], "incident") if counts[True] else none
-    found += f" and {_counted(counts[False], 'lead')}" if counts[False] else ""
-    found += f" in what could be read ({_counted(len(faults), 'file')} not in full)" * bool(faults)
-    tell(f"{found}; {summary['flagged']:,} of {summary['rows']:,} flows flagged{still}.")
+    found = counted(counts[True], "incident") if counts[True] else none
+    found += f" and {counted(counts[False], 'lead')}" if counts[False] else ""
+    found += f" in what could be read ({counted(len(faults), 'file')} not in full)" * bool(faults)
+    write(f"{found}; {summary['flagged']:,} of {summary['rows']:,} flows flagged{still}.")
 
 
 def say_silenced(silenced: dict[str, int]) -> None:
@@ -81,7 +82,9 @@ def _show_with_reasons_below(rows: list[list[str]]) -> None:
 
 def _row(finding: Finding) -> list[str]:
     severity = SEVERITY_NAMES[finding.severity]
-    first, last = (_moment(each) for each in (finding.first_seen, finding.last_seen))
+    first, last = (
+        f"{moment(each):%Y-%m-%d %H:%M:%S}" for each in (finding.first_seen, finding.last_seen)
+    )
     return [
         severity + f" ({finding.status})" * (finding.status != "new"),
         finding.host + " (victim)" * (finding.role == "victim"),
@@ -96,11 +99,3 @@ def _row(finding: Finding) -> list[str]:
 
 def _first_of(counts: Counter[str]) -> str:
     return "".join(busiest(counts)[:1]) + ", ..." * (len(counts) > 1) or "-"
-
-
-def _moment(seconds: float) -> str:
-    return f"{datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds):%Y-%m-%d %H:%M:%S}"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -12,7 +12,7 @@ from swarmids.support.errors import InputError
 if TYPE_CHECKING:
     from swarmids.selection.subsets import SearchPlan
     from swarmids.tables.records import ReadOptions
-    from swarmids.traffic.watch import Settings
+    from swarmids.traffic.monitor.monitor import Settings
 
 
 def _option(name: str, metavar: str, text: str, **more: Any) -> Any:
@@ -118,7 +118,7 @@ def watch_settings(
 ) -> "Settings":
     from swarmids.support.threads import thread_count
     from swarmids.traffic.context.home import parse_networks
-    from swarmids.traffic.watch import Settings
+    from swarmids.traffic.monitor.monitor import Settings
 
     networks, zone = parse_networks(home or ()), parse_timezone(timezone)
     return Settings(home=networks, timezone=zone, jobs=thread_count(jobs), **more)

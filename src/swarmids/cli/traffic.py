@@ -10,15 +10,15 @@ from typing import Any, cast
 
 import polars as pl
 
-from swarmids.cli.findings import say_silenced, show_findings, tell_summary
+from swarmids.cli.findings import print_summary, say_silenced, show_findings
 from swarmids.cli.terminal import say, show, show_json
 from swarmids.support.errors import InputError
 from swarmids.support.output import atomic_write, spreadsheet_text
 from swarmids.traffic.findings import Finding, in_brief, ranked
+from swarmids.traffic.monitor.monitor import Monitor, Settings, Step
 from swarmids.traffic.outputs.appending import Appender
 from swarmids.traffic.outputs.eve import as_eve
 from swarmids.traffic.outputs.formats import FORMATS, alert_line
-from swarmids.traffic.watch import Settings, Step, Watch
 
 MOST_KEPT = 100_000  # findings of a stream that wait for --json or --report
 
@@ -36,10 +36,10 @@ def detect_in_traffic(
     """`form` is `table`, `json`, `csv` or an alert format."""
     with ExitStack() as stack:
         if state:
-            from swarmids.traffic.state import State
+            from swarmids.traffic.monitor.state import State
 
-        watch = Watch(files, settings, stack.enter_context(State(state)) if state else None)
-        stack.enter_context(_ended_by_signals(watch))
+        monitor = Monitor(files, settings, stack.enter_context(State(state)) if state else None)
+        stack.enter_context(_ended_by_signals(monitor))
         header = _csv_header(settings) if form == "csv" else b""
         file: Any = sys.stdout.buffer
         if out and (settings.follow or state):
@@ -49,7 +49,7 @@ def detect_in_traffic(
 
         kept: dict[str, Finding] = {}
         refusals: list[InputError] = []
-        for step in _steps(watch, kept, refusals):
+        for step in _steps(monitor, kept, refusals):
             kept.update((each.id, each if report else in_brief(each)) for each in step.alerts)
             if len(kept) > MOST_KEPT:
                 for each in ranked(kept.values())[MOST_KEPT // 2 :]:
@@ -58,15 +58,15 @@ def detect_in_traffic(
                 # The header waits for the first records, so that a refused input leaves no output.
                 file.write(header + _csv(step.verdicts))
                 header = b""
-            elif watch.live and form != "json":
+            elif monitor.live and form != "json":
                 _write(step.alerts, form, file, leads)
             file.flush()
             if form != "json":
-                watch.checkpoint()
+                monitor.checkpoint()
             del step  # or its events would be held until the next ones are done
 
-        findings, summary = ranked(kept.values()), watch.summary()
-        if not watch.live and form != "json":
+        findings, summary = ranked(kept.values()), monitor.summary()
+        if not monitor.live and form != "json":
             _write(findings, form, file, leads)
         file.write(header)
         if form == "json":
@@ -80,15 +80,15 @@ def detect_in_traffic(
         if report:
             from swarmids.report.traffic_page import write_traffic_report
 
-            standing = {each.id: each for each in watch.pipeline.ledger.open_findings()}
+            standing = {each.id: each for each in monitor.pipeline.tracker.open_findings()}
             write_traffic_report(report, ranked((kept | standing).values()), summary)
-        watch.save()
+        monitor.save()
 
     if form == "table" and findings:
         show()
     if form != "json":
         counts = Counter(each.is_incident for each in findings)
-        tell_summary(summary, counts, show if form == "table" else say)
+        print_summary(summary, counts, show if form == "table" else say)
     if settings.allow:
         say_silenced(summary["silenced"])
     if report:
@@ -97,10 +97,12 @@ def detect_in_traffic(
         raise refusals[0]
 
 
-def _steps(watch: Watch, kept: dict[str, Finding], refusals: list[InputError]) -> Iterator[Step]:
+def _steps(
+    monitor: Monitor, kept: dict[str, Finding], refusals: list[InputError]
+) -> Iterator[Step]:
     """Input that is mostly not understood is refused, but only after what was found is written."""
     try:
-        yield from watch.steps()
+        yield from monitor.steps()
     except InputError as error:
         if not kept:
             raise
@@ -130,9 +132,9 @@ def _csv(verdicts: pl.DataFrame) -> bytes:
 
 
 @contextmanager
-def _ended_by_signals(watch: Watch) -> Iterator[None]:
+def _ended_by_signals(monitor: Monitor) -> Iterator[None]:
     """On a stream, let SIGTERM or Ctrl-C end the input, so that open incidents are written."""
-    numbers = (signal.SIGTERM, signal.SIGINT) if watch.reader.is_stream else ()
+    numbers = (signal.SIGTERM, signal.SIGINT) if monitor.reader.is_stream else ()
     before = {number: signal.getsignal(number) for number in numbers}
 
     def restore() -> None:
@@ -141,7 +143,7 @@ def _ended_by_signals(watch: Watch) -> Iterator[None]:
 
     def end_input(number: int, frame: object) -> None:
         restore()  # a second signal ends the program at once
-        watch.reader.stop.set()
+        monitor.reader.stop.set()
 
     for number in numbers:
         signal.signal(number, end_input)

@@ -6,8 +6,8 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from swarmids.report import timelines
-from swarmids.traffic.allow import rule_for
 from swarmids.traffic.findings import MOST_LISTED, SEVERITY_NAMES, Finding, busiest
+from swarmids.traffic.outputs.allow_rule import rule_for
 from swarmids.traffic.outputs.attack import ATTACKS
 from swarmids.traffic.outputs.values import moment, strict
 

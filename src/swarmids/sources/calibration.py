@@ -43,7 +43,7 @@ def calibrate(
     if is_for_tables(model):
         scores = _table_scores(model, sources, jobs)
     else:
-        from swarmids.traffic.account import needing
+        from swarmids.traffic.input_stats import needing
         from swarmids.traffic.model.records import Logs
         from swarmids.traffic.model.screening import read_screened
         from swarmids.traffic.model.usual import usual_limits

@@ -8,7 +8,7 @@ from swarmids.tables.records import FLOWS
 
 if TYPE_CHECKING:
     from swarmids.detector.model import DetectorModel
-    from swarmids.traffic.baseline import Baseline
+    from swarmids.traffic.incidents.baseline import Baseline
 
 
 def names_model(name: str) -> bool:
@@ -18,7 +18,7 @@ def names_model(name: str) -> bool:
 def load_model(path: str | Path) -> "DetectorModel | Baseline":
     with opened_model(path) as archive:
         if "baseline" in archive.manifest:
-            from swarmids.traffic.baseline import Baseline
+            from swarmids.traffic.incidents.baseline import Baseline
 
             return Baseline.read(archive)
         from swarmids.detector import model_file

@@ -8,7 +8,7 @@ import polars as pl
 from numba import njit
 
 _BAD, _PLAIN, _RESPELL = 0, 1, 2
-_MAPPED = 0xFFFF << 32
+IPV4_MAPPED = 0xFFFF << 32  # the low half of ::ffff:0:0
 _LONGEST = 39  # characters in a canonical address
 _DOT, _COLON, _ZERO, _SPACE, _PERCENT, _OPEN, _CLOSE, _NEWLINE = b".:0 %[]\n"
 _DIGITS = np.frombuffer(b"0123456789abcdef", np.uint8)
@@ -53,7 +53,7 @@ def _parse(data: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarra
             end -= 1
         value, padded = _dotted(data, begin, end)
         if value >= 0:
-            low[row] = _MAPPED | value
+            low[row] = IPV4_MAPPED | value
             forms[row] = _RESPELL if padded or end - begin != lengths[row] else _PLAIN
         elif _groups(data, begin, end, groups):
             for place in range(4):

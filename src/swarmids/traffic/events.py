@@ -12,6 +12,7 @@ FAILED, OPENED = STATES[:2], STATES[2:5]
 ICMP = ("icmp", "ipv6-icmp")
 ECHO_REQUEST = {"icmp": 8, "ipv6-icmp": 128}
 PROTOCOL_NUMBERS = {"icmp": 1, "igmp": 2, "tcp": 6, "udp": 17, "ipv6-icmp": 58, "sctp": 132}
+LARGEST_SYN = 84  # IP bytes, with the usual options and over IPv6
 IDENTIFIERS = ("uid", "flow_id", "community_id")
 
 # Null stands for what a sensor does not say. Every event has its order, start, ends and proto.

@@ -6,12 +6,13 @@ import tomllib
 import numpy as np
 import pytest
 
-from swarmids.traffic.allow import AllowList, rule_for
-from swarmids.traffic.analyzers.evidence import Weighing, fitted_weights
 from swarmids.traffic.analyzers.registry import ANALYZERS, CLASSES, analyzers
+from swarmids.traffic.analyzers.weighted import WeightedAnalyzer, fitted_weights
+from swarmids.traffic.incidents.allow import AllowList
+from swarmids.traffic.monitor.pipeline import Pipeline
+from swarmids.traffic.monitor.state import State
+from swarmids.traffic.outputs.allow_rule import rule_for
 from swarmids.traffic.outputs.formats import FORMATS, alert_line
-from swarmids.traffic.pipeline import Pipeline
-from swarmids.traffic.state import State
 from tests.traffic.scenes import (
     OUTSIDE,
     PC,
@@ -108,13 +109,13 @@ def test_batches_and_restarts_change_no_alert(analyzer, tmp_path):
     with State(tmp_path) as state:
         for first, end in zip(cuts, cuts[1:], strict=False):  # noqa: RUF007
             pipeline = Pipeline([analyzer()], live=True)
-            if memory := state.load():
-                pipeline.restore(memory)
+            if snapshot := state.load():
+                pipeline.restore(snapshot)
             pipeline.add(between(events, first, end))
-            alerts += pipeline.ledger.take_due()
-            state.save(pipeline.memory())
-    pipeline.ledger.end_all()
-    alerts += pipeline.ledger.take_due()
+            alerts += pipeline.tracker.take_due()
+            state.save(pipeline.snapshot())
+    pipeline.tracker.end_all()
+    alerts += pipeline.tracker.take_due()
     at_once = found(rows, only=[analyzer()], live=True)
     assert [alert_line(each, "eve") for each in alerts] == [alert_line(a, "eve") for a in at_once]
 
@@ -131,5 +132,7 @@ def test_the_rule_that_the_report_offers_silences_it(analyzer, tmp_path):
 
 def test_names_are_distinct_and_every_sign_has_a_weight():
     assert len({each.name for each in ANALYZERS}) == len(ANALYZERS)
-    signs = {name for each in analyzers() if isinstance(each, Weighing) for name in each.signs}
+    signs = {
+        name for each in analyzers() if isinstance(each, WeightedAnalyzer) for name in each.signs
+    }
     assert signs == set(fitted_weights())

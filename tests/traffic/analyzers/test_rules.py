@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from swarmids.traffic.allow import AllowList
 from swarmids.traffic.analyzers.registry import CLASSES
+from swarmids.traffic.incidents.allow import AllowList
 from tests.traffic.analyzers.test_contract import ATTACKS, FAR, LOGIN
 from tests.traffic.scenes import (
     EPOCH,

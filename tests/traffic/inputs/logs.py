@@ -5,7 +5,7 @@ import gzip
 import polars as pl
 
 from swarmids.traffic.inputs.reader import Reader
-from swarmids.traffic.state import State
+from swarmids.traffic.monitor.state import State
 
 START = 1_800_000_000
 _ENDS = "ts uid id.orig_h id.orig_p id.resp_h id.resp_p proto"
@@ -80,11 +80,11 @@ class Runs:
     def __call__(self, batches=None):
         """Gives the new rows. With `batches`, the run is killed after so many."""
         with State(self.folder) as state:
-            reader = Reader(self.sources, memory=state.load(), resumable=True, **self.options)
+            reader = Reader(self.sources, snapshot=state.load(), resumable=True, **self.options)
             self.reader, taken, coming = reader, [], iter(reader)
             while len(taken) != batches and (events := next(coming, None)) is not None:
                 taken.append(events)
-            state.save(reader.memory())
+            state.save(reader.snapshot())
             coming.close()
         reader.check()
         orders = table(taken)["order"].to_list()

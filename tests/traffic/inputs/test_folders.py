@@ -16,10 +16,10 @@ from swarmids.traffic.inputs.reader import Reader
 from tests.traffic.inputs.logs import header, log, read, rows, write
 
 
-def accounts(*sources):
+def inputs(*sources):
     reader = Reader(sources)
     list(reader)
-    return {account.name.rpartition("/")[2]: account for account in reader.accounts}
+    return {stats.name.rpartition("/")[2]: stats for stats in reader.inputs}
 
 
 def test_a_sensor_s_folder_is_read_in_order_of_time(tmp_path):
@@ -90,7 +90,7 @@ def test_other_files_are_passed_over_and_our_own_are_not_input(tmp_path, caplog)
     write_archive(tmp_path / "model", {}, {})
     assert read(tmp_path) == [0, 1, 2]
     assert "Passed over" in caplog.text and "notes.txt" in caplog.text
-    found = accounts(tmp_path)
+    found = inputs(tmp_path)
     assert found.keys() == {"conn.log", "weird.log", "notes.txt", "picture"}
     assert found["weird.log"].unused and not found["weird.log"].problem
     assert "not a flow log" in found["picture"].problem
@@ -108,7 +108,7 @@ def test_a_huge_line_costs_only_itself(tmp_path, monkeypatch, in_blocks, at):
     huge = b"x" * 300_000 + b"\n"
     write(tmp_path / "conn.log", log(range(at)) + huge + rows(range(at, 100)))
     assert read(tmp_path) == list(range(100))
-    assert accounts(tmp_path)["conn.log"].skipped.total() == 1
+    assert inputs(tmp_path)["conn.log"].skipped.total() == 1
 
 
 def test_a_file_that_cannot_be_read_costs_only_itself(tmp_path, caplog):

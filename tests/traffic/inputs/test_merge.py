@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swarmids.traffic.inputs import merge
-from swarmids.traffic.inputs.listing import File
+from swarmids.traffic.inputs.listing import InputFile
 from swarmids.traffic.inputs.reader import Reader
 from tests.traffic.inputs.logs import header, log, numbers, read, row, table, write
 
@@ -18,7 +18,7 @@ def test_keys_agree_with_a_plain_loop(starts):
         least = min(starts[i : i + merge.AGREEING])
         clock = max(clock, start if start <= least + merge.TRUSTED else least)
         keys.append(clock)
-    assert merge.keys_of(np.array(starts), 3.0).tolist() == keys
+    assert merge.sort_keys(np.array(starts), 3.0).tolist() == keys
 
 
 def disordered(random, numbers, kind="conn"):
@@ -87,13 +87,13 @@ def test_a_file_is_open_only_in_its_time(tmp_path, monkeypatch, in_blocks):
     in_blocks(3000, 50)
     for i in range(12):
         write(tmp_path / f"{i}.log", log(range(100 * i, 100 * i + 100)))
-    streams, counts, opened = [], [], File.open
+    streams, counts, opened = [], [], InputFile.open
 
     def counting(file):
         streams.append(opened(file))
         counts.append(sum(not stream.closed for stream in streams))
         return streams[-1]
 
-    monkeypatch.setattr(File, "open", counting)
+    monkeypatch.setattr(InputFile, "open", counting)
     assert read(tmp_path) == list(range(1200))
     assert max(counts) == 1 and all(stream.closed for stream in streams)

@@ -42,7 +42,7 @@ def test_pooled_logs_give_what_they_give_one_by_one(
     apart = Reader([tmp_path], in_order=in_order)
     for (_, ours), (_, theirs) in zip(events.items(), Events.concat(apart).items(), strict=True):
         assert_frame_equal(ours, theirs)
-    assert pooled.accounts == apart.accounts
+    assert pooled.inputs == apart.inputs
 
 
 def test_small_files_make_one_batch_and_keep_their_names(tmp_path, calls):
@@ -76,4 +76,4 @@ def test_pooled_logs_are_read_on_from_their_own_places(tmp_path):
     assert run() == [0, 1, 2]
     write(paths[1], log([1, 3]) + b"junk\n")
     assert run() == [3]
-    assert run.reader.accounts[0].first_skipped.startswith("line 7 ")
+    assert run.reader.inputs[0].first_skipped.startswith("line 7 ")

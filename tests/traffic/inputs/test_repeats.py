@@ -31,8 +31,8 @@ def test_what_is_there_twice_counts_once(tmp_path, files, repeated, in_order):
         write(tmp_path / name, content)
     reader = Reader([tmp_path], in_order=in_order)
     assert sorted(numbers(reader)) == list(range(1000))
-    assert sum(account.used for account in reader.accounts) == 1000
-    assert sum(account.unused[REPEATED] for account in reader.accounts) == repeated
+    assert sum(stats.used for stats in reader.inputs) == 1000
+    assert sum(stats.unused[REPEATED] for stats in reader.inputs) == repeated
 
 
 @pytest.mark.parametrize("parts", [[range(9), range(9)], [range(6), range(3, 9)]])
@@ -45,7 +45,7 @@ def test_status_rows_that_are_there_twice_are_summed_once(tmp_path, parts, in_on
         (tmp_path / f"{i}.csv").write_text(text)
     reader = Reader([tmp_path])
     assert [packets for each in reader for packets in each.connections["packets"]] == [90]
-    assert sum(account.used for account in reader.accounts) == 9
+    assert sum(stats.used for stats in reader.inputs) == 9
 
 
 def test_a_copy_is_known_however_long_it_is(tmp_path, monkeypatch):
@@ -84,14 +84,14 @@ def test_a_capture_and_its_copy_count_once(tmp_path, real):
     (tmp_path / "copy.gz").write_bytes(gzip.compress(capture.read_bytes(), 1))
     once, twice = Reader([capture]), Reader([capture, tmp_path])
     assert sum(map(len, twice)) == sum(map(len, once)) > 0
-    assert sum(account.used for account in twice.accounts) == once.accounts[0].used
+    assert sum(stats.used for stats in twice.inputs) == once.inputs[0].used
 
 
 @given(st.lists(st.lists(st.integers(0, 40), max_size=30), max_size=8))
 def test_the_tables_agree_with_two_sets(batches):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(repeats, "REMEMBERED", 8)
-        tables, newer, older = repeats.Repeats(), set(), set()
+        tables, newer, older = repeats.Deduplicator(), set(), set()
         for batch in batches:
             expected = []
             for value in batch:
@@ -101,4 +101,4 @@ def test_the_tables_agree_with_two_sets(batches):
                 if value and not expected[-1]:
                     newer.add(value)
             assert tables.seen(np.array(batch, np.uint64)).tolist() == expected
-            tables = repeats.Repeats(tables.memory())
+            tables = repeats.Deduplicator(tables.snapshot())

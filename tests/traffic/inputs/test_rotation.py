@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from swarmids.support.errors import InputError
-from swarmids.traffic.inputs import places, reader, repeats
-from swarmids.traffic.inputs.listing import File
+from swarmids.traffic.inputs import bookmarks, reader, repeats
+from swarmids.traffic.inputs.listing import InputFile
 from swarmids.traffic.inputs.reader import Reader
 from tests.traffic.inputs.logs import Runs, append, header, log, numbers, read, row, rows, write
 
@@ -18,7 +18,7 @@ from tests.traffic.inputs.logs import Runs, append, header, log, numbers, read, 
 @pytest.fixture(autouse=True)
 def by_place_alone(monkeypatch):
     """Without the table of repeats, a row that is read twice shows."""
-    monkeypatch.setattr(repeats.Repeats, "seen", lambda _, hashes: np.zeros(len(hashes), bool))
+    monkeypatch.setattr(repeats.Deduplicator, "seen", lambda _, hashes: np.zeros(len(hashes), bool))
     monkeypatch.setattr(reader, "PAUSE", 0)
 
 
@@ -111,7 +111,7 @@ def test_a_half_written_line_waits(watch, live):
     assert news() == [0]
     append(live, row(1)[-2:])
     assert news() == [1]
-    assert not any(account.skipped or account.problem for account in news.reader.accounts)
+    assert not any(stats.skipped or stats.problem for stats in news.reader.inputs)
 
 
 def test_a_whole_line_of_json_needs_no_line_end(watch, live):
@@ -139,7 +139,7 @@ def test_an_archive_is_read_while_it_is_written(watch, live, known, caplog):
         append(live.with_name("conn.1.log.gz"), part.tobytes())
         found += news()
     assert found == list(range(5000))
-    assert not any(account.skipped or account.problem for account in news.reader.accounts)
+    assert not any(stats.skipped or stats.problem for stats in news.reader.inputs)
 
 
 def test_a_finished_archive_is_not_opened_again(watch, live, monkeypatch):
@@ -147,7 +147,7 @@ def test_a_finished_archive_is_not_opened_again(watch, live, monkeypatch):
     news = watch(live.parent)
     assert news() == list(range(10))
     archive.rename(live.with_name("conn.log.2.gz"))
-    monkeypatch.delattr(File, "open")
+    monkeypatch.delattr(InputFile, "open")
     assert news() == []
 
 
@@ -221,23 +221,23 @@ def test_killed_runs_go_on_in_the_order_of_one_run(tmp_path, live, in_blocks, jo
 
 def test_a_capture_is_not_read_twice(tmp_path, real):
     packets = real("flows/one-capture/capture.pcap").read_bytes()
-    capture, memory, counts = write(tmp_path / "capture", packets), None, []
+    capture, snapshot, counts = write(tmp_path / "capture", packets), None, []
     for change in (capture.touch, lambda: write(tmp_path / "capture.gz", packets), capture.touch):
         change()
-        run = Reader([tmp_path], memory=memory, resumable=True)
+        run = Reader([tmp_path], snapshot=snapshot, resumable=True)
         counts.append(sum(map(len, run)))
-        memory = run.memory()
+        snapshot = run.snapshot()
     assert counts[0] > 0 and counts[1:] == [0, 0]
 
 
 def test_what_is_remembered_stops_growing(tmp_path, live, monkeypatch):
-    monkeypatch.setattr(places, "ABSENT", 3)
+    monkeypatch.setattr(bookmarks, "MOST_ABSENT", 3)
     run, sizes = Runs(tmp_path / "state", live.parent), []
     for turn in range(8):
         archive = write(live.with_name(f"conn.{turn}.log.gz"), log([turn]))
         assert run() == [turn]
         archive.unlink()
-        sizes.append([len(part) for part in run.reader.memory()["places"].values()])
+        sizes.append([len(part) for part in run.reader.snapshot()["places"].values()])
     assert sizes[4] == sizes[7]
 
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from swarmids.traffic.account import Account
+from swarmids.traffic.input_stats import InputStats
 from swarmids.traffic.outputs.formats import FORMATS
 from swarmids.traffic.outputs.metrics import write_metrics
 from tests.findings import finding
@@ -37,7 +37,7 @@ def test_the_keys_in_the_table_are_in_an_alert(column, form):
 
 def test_the_metrics_named_are_those_written(tmp_path):
     watch = {"last_event": 1, "open_incidents": 0, "open_leads": 0, "dropped": {}, "silent": {}}
-    write_metrics(tmp_path / "m.prom", accounts=[Account("conn.log")], now=2, **watch)
+    write_metrics(tmp_path / "m.prom", inputs=[InputStats("conn.log")], now=2, **watch)
     written = re.findall(r"# TYPE (\w+)", (tmp_path / "m.prom").read_text())
     section = PAGE[PAGE.index("## Metrics") : PAGE.index("## As a service")]
     assert set(re.findall(r"swarmids_\w+", section)) == set(written)

@@ -7,16 +7,16 @@ from string import ascii_lowercase
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from swarmids.traffic.account import Account
+from swarmids.traffic.input_stats import InputStats
 from swarmids.traffic.outputs.metrics import MOST_LABELS, source_of, write_metrics
 from tests.findings import HOSTILE
 
 HOURS = [
-    Account(f"logs/2027-01-03/conn.{hour:02}:00:00.log.gz", "zeek", 10, skipped=Counter(bad=1))
+    InputStats(f"logs/2027-01-03/conn.{hour:02}:00:00.log.gz", "zeek", 10, skipped=Counter(bad=1))
     for hour in range(24)
 ]
-WATCH = {
-    "accounts": [*HOURS, Account("eve.json", used=5, unused=Counter(stats=2), problem="Cut.")],
+RUN = {
+    "inputs": [*HOURS, InputStats("eve.json", used=5, unused=Counter(stats=2), problem="Cut.")],
     "last_event": 1_700_000_000.25,
     "open_incidents": 2,
     "open_leads": 3,
@@ -27,7 +27,7 @@ WATCH = {
 
 
 def samples(path, **changes):
-    write_metrics(path, **WATCH | changes)
+    write_metrics(path, **RUN | changes)
     return {
         (sample.name.removeprefix("swarmids_"), *sample.labels.values()): sample.value
         for family in text_string_to_metric_families(path.read_text(encoding="utf-8"))
@@ -57,7 +57,7 @@ def test_what_prometheus_reads(tmp_path):
 
 
 def test_there_is_no_lag_before_the_first_event(tmp_path):
-    assert ("lag_seconds",) not in samples(tmp_path / "m.prom", accounts=[], last_event=None)
+    assert ("lag_seconds",) not in samples(tmp_path / "m.prom", inputs=[], last_event=None)
 
 
 @pytest.mark.parametrize(
@@ -71,13 +71,13 @@ def test_there_is_no_lag_before_the_first_event(tmp_path):
     ],
 )
 def test_rotation_does_not_change_a_source(name, source):
-    assert source_of(Account(name, "vpc")) == source
+    assert source_of(InputStats(name, "vpc")) == source
 
 
 def test_labels_are_bounded_and_nothing_goes_uncounted(tmp_path):
     names = ["".join(letters) for letters in product(ascii_lowercase, repeat=2)]
-    accounts, silent = [Account(name, used=1) for name in names], {n: n == "zz" for n in names}
-    found = samples(tmp_path / "m.prom", accounts=accounts, silent=silent)
+    inputs, silent = [InputStats(name, used=1) for name in names], {n: n == "zz" for n in names}
+    found = samples(tmp_path / "m.prom", inputs=inputs, silent=silent)
     read = [value for key, value in found.items() if key[0] == "events_read_total"]
     assert (len(read), sum(read)) == (MOST_LABELS + 1, len(names))
     assert found["sensor_silent", "zz"] == 1
@@ -85,7 +85,7 @@ def test_labels_are_bounded_and_nothing_goes_uncounted(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not on PATH")
 def test_promtool_finds_no_fault(tmp_path):
-    write_metrics(tmp_path / "m.prom", **WATCH | {"silent": {HOSTILE + "\udc80": True}})
+    write_metrics(tmp_path / "m.prom", **RUN | {"silent": {HOSTILE + "\udc80": True}})
     with (tmp_path / "m.prom").open("rb") as file:
         done = subprocess.run(["promtool", "check", "metrics"], stdin=file, capture_output=True)
     assert done.returncode == 0, done.stderr

@@ -9,8 +9,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from swarmids.traffic.account import Account
 from swarmids.traffic.events import SCHEMAS
+from swarmids.traffic.input_stats import InputStats
 from swarmids.traffic.sensors.capture import is_capture, read_capture
 from tests import captures as c
 from tests.captures import T0, pcap, pcapng, read, up
@@ -31,9 +31,9 @@ def test_every_form_gives_the_same_events(order):
     assert all(table.height and table.schema == SCHEMAS[kind] for kind, table in expected.items())
     forms = [pcap(MIXED, order=order, nanoseconds=fine) for fine in (False, True)]
     for data in (*forms, pcapng(MIXED, order=order)):
-        events, account = read(data)
+        events, stats = read(data)
         assert is_capture(data) and same(events, expected)
-        assert account == Account("test.pcap", "capture", used=len(MIXED))
+        assert stats == InputStats("test.pcap", "capture", used=len(MIXED))
 
 
 @pytest.mark.parametrize("head", [b"", b"\xd4\xc3\xb2", b"#separator \\x09", b"\n\r\r"])
@@ -44,8 +44,8 @@ def test_other_files_are_no_captures(head):
 @pytest.mark.parametrize("form", [pcap, pcapng])
 @pytest.mark.parametrize("chunk", [1, 61, 1000])
 def test_events_do_not_depend_on_the_chunks(form, chunk):
-    events, account = read(form(MIXED), chunk)
-    assert same(events, read(form(MIXED))[0]) and not account.problem
+    events, stats = read(form(MIXED), chunk)
+    assert same(events, read(form(MIXED))[0]) and not stats.problem
     orders = [table["order"] for _, table in events.items()]
     assert all(order.is_sorted() for order in orders)
     assert pl.concat(orders).sort().to_list() == list(range(len(events)))
@@ -54,7 +54,7 @@ def test_events_do_not_depend_on_the_chunks(form, chunk):
 def test_names_come_when_seen_and_connections_when_they_end():
     hello = pcap([up("PA", c.tls_records(c.client_hello(b"a.test")))])
     chunks = [hello, b"", pcap([(700 + n, knock(22)) for n in range(4)])[24:]]
-    parts = read_capture(chunks, Account("live"))
+    parts = read_capture(chunks, InputStats("live"))
     counts = [(part.tls.height, part.connections["dst_port"].to_list()) for part in parts]
     assert counts == [(1, []), (0, []), (0, [443]), (0, [22])]
 
@@ -77,8 +77,8 @@ def test_sections_and_interfaces_keep_their_own_links_and_clocks():
 
 def test_files_joined_end_to_end_are_all_read():
     second = pcap([c.ethernet(knock(2))], link=1, nanoseconds=True)
-    events, account = read(pcap([knock(1)]) + second, chunk=7)
-    assert events.connections["dst_port"].to_list() == [1, 2] and not account.problem
+    events, stats = read(pcap([knock(1)]) + second, chunk=7)
+    assert events.connections["dst_port"].to_list() == [1, 2] and not stats.problem
 
 
 @pytest.mark.parametrize("form", [pcap, pcapng])
@@ -88,19 +88,19 @@ def test_files_joined_end_to_end_are_all_read():
 def test_a_broken_file_is_read_as_far_as_it_goes(form, tail, word):
     whole = form([knock(1), knock(2)])
     data = whole + tail if tail else form([knock(1), knock(2), knock(3)])[:-1]
-    events, account = read(data, chunk=50)
+    events, stats = read(data, chunk=50)
     assert events.connections["dst_port"].to_list() == [1, 2]
-    assert f"{word} after byte {len(whole)}," in account.problem
+    assert f"{word} after byte {len(whole)}," in stats.problem
 
 
 def test_an_empty_capture_is_whole_and_half_a_header_is_not():
-    assert read(pcap([]))[1] == read(pcapng([]))[1] == Account("test.pcap", "capture")
+    assert read(pcap([]))[1] == read(pcapng([]))[1] == InputStats("test.pcap", "capture")
     assert "truncated" in read(pcap([])[:20])[1].problem
 
 
 def test_a_time_that_no_date_can_show_is_skipped():
-    events, account = read(pcapng([knock(1)]) + c.packet_block(knock(2), 2**64 - 1))
-    assert (len(events), account.skipped) == (1, {"impossible time": 1})
+    events, stats = read(pcapng([knock(1)]) + c.packet_block(knock(2), 2**64 - 1))
+    assert (len(events), stats.skipped) == (1, {"impossible time": 1})
 
 
 def test_hostile_bytes_stay_within_bounds(tmp_path):
@@ -113,8 +113,8 @@ def test_hostile_bytes_stay_within_bounds(tmp_path):
 
 
 def test_real_captures_give_the_counts_that_wireshark_does(real):
-    events, account = read(real("flows/pcap/browsing-espn.pcapng").read_bytes())
-    assert (account.used, events.connections["packets"].sum()) == (956, 956)
+    events, stats = read(real("flows/pcap/browsing-espn.pcapng").read_bytes())
+    assert (stats.used, events.connections["packets"].sum()) == (956, 956)
     assert (events.dns.height, events.http.height) == (28, 61)
     events, _ = read(real("flows/pcap/ddos-synflood.pcap").read_bytes())
     assert events.connections["state"].value_counts().rows() == [("unanswered", 37669)]

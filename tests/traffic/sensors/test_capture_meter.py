@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from swarmids.traffic.account import Account
+from swarmids.traffic.input_stats import InputStats
 from swarmids.traffic.sensors.capture import meter, read_capture
 from tests import captures as c
 from tests.captures import CLIENT, SERVER, T0, down, ip, pcap, read, up
@@ -97,7 +97,7 @@ def test_a_stray_time_ends_no_other_flow_and_stops_no_clock(leap):
 def test_flows_still_time_out_after_the_clock_steps_back():
     frames = [*HANDSHAKE, *((t - 10**6, udp(t)) for t in range(0, 300, 10))]
     chunks = [pcap(frames)]
-    assert len(next(read_capture(chunks, Account("live")))) == 1 + 23
+    assert len(next(read_capture(chunks, InputStats("live")))) == 1 + 23
 
 
 def test_a_flood_pushes_out_its_own_flows_and_loses_no_packet(monkeypatch):
@@ -105,7 +105,7 @@ def test_a_flood_pushes_out_its_own_flows_and_loses_no_packet(monkeypatch):
     flood = [
         ip(f"172.16.{n // 250}.{n % 250}", SERVER, 6, c.segment(n, 80, "S")) for n in range(999)
     ]
-    early, late = read_capture([pcap([*HANDSHAKE, *flood, *CLOSE])], Account("flood"))
+    early, late = read_capture([pcap([*HANDSHAKE, *flood, *CLOSE])], InputStats("flood"))
     assert (len(early), len(late)) == (1000 - 64, 64)
     assert late.connections.filter(src=CLIENT).select("state", "packets").rows() == [("closed", 6)]
 

@@ -58,8 +58,8 @@ def test_odd_bytes_in_a_name_are_spelt_out():
 def test_what_is_no_dns_on_its_port_is_only_a_connection():
     loop = dns_message([])[:12] + b"\xc0\x0c\x00\x01\x00\x01"
     frames = [query(b"x" * 40), query(b""), query(loop), query(dns_message([b"a" * 63] * 4))]
-    events, account = read(pcap(frames))
-    assert (events.dns.height, events.connections.height, account.problem) == (0, 1, "")
+    events, stats = read(pcap(frames))
+    assert (events.dns.height, events.connections.height, stats.problem) == (0, 1, "")
 
 
 def test_dns_over_tcp_is_joined_across_segments():
@@ -146,7 +146,7 @@ def test_names_lost_to_the_snap_length_are_told_and_not_guessed():
         up("PA", HELLO),
         up("PA", b"GET /" + b"a" * 24 + b" HTTP/1.1\r\nHost: cut.off.test\r\n\r\n", ports=(1, 80)),
     ]
-    events, account = read(pcap(frames, snap=96))
+    events, stats = read(pcap(frames, snap=96))
     assert events.dns["name", "answers"].rows() == [("short", "203.0.113.0,203.0.113.1")]
-    assert (events.tls.height, events.http.height, account.used) == (0, 0, 4)
-    assert "snap length cut off 3 of the names" in account.problem
+    assert (events.tls.height, events.http.height, stats.used) == (0, 0, 4)
+    assert "snap length cut off 3 of the names" in stats.problem

@@ -90,12 +90,12 @@ def test_every_packet_is_accounted_for():
         ethernet(c.up("S")[:25]),
         ethernet(ip(CLIENT6, SERVER6, 6, c.segment(1, 2, "S")), 0x86DD),
     ]
-    account = read(pcap(frames, link=1, snap=60), chunk=100)[1]
-    assert (account.used, account.unused) == (1, {"ARP": 1, "frames that are not IP": 2})
-    assert account.skipped == {
+    stats = read(pcap(frames, link=1, snap=60), chunk=100)[1]
+    assert (stats.used, stats.unused) == (1, {"ARP": 1, "frames that are not IP": 2})
+    assert stats.skipped == {
         "unknown network protocol": 1,
         "malformed headers": 2,
         "headers cut off by the snap length": 1,
     }
-    assert account.first_skipped.startswith("packet 5: 02 03 04")
+    assert stats.first_skipped.startswith("packet 5: 02 03 04")
     assert read(pcap(frames, link=127))[1].skipped == {"unsupported link type 127": 8}

@@ -9,7 +9,7 @@ from tests.traffic.sensors.samples import ARGUS, NFDUMP, SERVER, START, eve, lin
 ENDS = {name: FIELDS[name] for name in list(FIELDS)[:6]}
 ECS = {"@timestamp": START * 1000, "source.ip": "10.0.0.1", "destination.ip": SERVER}
 SILENT = {"resp_pkts": 0, "resp_ip_bytes": 0}
-UNASKED = {"orig_pkts": 0, "orig_ip_bytes": 0, "resp_pkts": 1, "resp_ip_bytes": 1400}
+NOT_FROM_DNS = {"orig_pkts": 0, "orig_ip_bytes": 0, "resp_pkts": 1, "resp_ip_bytes": 1400}
 
 
 def zeek_tsv(record, path="other"):
@@ -97,10 +97,10 @@ def test_http(method, host, target, name):
 
 def test_order_rises_across_kinds_whose_rows_are_mixed():
     dns = zeek_tsv(ZEEK_DNS)
-    events, account = parse(HEADER + row() + dns + row(1) + dns.splitlines()[-1] + "\n" + row(2))
+    events, stats = parse(HEADER + row() + dns + row(1) + dns.splitlines()[-1] + "\n" + row(2))
     kinds = sorted((order, kind) for kind, table in events.items() for order in table["order"])
     assert [kind for _, kind in kinds] == ["connections", "dns"] * 2 + ["connections"]
-    assert not account.skipped
+    assert not stats.skipped
 
 
 @pytest.mark.parametrize(
@@ -120,8 +120,8 @@ def test_order_rises_across_kinds_whose_rows_are_mixed():
     ],
 )
 def test_known_records_of_no_use_count_as_understood(text, kind):
-    events, account = parse(text)
-    assert (len(events), account.unused, account.skipped, account.problem) == (0, {kind: 1}, {}, "")
+    events, stats = parse(text)
+    assert (len(events), stats.unused, stats.skipped, stats.problem) == (0, {kind: 1}, {}, "")
 
 
 def test_missing_counters_are_null_and_not_zero():
@@ -142,8 +142,8 @@ def test_corelight_names_itself_and_its_open_connections():
     [
         (SILENT | {"conn_state": "RSTOS0"}, ("10.0.0.1", 443, 700, "unanswered")),
         (SILENT | {"conn_state": "RSTOS0", "history": "R"}, ("10.0.0.1", 443, 700, "other")),
-        (UNASKED | {"proto": "udp", "conn_state": "SHR"}, (SERVER, 50000, 1400, "unanswered")),
-        (UNASKED | {"conn_state": "SHR", "history": "^h"}, (SERVER, 50000, 1400, "other")),
+        (NOT_FROM_DNS | {"proto": "udp", "conn_state": "SHR"}, (SERVER, 50000, 1400, "unanswered")),
+        (NOT_FROM_DNS | {"conn_state": "SHR", "history": "^h"}, (SERVER, 50000, 1400, "other")),
         ({"conn_state": "SF", "history": "^hADadFf"}, ("10.0.0.1", 443, 700, "closed")),
         ({"proto": "udp", "history": "^dD"}, ("10.0.0.1", 443, 700, "established")),
     ],
@@ -171,19 +171,19 @@ def test_argus_states_and_ports():
 
 def test_netflow_events_that_repeat_a_flow_count_once():
     for size in (None, 1):
-        events, account = parse(log(samples.suricata) + log(samples.suricata_netflow), size)
-        assert (events.connections.height, account.unused.total()) == (1, 2)
+        events, stats = parse(log(samples.suricata) + log(samples.suricata_netflow), size)
+        assert (events.connections.height, stats.unused.total()) == (1, 2)
 
 
 @pytest.mark.parametrize("request_port", ["2048", "8.0"])
 def test_nfdump_has_icmp_types_in_the_port_and_a_summary(request_port):
-    events, account = parse(
+    events, stats = parse(
         f"{NFDUMP}1.5,1.5,0,{SERVER},10.0.0.1,0,0,ICMP,........,1,84,0,0\n"
         f"1.5,1.5,0,10.0.0.1,{SERVER},0,{request_port},ICMP,........,1,84,0,0\n"
         "Summary\nflows,bytes,packets,avg_bps,avg_pps,avg_bpp\n2,168,2,0,0,84\n"
     )
     flows = events.connections.select("src", "src_port", "dst_port", "state")
-    assert (flows.rows(), account.skipped) == ([("10.0.0.1", 8, 0, "established")], {})
+    assert (flows.rows(), stats.skipped) == ([("10.0.0.1", 8, 0, "established")], {})
 
 
 def test_a_two_way_netflow_record_can_be_a_refusal():

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from swarmids.traffic.account import Account
 from swarmids.traffic.events import Events
+from swarmids.traffic.input_stats import InputStats
 from swarmids.traffic.sensors import joining
 from swarmids.traffic.sensors.joining import Joiner
 from swarmids.traffic.sensors.logs import LogParser
@@ -135,7 +135,7 @@ def test_argus_status_rows_are_one_connection(first, middle, last):
 
 def test_a_long_connection_reports_its_totals_and_ends_when_the_log_moves_on():
     later = "".join(sent(9000 + i, "S", ports=(i, 80)) for i in range(1, 5))
-    events = LogParser(Account("log")).parse((HEADER + session(25) + later).encode())
+    events = LogParser(InputStats("log")).parse((HEADER + session(25) + later).encode())
     assert events.ongoing["duration"].to_list() == [659, 1259]
     assert events.connections.select("duration", "packets").rows() == [(1499, 2500)]
 
@@ -148,24 +148,24 @@ def test_a_stray_time_parts_no_pair():
 
 def test_what_is_open_outlives_a_flush_and_a_stored_memory():
     joiner = Joiner()
-    LogParser(Account("one"), joiner=joiner).parse(
+    LogParser(InputStats("one"), joiner=joiner).parse(
         (HEADER + session(2) + sent(99, proto=17)).encode()
     )
     events = joiner.flush(keep_open=True)
     assert (*events.connections["proto"], *events.ongoing["packets"]) == ("udp", 200)
-    joiner.memory().write_parquet(stored := io.BytesIO())
+    joiner.snapshot().write_parquet(stored := io.BytesIO())
     joiner = Joiner(pl.read_parquet(stored.getvalue()))
-    LogParser(Account("two"), joiner=joiner).parse((HEADER + exchange(120, "FA")).encode())
+    LogParser(InputStats("two"), joiner=joiner).parse((HEADER + exchange(120, "FA")).encode())
     assert joiner.flush().connections.select("packets", "state").rows() == [(202, "closed")]
-    assert joiner.memory().is_empty()
+    assert joiner.snapshot().is_empty()
 
 
 def test_a_flood_fills_no_more_than_the_room_and_spares_what_is_open(monkeypatch):
     monkeypatch.setattr(joining, "MOST_PENDING", 100)
     flood = "".join(sent(60, "S", ports=(port, 80)) for port in range(3000))
-    parser = LogParser(Account("log"), joiner=(joiner := Joiner()))
+    parser = LogParser(InputStats("log"), joiner=(joiner := Joiner()))
     events = parser.parse((HEADER + session(1) + flood + exchange(60, "FA")).encode())
-    assert joiner.memory().height <= 100
+    assert joiner.snapshot().height <= 100
     flows = Events.concat([events, joiner.flush()]).connections
     assert (flows.height, flows.filter(dst_port=443)["packets"].to_list()) == (3001, [102])
 

@@ -72,16 +72,16 @@ def test_argus_as_people_save_it(saved):
     ],
 )
 def test_json_records_however_they_are_laid_out(text, size):
-    events, account = parse(text, size)
+    events, stats = parse(text, size)
     same(events.connections, flows_of(lines(ecs_document(0), ecs_document(9))))
-    assert not account.skipped
+    assert not stats.skipped
 
 
 def test_a_cut_record_that_is_spread_over_lines_costs_only_itself():
     whole = json.dumps(DOCUMENTS[0], indent=2) + "\n"
     half = whole[: whole.index('"destination"')].rstrip() + "\n"
-    events, account = parse(half + whole + half)
-    assert (events.connections.height, account.skipped) == (1, {"broken JSON": 2})
+    events, stats = parse(half + whole + half)
+    assert (events.connections.height, stats.skipped) == (1, {"broken JSON": 2})
 
 
 def test_labels_behind_spaces_or_under_another_name():
@@ -116,16 +116,16 @@ def test_a_later_header_may_change_the_columns():
     ],
 )
 def test_a_bad_row_is_counted_with_its_cause_and_place(bad, cause):
-    events, account = parse(HEADER + row() + row(1) + bad + row(2))
-    assert (events.connections.height, account.used, account.skipped) == (3, 3, {cause: 1})
-    assert account.first_skipped.startswith("line 5 (")
-    assert not account.problem
+    events, stats = parse(HEADER + row() + row(1) + bad + row(2))
+    assert (events.connections.height, stats.used, stats.skipped) == (3, 3, {cause: 1})
+    assert stats.first_skipped.startswith("line 5 (")
+    assert not stats.problem
 
 
 @pytest.mark.parametrize("row_end", [",3,840,784,6", ",38"])
 def test_a_row_with_other_cells_is_not_misread(row_end):
-    events, account = parse(ARGUS.replace(",3840,784,6", row_end, 1))
-    assert (events.connections.height, account.skipped.total()) == (2, 1)
+    events, stats = parse(ARGUS.replace(",3840,784,6", row_end, 1))
+    assert (events.connections.height, stats.skipped.total()) == (2, 1)
 
 
 @pytest.mark.parametrize(
@@ -145,10 +145,10 @@ def test_a_row_with_other_cells_is_not_misread(row_end):
     ],
 )
 def test_what_gives_no_events_says_why(text, sensor, problem):
-    events, account = parse(text)
-    assert (len(events), account.sensor, account.understood) == (0, sensor, 0)
-    assert problem in account.problem
-    assert bool(problem) == bool(account.problem)
+    events, stats = parse(text)
+    assert (len(events), stats.sensor, stats.understood) == (0, sensor, 0)
+    assert problem in stats.problem
+    assert bool(problem) == bool(stats.problem)
 
 
 def test_every_line_of_junk_is_counted():
@@ -204,8 +204,8 @@ def read(path):
     ],
 )
 def test_real_logs_are_read_whole(real, name, sensor, used):
-    _, account = read(real(name))
-    assert (account.sensor, account.used, account.skipped) == (sensor, used, {})
+    _, stats = read(real(name))
+    assert (stats.sensor, stats.used, stats.skipped) == (sensor, used, {})
 
 
 def test_sensors_agree_on_one_capture(real):
@@ -245,6 +245,6 @@ def test_headers_that_take_turns_line_by_line():
     zeek, argus = log(samples.zeek, 4).splitlines(True), log(samples.argus, 4).splitlines(True)
     pairs = zip(zeek[-4:], argus[1:], strict=True)
     mixed = "".join("".join((*zeek[:-4], one, argus[0], other)) for one, other in pairs)
-    events, account = parse(mixed)
-    assert (len(events), account.used, account.skipped) == (8, 8, {})
+    events, stats = parse(mixed)
+    assert (len(events), stats.used, stats.skipped) == (8, 8, {})
     same(events.connections.sort("start", "uid"), flows_of(mixed, 1).sort("start", "uid"))

@@ -4,6 +4,7 @@ An event is described by itself and the events before it. Nothing waits for a la
 and streams, in batches of any size, reach the same decisions at the same events.
 """
 
+from swarmids.traffic.aggregates.aggregator import Aggregator
 from swarmids.traffic.aggregates.statistics import (
     Aggregate,
     Distinct,
@@ -15,10 +16,10 @@ from swarmids.traffic.aggregates.statistics import (
     Previous,
     Sum,
 )
-from swarmids.traffic.aggregates.table import Table
 
 __all__ = [
     "Aggregate",
+    "Aggregator",
     "Distinct",
     "First",
     "Last",
@@ -27,5 +28,4 @@ __all__ = [
     "Min",
     "Previous",
     "Sum",
-    "Table",
 ]

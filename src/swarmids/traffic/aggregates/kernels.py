@@ -1,8 +1,9 @@
 """The hash tables behind an aggregate.
 
-A key may lie in any of eight places. When all are taken, the key that is worth least gives way:
-the one unused longest, where many events count as recent use. So the one-off sources of a spoofed
-flood displace one another, and a slow beacon's key outlasts them.
+A table is set-associative, like a processor's cache: a key may lie in any of eight places. When
+all are taken, the key of lowest priority is evicted. Priority is the time of a key's last use, plus
+a bonus for each of its first few events. So the one-off sources of a spoofed flood evict one
+another, and a slow beacon's key outlasts them.
 """
 
 from typing import Any
@@ -22,15 +23,15 @@ TOUCHED, TOTAL, HEAD = 0, 1, 2
 BEGAN, BEGAN_ORDER, WINDOW_HEAD = 0, 1, 2
 USED, DROPPED = 0, 1  # counters
 
-_WORTH_OF_AN_EVENT = 6 * 3600.0  # seconds of recency, for each of a key's first few events
+_PRIORITY_PER_EVENT = 6 * 3600.0  # seconds of recency, for each of a key's first few events
 _MEAN_STEP = 0.125
-_AHEAD, _RING = 10, 32  # events
+_AHEAD, _RING = 10, 32  # events: how far ahead to prefetch, and the size of the ring of slots
 
 
 @njit(cache=True, nogil=True)
 def accumulate(
     keys: np.ndarray,
-    worth: np.ndarray,
+    priority: np.ndarray,
     slots: np.ndarray,
     records: np.ndarray,
     seen: np.ndarray,
@@ -61,9 +62,9 @@ def accumulate(
         if step + 3 * _AHEAD < len(sequence):
             first = _first_place(keys, subject[sequence[step + 3 * _AHEAD]])
             _prefetch(keys, first)
-            _prefetch(worth, first)
+            _prefetch(priority, first)
             _prefetch(slots, first)
-            place = _place_for(keys, worth, subject[sequence[step + 2 * _AHEAD]])
+            place = _place_for(keys, priority, subject[sequence[step + 2 * _AHEAD]])
             slot = likely[(step + 2 * _AHEAD) % _RING] = slots[place]
             for column in range(0, stride + 7, 8):
                 _prefetch(records, slot * stride + column)
@@ -79,7 +80,7 @@ def accumulate(
         i = sequence[step]
         order, clock, time = moments[0, i], moments[1, i], moments[2, i]
         writes = i < values.shape[1]
-        place = _place_for(keys, worth, subject[i])
+        place = _place_for(keys, priority, subject[i])
         known = keys[place] == subject[i]
         if known:
             known = clock - records[slots[place], TOUCHED] <= idle
@@ -88,7 +89,7 @@ def accumulate(
         elif keys[place] == 0:
             # The record of a key that has gone idle is used again, or the table would only grow.
             for taken in range(_first_place(keys, subject[i]), place):
-                if clock - worth[taken] > idle:
+                if clock - priority[taken] > idle:
                     place = taken
                     break
             else:
@@ -107,7 +108,9 @@ def accumulate(
             records[slot, TOTAL] = 0
         records[slot, TOUCHED] = clock
         records[slot, TOTAL] += writes
-        worth[place] = clock + min(_WORTH_OF_AN_EVENT * (min(records[slot, TOTAL], 5) - 1), idle)
+        priority[place] = clock + min(
+            _PRIORITY_PER_EVENT * (min(records[slot, TOTAL], 5) - 1), idle
+        )
         out[count, i], out_slots[i] = records[slot, TOTAL], slot
         if not writes:
             for k in range(count):
@@ -135,7 +138,7 @@ def accumulate(
                 )
 
         # Both windows are updated, which is quicker than asking whether the second is open.
-        # Unsigned places spare the test for negative ones.
+        # With unsigned indices, Numba emits no test for negative ones.
         row, event, held_at = uint64(slot), uint64(i), uint64(HEAD + windows * width)
         began = records[row, HEAD + BEGAN_ORDER], records[row, HEAD + second + BEGAN_ORDER]
         for k in range(count):
@@ -192,18 +195,18 @@ def _first_place(keys: np.ndarray, subject: Any) -> Any:
 
 
 @njit(inline="always")
-def _place_for(keys: np.ndarray, worth: np.ndarray, subject: Any) -> Any:
-    """Where the key is, or else the first free place, or else the one that is worth least."""
+def _place_for(keys: np.ndarray, priority: np.ndarray, subject: Any) -> Any:
+    """Where the key is, or else the first free place, or else the one of lowest priority."""
     first, matches = _first_place(keys, subject), 0
     for way in range(WAYS):  # without a branch, which the processor could not foresee
         key = keys[uint64(first + way)]
         matches |= int((key == subject) | (key == 0)) << way
     if matches:
         return first + trailing_zeros(matches)  # type: ignore[call-arg]
-    cheapest, least = first, worth[first]
+    cheapest, least = first, priority[first]
     for place in range(first + 1, first + WAYS):
-        if worth[uint64(place)] < least:
-            cheapest, least = place, worth[uint64(place)]
+        if priority[uint64(place)] < least:
+            cheapest, least = place, priority[uint64(place)]
     return cheapest
 
 

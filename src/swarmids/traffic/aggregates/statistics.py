@@ -72,4 +72,4 @@ class Aggregate:
     span: float = 0
     idle: float = DAY
     time: str = "clock"  # the column that measures the span
-    room: int = 1 << 17  # keys, as a power of two
+    capacity: int = 1 << 17  # keys, as a power of two

@@ -18,16 +18,16 @@ _CALLS, _PERIOD, _JITTER, _REGULAR, _SIGNIFICANCE, _BURSTS, _LATEST, _COARSE = r
 _SAME_CALL, _SAME_BURST = 0.25, 15.0  # seconds
 # How far a gap may be off the period, and the share of gaps that would be that near by chance.
 _TOLERANCES, _BY_CHANCE = (0.02, 0.1, 0.25, 0.55), (0.03, 0.12, 0.28, 0.52)
-_PLAIN_RHYTHM = 8.0
-_TICKS = 100  # a second; 32 bits of them tell apart the times of eight months
+_CLEAR_TIMER = 8.0  # the significance past which no other timer is sought
+_TICKS = 100  # per second. Times are kept in 32 bits, which can hold a gap of eight months.
 
 
 class Timers:
     """Has a row for each slot of the table whose keys it times."""
 
-    def __init__(self, room: int) -> None:
-        self._rings = np.zeros((room, 2, KEPT), np.int32)
-        self._figures = np.zeros((room, 8))
+    def __init__(self, capacity: int) -> None:
+        self._rings = np.zeros((capacity, 2, KEPT), np.int32)
+        self._figures = np.zeros((capacity, 8))
         self._used = 0
 
     def add(self, events: pl.DataFrame, is_call: pl.Expr) -> pl.DataFrame:
@@ -48,16 +48,16 @@ class Timers:
         ring = self._rings[slot, coarse, : int(self._figures[slot, _BURSTS if coarse else _CALLS])]
         return (np.diff(np.sort(ring - ring[:1])) / _TICKS).tolist()
 
-    def memory(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         held = self._held()
         return {"figures": self._figures[: self._used], "times": self._rings[: self._used][held]}
 
-    def restore(self, memory: dict[str, Any]) -> None:
-        self._used = len(memory["figures"])
-        if not (memory["figures"][:, [_CALLS, _BURSTS]] >= 0).all():
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self._used = len(snapshot["figures"])
+        if not (snapshot["figures"][:, [_CALLS, _BURSTS]] >= 0).all():
             raise ValueError("a timer's counts are not counts")
-        self._figures[: self._used] = memory["figures"]
-        self._rings[: self._used][self._held()] = memory["times"]
+        self._figures[: self._used] = snapshot["figures"]
+        self._rings[: self._used][self._held()] = snapshot["times"]
 
     def _held(self) -> np.ndarray:
         return np.arange(KEPT) < self._figures[: self._used, [_CALLS, _BURSTS], None]
@@ -92,14 +92,14 @@ def _time(
             if calls >= 4 and calls % (1 if calls < 16 else 4 if calls < 128 else 32) == 0:
                 before, figures[slot, _SIGNIFICANCE] = figures[slot, _SIGNIFICANCE], -1
                 for coarse in range(int(figures[slot, _BURSTS] != calls), -1, -1):
-                    if figures[slot, _SIGNIFICANCE] >= _PLAIN_RHYTHM:
-                        break  # of the bursts, which says more than that within them
+                    if figures[slot, _SIGNIFICANCE] >= _CLEAR_TIMER:
+                        break  # a timer between bursts says more than one within them
                     held = min(int(figures[slot, _BURSTS if coarse else _CALLS]), KEPT)
                     for k in range(held):
                         times[k] = np.int32((rings[slot, coarse, k] - tick) & 0xFFFFFFFF) / _TICKS
                     if held >= 4 and _fit(times, held, gaps, scratch, figures[slot]):
                         figures[slot, _COARSE] = coarse
-                # Any busy channel looks timed now and then by chance, but not for long.
+                # A busy channel looks periodic now and then by chance, so a rise is damped.
                 if calls > 2 * KEPT and figures[slot, _SIGNIFICANCE] > before:
                     figures[slot, _SIGNIFICANCE] = (figures[slot, _SIGNIFICANCE] + 2 * before) / 3
         for column in range(out.shape[0]):
@@ -118,8 +118,8 @@ def _fit(
         scratch[k] = times[k + 1] - times[k]
     _sort(scratch, held - 1)
     shortest, improved, tried = scratch[0], False, -1
-    # Retries and second connections follow a call closely. They are told from calls once by the
-    # median gap, and once by a long one, in case most gaps are such.
+    # Retries and second connections follow a call closely. Two cut-offs for "closely" are tried:
+    # a share of the median gap, and a share of a long gap, in case most gaps are retries.
     for near in (scratch[(held - 1) // 2] / 4, scratch[(held - 2) * 17 // 20] / 3):
         count, call = 0, times[0]
         for k in range(1, held):

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from swarmids.traffic.aggregates import Aggregate, Min, Sum, Table
+from swarmids.traffic.aggregates import Aggregate, Aggregator, Min, Sum
 from swarmids.traffic.aggregates.statistics import DAY
 from swarmids.traffic.events import Events
 
@@ -15,7 +15,7 @@ INCIDENT_SCORE, LEAD_SCORE, SURE_SCORE = 0.5, 0.2, 0.9
 Row = Mapping[str, Any]
 Explanation = tuple[str, dict[str, Any]]  # the reason, and the figures behind it
 
-# The `about` of an analyzer whose findings are told from the victim's side.
+# The `finding_columns` of an analyzer whose findings are told from the victim's side.
 ON_VICTIM = {
     "host": pl.col("dst"),
     "victim": pl.lit(True),
@@ -46,7 +46,9 @@ class Analyzer:
     counts: ClassVar[bool] = True  # whether that is a count, which a baseline gives a limit
     group: ClassVar[tuple[str, ...]] = ("src_id",)  # the host, and perhaps one thing more
     uses: ClassVar[tuple[str, ...]] = ()  # columns that only `measure` needs
-    about: ClassVar[dict[str, pl.Expr]] = {}  # to override those of `sightings.ABOUT`
+    finding_columns: ClassVar[
+        dict[str, pl.Expr]
+    ] = {}  # to override those of `sightings.FINDING_COLUMNS`
     notable: ClassVar[pl.Expr] = pl.lit(False)  # events that a long finding's sample must hold
     quiet: ClassVar[float] = DAY  # seconds without an event that end a finding
     # Whether it means that the host itself is in an attacker's hands. Such findings are the most
@@ -55,8 +57,8 @@ class Analyzer:
     commonplace: ClassVar[bool] = False  # whether healthy hosts give weak findings of it all day
 
     def __init__(self) -> None:
-        own = Table(replace(self.aggregate, how={**self.aggregate.how, **_ALWAYS}))
-        self.tables = {"own": own}
+        own = Aggregator(replace(self.aggregate, how={**self.aggregate.how, **_ALWAYS}))
+        self.aggregators = {"own": own}
 
     def events(self, events: Events) -> pl.DataFrame:
         """The table that `where` filters."""
@@ -64,7 +66,7 @@ class Analyzer:
 
     def measure(self, candidates: pl.DataFrame) -> pl.DataFrame:
         """The candidates, or some of them, with the statistics that `score` needs."""
-        return self.tables["own"].add(candidates)
+        return self.aggregators["own"].add(candidates)
 
     def technique(self, row: Row) -> str | None:
         """The id in MITRE ATT&CK."""
@@ -78,17 +80,22 @@ class Analyzer:
         """The seconds between the latest events, where their rhythm is the evidence."""
         return []
 
-    def memory(self) -> dict[str, Any]:
-        return {name: table.memory() for name, table in self.tables.items()}
+    def snapshot(self) -> dict[str, Any]:
+        return {name: aggregator.snapshot() for name, aggregator in self.aggregators.items()}
 
-    def restore(self, memory: dict[str, Any]) -> None:
-        for name, table in self.tables.items():
-            table.restore(memory[name])
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        for name, aggregator in self.aggregators.items():
+            aggregator.restore(snapshot[name])
 
 
 def reaching(figure: pl.Expr, threshold: float | pl.Expr) -> pl.Expr:
     """The score of a count: an incident at the threshold, a lead at 0.7 of it, sure at 1.7."""
     return 1 - 1 / (1 + (figure / threshold).pow(2).pow(2))
+
+
+def elapsed(row: Row) -> float:
+    """The seconds from the first event in the row's window to the end of its own."""
+    return max(row["end"] - row["first"], 0)
 
 
 def at_most_lead(score: pl.Expr, unless: pl.Expr | bool = False) -> pl.Expr:

@@ -8,28 +8,28 @@ import polars as pl
 from swarmids.traffic.aggregates import Aggregate, Distinct, Mean, Previous
 from swarmids.traffic.aggregates.statistics import DAY
 from swarmids.traffic.analyzers.analyzer import INCIDENT_SCORE, Explanation, Row, at_most_lead
-from swarmids.traffic.analyzers.evidence import (
+from swarmids.traffic.analyzers.periodic import ONSET, TIMER_SIGNS, PeriodicAnalyzer, explain_timer
+from swarmids.traffic.analyzers.server_signs import (
     INSIDE,
     SERVER_SIGNS,
     SMALL_SITE,
-    about_server,
+    explain_server,
     server_of,
 )
-from swarmids.traffic.analyzers.sessions import LOGIN_PORTS, SIZE_SPREAD, SIZES
-from swarmids.traffic.analyzers.timed import BEGINNING, TIMER_SIGNS, Timed, about_timer
-from swarmids.traffic.context.services import WEB_PORTS
+from swarmids.traffic.analyzers.sessions import SIZE_SPREAD, SIZES
+from swarmids.traffic.context.services import LOGIN_PORTS, WEB_PORTS
 
 _c = pl.col
 _CALL = (
     (_c("tcp") | _c("udp") & ~_c("housekeeping"))
     & ~_c("multicast")
     & (_c("dst_port") != 25)  # a mail queue is run on a timer
-    & ~(_c("backward") & ~_c("opened"))
+    & ~(_c("from_service") & ~_c("opened"))
     & (_c("packets") > 0).fill_null(True)
 )
 _CHANNEL = (
     SIZES
-    | BEGINNING
+    | ONSET
     | {
         "dead": Mean("failed"),
         "last_port": Previous("src_port"),
@@ -56,25 +56,27 @@ _RAPID = (
 )
 # A hundred calls of one size to a bare address, which sleep between them where a scheduler would
 # keep exact time. A large site whose names are not logged has honest ones too.
-_RELENTLESS = (
+_PERSISTENT = (
     _c("name_id").is_null()
-    & (_c("nameable") | (SMALL_SITE > 0))
+    & (_c("dns_logged") | (SMALL_SITE > 0))
     & (_c("calls") >= 100)
     & (SIZE_SPREAD < 0.15)
     & (_c("jitter") >= 0.015)
 )
 
 
-class Beacon(Timed):
+class Beacon(PeriodicAnalyzer):
     name = "beacon"
     # From the Internet, calls that fail are a scan and logins are guessing.
     where = _CALL & ~(
         _c("outsider") & (~_c("opened") | _c("empty") | _c("dst_port").is_in(LOGIN_PORTS))
     )
-    aggregate = Aggregate(("src_id", "server", "tcp", "dst_port"), _CHANNEL, idle=DAY, room=1 << 18)
-    uses: ClassVar[tuple[str, ...]] = ("unopened",)
+    aggregate = Aggregate(
+        ("src_id", "server", "tcp", "dst_port"), _CHANNEL, idle=DAY, capacity=1 << 18
+    )
+    uses: ClassVar[tuple[str, ...]] = ("midstream",)
     # A sensor that has timed a quiet session out logs its next keep-alive as a new flow.
-    is_call = ~(_c("unopened") & _c("src_port").eq_missing(_c("last_port")))
+    is_call = ~(_c("midstream") & _c("src_port").eq_missing(_c("last_port")))
     signs = (
         TIMER_SIGNS
         | SERVER_SIGNS
@@ -84,18 +86,18 @@ class Beacon(Timed):
             "dead": _c("dead") * ~INSIDE,
         }
     )
-    floor = INCIDENT_SCORE * (_STEADY_OUTBOUND & (_RAPID | _RELENTLESS)).fill_null(False)
+    floor = INCIDENT_SCORE * (_STEADY_OUTBOUND & (_RAPID | _PERSISTENT)).fill_null(False)
     # Health checks, and calls to a service that is down, are what servers inside get all day.
     ceiling = at_most_lead(pl.lit(1.0), unless=~_HEALTH_CHECK)
-    about = {"adds_up": ~_HEALTH_CHECK}  # noqa: RUF012
+    finding_columns = {"adds_up": ~_HEALTH_CHECK}  # noqa: RUF012
 
     def technique(self, row: Row) -> str:
         return "T1071.001" if row["dst_port"] in WEB_PORTS or row["http"] else "T1571"
 
     def explain(self, row: Row) -> Explanation:
         what = "unanswered calls" if row["dead"] > 0.5 else "calls"
-        reason, figures = about_timer(row, f"{what} to {self._target(row)}")
-        more, of_server = about_server(row)
+        reason, figures = explain_timer(row, f"{what} to {self._target(row)}")
+        more, of_server = explain_server(row)
         size = row["log_size"] and round(math.exp(row["log_size"]))
         return reason + more, figures | {"share_failed": row["dead"], "bytes": size} | of_server
 
@@ -113,7 +115,7 @@ class RotatingBeacon(Beacon):
         & ~_c("popular")
         & (_c("clients") <= 2)
         # Without names, nothing sets such calls apart from the browsing around them.
-        & (_c("nameable") | (_c("company") <= 12))
+        & (_c("dns_logged") | (_c("recent_servers") <= 12))
     )
     aggregate = Aggregate(
         by=("src_id", "pool"),

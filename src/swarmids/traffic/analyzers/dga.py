@@ -4,7 +4,7 @@ import polars as pl
 
 from swarmids.traffic.aggregates import Aggregate, Distinct
 from swarmids.traffic.aggregates.statistics import HOUR
-from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, reaching
+from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, elapsed, reaching
 from swarmids.traffic.analyzers.wording import lasting
 
 _c = pl.col
@@ -24,7 +24,7 @@ class Dga(Analyzer):
         },
         span=2 * HOUR,
         idle=2 * HOUR,
-        room=1 << 15,
+        capacity=1 << 15,
     )
     size = _c("missing")
     score = reaching(size, 20) * ((size >= _c("domains") / 3) & (_c("rcode") == "NXDOMAIN"))
@@ -34,7 +34,7 @@ class Dga(Analyzer):
         return "T1568.002"
 
     def explain(self, row: Row) -> Explanation:
-        seconds = max(row["end"] - row["first"], 0)
+        seconds = elapsed(row)
         reason = (
             f"{row['missing']:,.0f} of the {row['domains']:,.0f} little-known domains that it "
             f"asked for in {lasting(seconds)} do not exist"

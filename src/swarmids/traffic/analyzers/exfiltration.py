@@ -4,15 +4,10 @@ import polars as pl
 
 from swarmids.traffic.aggregates import Aggregate, Sum
 from swarmids.traffic.aggregates.statistics import DAY
-from swarmids.traffic.analyzers.analyzer import Explanation, Row
-from swarmids.traffic.analyzers.evidence import (
-    INSIDE,
-    SERVER_SIGNS,
-    about_server,
-    rising,
-    server_of,
-)
-from swarmids.traffic.analyzers.ongoing import CONNECTIONS, Ongoing
+from swarmids.traffic.analyzers.analyzer import Explanation, Row, elapsed
+from swarmids.traffic.analyzers.ongoing import CONNECTIONS, OngoingAnalyzer
+from swarmids.traffic.analyzers.server_signs import INSIDE, SERVER_SIGNS, explain_server, server_of
+from swarmids.traffic.analyzers.weighted import rising
 from swarmids.traffic.analyzers.wording import lasting, volume
 
 _c = pl.col
@@ -25,10 +20,12 @@ _SENT = _c("uploaded") + _c("ongoing") * _c("sent_bytes")
 _RECEIVED = _c("downloaded") + _c("ongoing") * _c("received_bytes")
 
 
-class Exfiltration(Ongoing):
+class Exfiltration(OngoingAnalyzer):
     name = kind = sought = "exfiltration"
     sizeable = _c("sent_bytes") >= _LEAST_FLOW
-    where = ~(INSIDE | _c("outsider") | _c("failed") | _c("multicast") | _c("backward") | _SENDING)
+    where = ~(
+        INSIDE | _c("outsider") | _c("failed") | _c("multicast") | _c("from_service") | _SENDING
+    )
     aggregate = Aggregate(
         by=("src_id", "server"),
         how=CONNECTIONS
@@ -38,7 +35,7 @@ class Exfiltration(Ongoing):
         },
         span=DAY,
         idle=DAY,
-        room=1 << 16,
+        capacity=1 << 16,
     )
     size = _SENT
     signs = SERVER_SIGNS | {
@@ -51,12 +48,12 @@ class Exfiltration(Ongoing):
         return "T1048"
 
     def explain(self, row: Row) -> Explanation:
-        sent, seconds = row["size"], max(row["end"] - row["first"], 0)
+        sent, seconds = row["size"], elapsed(row)
         received = row["downloaded"] + row["ongoing"] * (row["received_bytes"] or 0)
         reason = (
             f"{volume(sent)} sent to {server_of(row)} in {lasting(seconds)}, "
             f"and {volume(received)} received"
         )
-        more, of_server = about_server(row)
+        more, of_server = explain_server(row)
         own = {"sent_bytes": sent, "received_bytes": received, "seconds": seconds}
         return reason + more, own | of_server

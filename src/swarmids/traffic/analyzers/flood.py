@@ -32,16 +32,16 @@ class Flood(Analyzer):
     where = ~_c("multicast") & (
         _c("failed")
         | _c("empty") & (_c("state") != "closed")
-        | _c("unopened") & (_c("packets") <= 8)
+        | _c("midstream") & (_c("packets") <= 8)
         | _c("ping")
-        | _c("udp") & _c("backward") & _c("outsider")
+        | _c("udp") & _c("from_service") & _c("outsider")
     )
     aggregate = Aggregate(
         by=BY_VICTIM,
         how={
             "sources": Distinct("src_id"),
             "ports": Distinct("dst_port"),
-            "reflected": Sum("backward"),
+            "reflected": Sum("from_service"),
             "from_home": Sum("src_home"),
             "latest": Max("start"),
         },
@@ -61,7 +61,7 @@ class Flood(Analyzer):
         (_c("sources") >= 10) | (_c("count") >= 10 * _c("ports"))
     )
     group = ("dst_id",)
-    about = ON_VICTIM
+    finding_columns = ON_VICTIM
     quiet = 2 * HOUR
 
     def technique(self, row: Row) -> str:
@@ -99,7 +99,7 @@ class ConnectionFlood(Analyzer):
         .otherwise(reaching(size, 5000) * (SIZE_SPREAD < 0.15))
     )
     group = ("dst_id",)
-    about = ON_VICTIM
+    finding_columns = ON_VICTIM
     quiet = Flood.quiet
 
     def technique(self, row: Row) -> str:
@@ -126,7 +126,7 @@ class PacketFlood(Analyzer):
         span=MINUTE,
         idle=HOUR,
         time="start",
-        room=1 << 12,
+        capacity=1 << 12,
     )
     size = _c("sum")
     counts = False
@@ -136,7 +136,7 @@ class PacketFlood(Analyzer):
         unless=~(_c("udp") & _c("src_home") & _c("dst_home")),
     )
     group = ("dst_id",)
-    about = ON_VICTIM
+    finding_columns = ON_VICTIM
     quiet = Flood.quiet
 
     def technique(self, row: Row) -> str:

@@ -11,11 +11,12 @@ from swarmids.traffic.analyzers.analyzer import (
     Explanation,
     Row,
     at_most_lead,
+    elapsed,
     reaching,
 )
-from swarmids.traffic.analyzers.sessions import LOGIN_PORTS, SIZE_SPREAD, SIZES
+from swarmids.traffic.analyzers.sessions import SIZE_SPREAD, SIZES
 from swarmids.traffic.analyzers.wording import lasting
-from swarmids.traffic.context.services import WEB_PORTS
+from swarmids.traffic.context.services import LOGIN_PORTS, WEB_PORTS
 
 # These take passwords too, but programs log in to them all day.
 _MAIL_AND_DOMAIN_PORTS = (25, 88, 110, 139, 143, 389, 445, 465, 587, 636, 993, 995, 5985)
@@ -44,7 +45,7 @@ class Guessing(Analyzer):
         how=SIZES | {"waited": Sum(_c("duration") >= 1.5)},
         span=6 * HOUR,
         idle=6 * HOUR,
-        room=1 << 16,
+        capacity=1 << 16,
     )
     size = _c("count")
     score = (SIZE_SPREAD < 0.7) * (
@@ -61,7 +62,7 @@ class Guessing(Analyzer):
         return "T1110.001"
 
     def explain(self, row: Row) -> Explanation:
-        seconds = max(row["end"] - row["first"], 0)
+        seconds = elapsed(row)
         reason = f"{row['count']:,.0f} short sessions with one service in {lasting(seconds)}"
         return reason, {"sessions": row["count"], "seconds": seconds, "bytes": row["bytes"]}
 
@@ -106,11 +107,11 @@ class DistributedGuessing(Guessing):
         how={"sources": Distinct("src_id")},
         span=6 * HOUR,
         idle=6 * HOUR,
-        room=1 << 12,
+        capacity=1 << 12,
     )
     score = at_most_lead(reaching(_c("count"), 200) * (_c("sources") >= 10))
     group = ("dst_id", "dst_port")
-    about = ON_VICTIM
+    finding_columns = ON_VICTIM
 
     def explain(self, row: Row) -> Explanation:
         reason, figures = super().explain(row)
@@ -127,7 +128,7 @@ class Spraying(Guessing):
         how=SIZES | {"hosts": Distinct("dst_id")},
         span=HOUR,
         idle=HOUR,
-        room=1 << 14,
+        capacity=1 << 14,
     )
     size = _c("hosts")
     # Inside, configuration tools do the same.
@@ -137,6 +138,6 @@ class Spraying(Guessing):
         return "T1110.003"
 
     def explain(self, row: Row) -> Explanation:
-        seconds = max(row["end"] - row["first"], 0)
+        seconds = elapsed(row)
         reason = f"short sessions with a login service of {row['hosts']:,.0f} hosts"
         return f"{reason} in {lasting(seconds)}", {"hosts": row["hosts"], "seconds": seconds}

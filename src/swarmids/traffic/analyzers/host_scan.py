@@ -4,15 +4,22 @@ import polars as pl
 
 from swarmids.traffic.aggregates import Aggregate, Distinct, Sum
 from swarmids.traffic.aggregates.statistics import HOUR, MINUTE
-from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, at_most_lead, reaching
+from swarmids.traffic.analyzers.analyzer import (
+    Analyzer,
+    Explanation,
+    Row,
+    at_most_lead,
+    elapsed,
+    reaching,
+)
 from swarmids.traffic.analyzers.probes import (
     AMONG_FIRST_ANSWERS,
     ANSWERED,
     ANSWERS,
-    IN_VAIN,
-    TRIED,
-    UNASKED,
-    beyond_knocking,
+    FAILED_PROBE,
+    NOT_FROM_DNS,
+    PROBE,
+    without_inbound_leads,
 )
 from swarmids.traffic.analyzers.wording import lasting
 from swarmids.traffic.context.services import WEB_PORTS
@@ -37,21 +44,21 @@ class HostScan(Analyzer):
     name = kind = "host-scan"
     sought = "host scans"
     # Real exchanges count too: a browser that fails with twenty servers reaches hundreds.
-    where = TRIED | (_c("tcp") | _c("udp")) & _c("opened")
+    where = PROBE | (_c("tcp") | _c("udp")) & _c("opened")
     aggregate = Aggregate(
         by=("src_id", "tcp", "dst_port"),
         how=ANSWERS
         | {
-            "silent": Distinct("dst_id", where=IN_VAIN & UNASKED),
-            "greeted": Distinct("dst_id", where=ANSWERED & _c("empty") & UNASKED),
-            "failures": Sum(IN_VAIN | _c("empty")),
+            "silent": Distinct("dst_id", where=FAILED_PROBE & NOT_FROM_DNS),
+            "handshake_only": Distinct("dst_id", where=ANSWERED & _c("empty") & NOT_FROM_DNS),
+            "failures": Sum(FAILED_PROBE | _c("empty")),
             "alive": Sum(_c("state") != "unanswered"),
         },
         span=2 * HOUR,
         idle=2 * HOUR,
     )
-    size = _c("silent") + _c("greeted")
-    score = beyond_knocking(
+    size = _c("silent") + _c("handshake_only")
+    score = without_inbound_leads(
         at_most_lead(
             pl.max_horizontal(
                 # Resolvers, time clients and discovery lose many datagrams on a healthy day.
@@ -62,13 +69,13 @@ class HostScan(Analyzer):
         )
     ) * (pl.when(_BROWSING).then(0.7).otherwise(0.3) <= _FAILED)
     notable = AMONG_FIRST_ANSWERS
-    about = {"answer": pl.when(ANSWERED).then("dst")}  # noqa: RUF012
+    finding_columns = {"answer": pl.when(ANSWERED).then("dst")}  # noqa: RUF012
 
     def technique(self, row: Row) -> str:
         return "T1595.001" if row["outsider"] else "T1046"
 
     def explain(self, row: Row) -> Explanation:
-        seconds, failed = max(row["end"] - row["first"], 0), row["failures"] / row["count"]
+        seconds, failed = elapsed(row), row["failures"] / row["count"]
         port = f" on port {row['dst_port']}" * ("dst_port" in self.aggregate.by)
         reason = f"{row['size']:,.0f} hosts tried{port} in {lasting(seconds)}"
         return reason, {
@@ -88,7 +95,7 @@ class AnyPortScan(HostScan):
         by=("src_id",),
         how={
             **HostScan.aggregate.how,
-            "services": Distinct(_SERVICE, where=IN_VAIN & _c("dst_home")),
+            "services": Distinct(_SERVICE, where=FAILED_PROBE & _c("dst_home")),
         },
         span=5 * MINUTE,
         idle=HOUR,

@@ -4,7 +4,7 @@ import polars as pl
 
 from swarmids.traffic.aggregates import Aggregate, Distinct, Sum
 from swarmids.traffic.aggregates.statistics import HOUR
-from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, reaching
+from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, elapsed, reaching
 from swarmids.traffic.analyzers.wording import lasting, volume
 
 _c = pl.col
@@ -25,13 +25,13 @@ class IcmpTunnel(Analyzer):
         by=("src_id", "dst_id"),
         how={
             "echoes": Sum("packets"),
-            "carried": Sum("bytes"),
+            "echo_bytes": Sum("bytes"),
             "irregular": Sum("packets", where=_UNEVEN | _UNLIKE_REPLIES),
             "sizes": Distinct(_MEAN.round()),
         },
         span=6 * HOUR,
         idle=6 * HOUR,
-        room=1 << 15,
+        capacity=1 << 15,
     )
     size = _c("echoes")
     counts = False
@@ -47,14 +47,14 @@ class IcmpTunnel(Analyzer):
         return "T1095"
 
     def explain(self, row: Row) -> Explanation:
-        seconds = max(row["end"] - row["first"], 0)
+        seconds = elapsed(row)
         reason = (
             f"{row['echoes']:,.0f} pings and replies of uneven sizes carried "
-            f"{volume(row['carried'])} in {lasting(seconds)}"
+            f"{volume(row['echo_bytes'])} in {lasting(seconds)}"
         )
         return reason, {
             "packets": row["echoes"],
-            "bytes": row["carried"],
+            "bytes": row["echo_bytes"],
             "packets_in_uneven_flows": row["irregular"],
             "mean_sizes": row["sizes"],
             "seconds": seconds,

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from swarmids.traffic.aggregates import Aggregate, Distinct, Max, Sum, Table
+from swarmids.traffic.aggregates import Aggregate, Aggregator, Distinct, Max, Sum
 from swarmids.traffic.aggregates.statistics import DAY, HOUR, MINUTE
 from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row
 from swarmids.traffic.analyzers.wording import volume
@@ -29,24 +29,24 @@ _TARGETS = Aggregate(
     },
     span=14 * DAY,
     idle=7 * DAY,
-    room=1 << 14,
+    capacity=1 << 14,
 )
 _SOURCES = Aggregate(
     by=("src_id",),
     how={"targets": Distinct("dst_id", where=_c("points") > 0)},
     span=HOUR,
-    room=1 << 14,
+    capacity=1 << 14,
 )
 # Every member calls a domain controller's RPC, prints through a print server's, and saves files to
 # a file server. So each counts only where few hosts do it. Remote shells are rare on any host.
 # Controllers take small files from members and from each other, but no programs.
-_LONELY = _c("readers") <= 3
+_FEW_READERS = _c("readers") <= 3
 _PUSHED = (_c("writers") <= 2) & (
-    _c("file_bytes") >= pl.when(_c("directory") > 0).then(4 * _PUSH).when(_LONELY).then(_PUSH)
+    _c("file_bytes") >= pl.when(_c("directory") > 0).then(4 * _PUSH).when(_FEW_READERS).then(_PUSH)
 ).fill_null(False)
 # An order is short. A print job or a backup is not.
 _CALLED = (_c("mapped") > 0) & _c("call_bytes").is_between(2000, 100_000)
-_RARELY_CALLED = (_c("directory") == 0) & (_c("callers") <= 2) & _LONELY
+_RARELY_CALLED = (_c("directory") == 0) & (_c("callers") <= 2) & _FEW_READERS
 _SIGNS = {
     "a remote shell": (_c("shell_bytes") >= 3000, 1),
     "commands sent to it": (_c("shell_bytes") >= _PUSH, 1),
@@ -83,7 +83,7 @@ class LateralMovement(Analyzer):
         },
         span=30 * MINUTE,
         idle=HOUR,
-        room=1 << 16,
+        capacity=1 << 16,
     )
     size = _c("points") + ((_c("points") >= 1) & (_c("targets") >= 3))
     counts = False
@@ -92,12 +92,12 @@ class LateralMovement(Analyzer):
 
     def __init__(self) -> None:
         super().__init__()
-        self.tables |= {"targets": Table(_TARGETS), "sources": Table(_SOURCES)}
+        self.aggregators |= {"targets": Aggregator(_TARGETS), "sources": Aggregator(_SOURCES)}
 
     def measure(self, candidates: pl.DataFrame) -> pl.DataFrame:
-        served = self.tables["targets"].add(candidates).filter(~_DIRECTORY)
+        served = self.aggregators["targets"].add(candidates).filter(~_DIRECTORY)
         pairs = super().measure(served).with_columns(points=_POINTS)
-        return pairs.with_columns(self.tables["sources"].add(pairs)["targets"])
+        return pairs.with_columns(self.aggregators["sources"].add(pairs)["targets"])
 
     def technique(self, row: Row) -> str:
         if row["shell_bytes"]:

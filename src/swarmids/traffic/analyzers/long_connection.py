@@ -5,23 +5,19 @@ import polars as pl
 from swarmids.traffic.aggregates import Aggregate
 from swarmids.traffic.aggregates.statistics import DAY, HOUR, MINUTE
 from swarmids.traffic.analyzers.analyzer import Explanation, Row
-from swarmids.traffic.analyzers.evidence import (
-    SERVER_SIGNS,
-    about_server,
-    rising,
-    server_of,
-)
-from swarmids.traffic.analyzers.ongoing import CONNECTIONS, Ongoing
+from swarmids.traffic.analyzers.ongoing import CONNECTIONS, OngoingAnalyzer
+from swarmids.traffic.analyzers.server_signs import SERVER_SIGNS, explain_server, server_of
+from swarmids.traffic.analyzers.weighted import rising
 from swarmids.traffic.analyzers.wording import lasting, volume
 from swarmids.traffic.context.services import WEB_PORTS
 
 _c = pl.col
 _LEAST = 10 * MINUTE
 # Picked up without its handshake, a flow from a low port to a high one shows the server first.
-_SERVER_FIRST = _c("unopened") & (_c("src_port") < _c("dst_port")) & (_c("dst_port") >= 32768)
+_SERVER_FIRST = _c("midstream") & (_c("src_port") < _c("dst_port")) & (_c("dst_port") >= 32768)
 
 
-class LongConnection(Ongoing):
+class LongConnection(OngoingAnalyzer):
     name = kind = "long-connection"
     sought = "long connections"
     sizeable = _c("duration") >= _LEAST
@@ -32,7 +28,7 @@ class LongConnection(Ongoing):
         & (_c("packets") >= 20).fill_null(True)
         & ~_SERVER_FIRST
     )
-    aggregate = Aggregate(by=("src_id", "server"), how=CONNECTIONS, idle=DAY, room=1 << 15)
+    aggregate = Aggregate(by=("src_id", "server"), how=CONNECTIONS, idle=DAY, capacity=1 << 15)
     size = _c("duration")
     signs = SERVER_SIGNS | {
         "long_connection": pl.lit(1),
@@ -51,6 +47,6 @@ class LongConnection(Ongoing):
         reason = f"a connection to {server_of(row)} open for {lasting(row['duration'])}"
         if row["bytes"] is not None:
             reason += f", carrying {volume(row['bytes'])}"
-        more, of_server = about_server(row)
+        more, of_server = explain_server(row)
         own = {name: row[name] for name in ("packets", "bytes", "sent_bytes")}
         return reason + more, {"seconds": row["duration"]} | own | of_server

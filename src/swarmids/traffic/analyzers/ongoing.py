@@ -4,26 +4,26 @@ from typing import ClassVar
 
 import polars as pl
 
-from swarmids.traffic.aggregates import Aggregate, Distinct, Table
+from swarmids.traffic.aggregates import Aggregate, Aggregator, Distinct
 from swarmids.traffic.aggregates.statistics import DAY
-from swarmids.traffic.analyzers.evidence import Weighing, Weights
+from swarmids.traffic.analyzers.weighted import WeightedAnalyzer, Weights
 from swarmids.traffic.events import Events
 
 _c = pl.col
 CONNECTIONS = {"connections": Distinct("connection")}  # for their aggregates
-_REPORTS = Aggregate(by=("connection",), idle=DAY, room=1 << 16)
+_REPORTS = Aggregate(by=("connection",), idle=DAY, capacity=1 << 16)
 
 
-class Ongoing(Weighing):
+class OngoingAnalyzer(WeightedAnalyzer):
     """A connection that is reported many times is still one flow of a finding."""
 
     sizeable: ClassVar[pl.Expr]  # the few connections that are worth sorting
     notable = _c("first_report")
-    about = {"flows": pl.when("fresh").then("connections").otherwise("first_report")}  # noqa: RUF012
+    finding_columns = {"flows": pl.when("fresh").then("connections").otherwise("first_report")}  # noqa: RUF012
 
     def __init__(self, weights: Weights | None = None) -> None:
         super().__init__(weights)
-        self.tables["reports"] = Table(_REPORTS)
+        self.aggregators["reports"] = Aggregator(_REPORTS)
 
     def events(self, events: Events) -> pl.DataFrame:
         wanted = self.sizeable & self.where
@@ -37,5 +37,5 @@ class Ongoing(Weighing):
         return flows.with_columns(connection=connection)
 
     def measure(self, candidates: pl.DataFrame) -> pl.DataFrame:
-        reports = self.tables["reports"].add(candidates)["total"]
+        reports = self.aggregators["reports"].add(candidates)["total"]
         return super().measure(candidates.with_columns(first_report=reports == 1))

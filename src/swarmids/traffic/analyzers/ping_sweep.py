@@ -4,8 +4,20 @@ import polars as pl
 
 from swarmids.traffic.aggregates import Aggregate, Distinct, Sum
 from swarmids.traffic.aggregates.statistics import HOUR
-from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, at_most_lead, reaching
-from swarmids.traffic.analyzers.probes import AMONG_FIRST_ANSWERS, ANSWERS, UNASKED, beyond_knocking
+from swarmids.traffic.analyzers.analyzer import (
+    Analyzer,
+    Explanation,
+    Row,
+    at_most_lead,
+    elapsed,
+    reaching,
+)
+from swarmids.traffic.analyzers.probes import (
+    AMONG_FIRST_ANSWERS,
+    ANSWERS,
+    NOT_FROM_DNS,
+    without_inbound_leads,
+)
 from swarmids.traffic.analyzers.wording import lasting
 
 _c = pl.col
@@ -15,7 +27,7 @@ _HEADERS = 28  # of IPv4 and ICMP
 class PingSweep(Analyzer):
     name = kind = "ping-sweep"
     sought = "ping sweeps"
-    where = _c("ping") & ~_c("multicast") & UNASKED
+    where = _c("ping") & ~_c("multicast") & NOT_FROM_DNS
     aggregate = Aggregate(
         by=("src_id",),
         how=ANSWERS
@@ -26,24 +38,24 @@ class PingSweep(Analyzer):
         },
         span=HOUR,
         idle=HOUR,
-        room=1 << 16,
+        capacity=1 << 16,
     )
     size = _c("hosts")
     # A monitor pings hosts that are there, and with a payload, as `ping` does. Scanners send none.
-    score = beyond_knocking(
+    score = without_inbound_leads(
         pl.max_horizontal(
             reaching(size, 7) * (_c("bare") >= _c("count") / 2),
             at_most_lead(reaching(size, 15), unless=_c("outsider") | (_c("silent") >= size / 4)),
         )
     )
     notable = AMONG_FIRST_ANSWERS
-    about = {"answer": pl.when("opened").then("dst")}  # noqa: RUF012
+    finding_columns = {"answer": pl.when("opened").then("dst")}  # noqa: RUF012
 
     def technique(self, row: Row) -> str:
         return "T1595.001" if row["outsider"] else "T1018"
 
     def explain(self, row: Row) -> Explanation:
-        seconds = max(row["end"] - row["first"], 0)
+        seconds = elapsed(row)
         return f"{row['hosts']:,.0f} hosts pinged in {lasting(seconds)}", {
             "hosts": row["hosts"],
             "silent_hosts": row["silent"],

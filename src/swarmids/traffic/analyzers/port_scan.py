@@ -4,8 +4,14 @@ import polars as pl
 
 from swarmids.traffic.aggregates import Aggregate, Distinct
 from swarmids.traffic.aggregates.statistics import HOUR
-from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, reaching
-from swarmids.traffic.analyzers.probes import AMONG_FIRST_ANSWERS, ANSWERED, ANSWERS, IN_VAIN, TRIED
+from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, elapsed, reaching
+from swarmids.traffic.analyzers.probes import (
+    AMONG_FIRST_ANSWERS,
+    ANSWERED,
+    ANSWERS,
+    FAILED_PROBE,
+    PROBE,
+)
 from swarmids.traffic.analyzers.wording import lasting
 
 _c = pl.col
@@ -14,13 +20,13 @@ _c = pl.col
 class PortScan(Analyzer):
     name = kind = "port-scan"
     sought = "port scans"
-    where = TRIED & ~_c("housekeeping")
+    where = PROBE & ~_c("housekeeping")
     aggregate = Aggregate(
         by=("src_id", "dst_id", "tcp"),
         how=ANSWERS
         | {
             "open": Distinct("dst_port", where=ANSWERED),
-            "closed": Distinct("dst_port", where=IN_VAIN),
+            "closed": Distinct("dst_port", where=FAILED_PROBE),
             "source_ports": Distinct("src_port", where=~_c("tcp")),
         },
         span=2 * HOUR,
@@ -32,13 +38,13 @@ class PortScan(Analyzer):
         _c("closed"), pl.when("tcp").then(20).when(_c("source_ports") > 2).then(25).otherwise(60)
     )
     notable = AMONG_FIRST_ANSWERS
-    about = {"answer": pl.when(ANSWERED).then(_c("dst_port").cast(pl.String))}  # noqa: RUF012
+    finding_columns = {"answer": pl.when(ANSWERED).then(_c("dst_port").cast(pl.String))}  # noqa: RUF012
 
     def technique(self, row: Row) -> str:
         return "T1595" if row["outsider"] else "T1046"
 
     def explain(self, row: Row) -> Explanation:
-        seconds = max(row["end"] - row["first"], 0)
+        seconds = elapsed(row)
         return f"{row['size']:,.0f} distinct ports of one host in {lasting(seconds)}", {
             "ports": row["size"],
             "closed_ports": row["closed"],

@@ -14,20 +14,20 @@ ANSWERS = {"answers": Sum(ANSWERED)}
 AMONG_FIRST_ANSWERS = ANSWERED & (_c("answers") <= 2 * MOST_LISTED)
 # FIN, ACK and null scans show no handshake, and draw a reset at most.
 _FLAG_PROBE = (
-    _c("unopened") & _c("empty") & (_c("packets") <= 2) & (_c("sent_packets").fill_null(1) > 0)
+    _c("midstream") & _c("empty") & (_c("packets") <= 2) & (_c("sent_packets").fill_null(1) > 0)
 )
-IN_VAIN = _c("failed") | _FLAG_PROBE
+FAILED_PROBE = _c("failed") | _FLAG_PROBE
 # A client goes where DNS sends it. Inside, though, someone has resolved every host.
-UNASKED = ~_c("resolved") | _c("dst_home")
-TRIED = (
+NOT_FROM_DNS = ~_c("resolved") | _c("dst_home")
+PROBE = (
     (_c("tcp") | _c("udp"))
     & ~_c("multicast")
-    & (IN_VAIN | ANSWERED & (_c("bytes") < _LARGEST_BANNER))
+    & (FAILED_PROBE | ANSWERED & (_c("bytes") < _LARGEST_BANNER))
     # What comes from a service's port is a reply, unless it is a SYN to a port that no client has.
-    & ~(_c("backward") & (_c("udp") | _c("unopened") | (_c("dst_port") >= 32768)))
+    & ~(_c("from_service") & (_c("udp") | _c("midstream") | (_c("dst_port") >= 32768)))
 )
 
 
-def beyond_knocking(score: pl.Expr) -> pl.Expr:
+def without_inbound_leads(score: pl.Expr) -> pl.Expr:
     """Every address on the Internet is knocked at all day, so an outsider's leads are dropped."""
     return score * (~_c("outsider") | (score >= INCIDENT_SCORE))

@@ -5,7 +5,6 @@ from swarmids.traffic.analyzers.beacon import Beacon, RotatingBeacon
 from swarmids.traffic.analyzers.dga import Dga
 from swarmids.traffic.analyzers.dns_beacon import DnsBeacon
 from swarmids.traffic.analyzers.dns_tunnel import DnsTunnel
-from swarmids.traffic.analyzers.evidence import Weighing, Weights
 from swarmids.traffic.analyzers.exfiltration import Exfiltration
 from swarmids.traffic.analyzers.flood import ConnectionFlood, Flood, PacketFlood
 from swarmids.traffic.analyzers.guessing import (
@@ -21,6 +20,7 @@ from swarmids.traffic.analyzers.long_connection import LongConnection
 from swarmids.traffic.analyzers.ping_sweep import PingSweep
 from swarmids.traffic.analyzers.port_scan import PortScan
 from swarmids.traffic.analyzers.spam import Spam
+from swarmids.traffic.analyzers.weighted import WeightedAnalyzer, Weights
 
 ANALYZERS: tuple[type[Analyzer], ...] = (
     PortScan,
@@ -49,4 +49,4 @@ CLASSES = tuple(dict.fromkeys(each.kind for each in ANALYZERS))
 
 
 def analyzers(weights: Weights | None = None) -> list[Analyzer]:
-    return [each(weights) if issubclass(each, Weighing) else each() for each in ANALYZERS]
+    return [each(weights) if issubclass(each, WeightedAnalyzer) else each() for each in ANALYZERS]

@@ -1,11 +1,8 @@
-"""What several analyzers ask of a run of sessions: whether they log in, and are alike in size."""
+"""How alike in size a key's latest sessions are, as those of a program are and a person's not."""
 
 import polars as pl
 
 from swarmids.traffic.aggregates import Mean
-
-# FTP, SSH, Telnet, remote desktops and their usual second ports: people log in here, and seldom.
-LOGIN_PORTS = (21, 22, 23, 2222, 2323, 3389, 5900)
 
 _LOG_BYTES = pl.col("bytes").clip(1).log()
 SIZES = {"log_size": Mean(_LOG_BYTES), "log_square": Mean(_LOG_BYTES * _LOG_BYTES)}

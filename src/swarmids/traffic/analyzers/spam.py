@@ -2,9 +2,16 @@
 
 import polars as pl
 
-from swarmids.traffic.aggregates import Aggregate, Distinct, Sum, Table
+from swarmids.traffic.aggregates import Aggregate, Aggregator, Distinct, Sum
 from swarmids.traffic.aggregates.statistics import DAY, HOUR
-from swarmids.traffic.analyzers.analyzer import Analyzer, Explanation, Row, at_most_lead, reaching
+from swarmids.traffic.analyzers.analyzer import (
+    Analyzer,
+    Explanation,
+    Row,
+    at_most_lead,
+    elapsed,
+    reaching,
+)
 from swarmids.traffic.analyzers.wording import lasting
 
 _c = pl.col
@@ -15,7 +22,7 @@ _MAIL_SERVICE = pl.coalesce(
     pl.when(_c("dst_port") == _SMTP).then("dst_id").otherwise(_c("dst_low") // 2**16 % 2**32),
 )
 _MAIL_SERVERS = Aggregate(
-    by=("host",), how={"received": Sum(pl.lit(1))}, idle=7 * DAY, room=1 << 10
+    by=("host",), how={"received": Sum(pl.lit(1))}, idle=7 * DAY, capacity=1 << 10
 )
 
 
@@ -28,7 +35,7 @@ class Spam(Analyzer):
         how={"servers": Distinct(_MAIL_SERVICE), "delivered": Sum(~_c("empty"))},
         span=HOUR,
         idle=HOUR,
-        room=1 << 14,
+        capacity=1 << 14,
     )
     uses = ("dst_id", "dst_home", "opened")
     size = _c("servers")
@@ -42,7 +49,7 @@ class Spam(Analyzer):
 
     def __init__(self) -> None:
         super().__init__()
-        self.tables["mail_servers"] = Table(_MAIL_SERVERS)
+        self.aggregators["mail_servers"] = Aggregator(_MAIL_SERVERS)
 
     def measure(self, candidates: pl.DataFrame) -> pl.DataFrame:
         taken = candidates.filter("dst_home", "opened", ~_c("empty"))
@@ -51,13 +58,13 @@ class Spam(Analyzer):
             rows.select("order", "clock", host=end)
             for rows, end in ((taken, "dst_id"), (sent, "src_id"))
         )
-        return super().measure(sent.hstack(self.tables["mail_servers"].join(*hosts)[1]))
+        return super().measure(sent.hstack(self.aggregators["mail_servers"].join(*hosts)[1]))
 
     def technique(self, row: Row) -> str:
         return "T1496"
 
     def explain(self, row: Row) -> Explanation:
-        seconds = max(row["end"] - row["first"], 0)
+        seconds = elapsed(row)
         reason = f"{row['servers']:,.0f} outside mail servers called in {lasting(seconds)}"
         return reason, {
             "mail_servers": row["servers"],

@@ -35,11 +35,11 @@ class Clock:
         _tick(self._state, start, end, sequence, out)
         return {"now": out[0], "clock": out[1]}
 
-    def memory(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         return {"state": self._state}
 
-    def restore(self, memory: dict[str, Any]) -> None:
-        self._state[:] = memory["state"]
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self._state[:] = snapshot["state"]
 
 
 @njit(cache=True, nogil=True)
@@ -58,7 +58,7 @@ def _tick(
             agreed = min(agreed, state[_RECENT + back])
         state[_RECENT] = start[i]
         if agreed > state[_NOW]:
-            # Two sensors whose clocks differ take turns. Coming back from the other's is no time.
+            # Where two sensors' clocks differ, a jump back to the later one is not elapsed time.
             since = state[_NOW]
             if agreed - since > _LATE and abs(agreed - state[_LEFT_AT]) < agreed - since:
                 since = min(max(since, state[_LEFT_AT]), agreed)

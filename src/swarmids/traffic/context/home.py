@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from swarmids.support.errors import InputError
+from swarmids.traffic.addresses import IPV4_MAPPED
 from swarmids.traffic.hashing import readonly
 
 Network = IPv4Network | IPv6Network
@@ -18,9 +19,8 @@ PRIVATE = (
 )
 # No one host: multicast, broadcast, and the address of one that has none yet.
 _GROUPS = ("224.0.0.0/3", "0.0.0.0/8", "ff00::/8", "::/128")
-_MAPPED = 0xFFFF << 32
-# A sensor sees its site talk with all the world, and the world only with its site. So a subnet
-# (a /24 or /64) is home once it has dealt with this many regions (a /16 or /32) that are not.
+# Every flow that a sensor sees has one end at its site. So a public subnet (a /24 or /64) is taken
+# for home once it has talked with this many outside regions (a /16 or /32 each).
 _REGIONS = 4
 _SUBNETS, _WAYS = 1 << 16, 4
 _SUBNET, _COUNT, _FIRST_REGION = range(3)
@@ -58,7 +58,7 @@ class Home:
         )
         return [str(net) for net in (*np.array(self._networks, object)[used], *inferred)]
 
-    def placed(self, addresses: np.ndarray, sequence: np.ndarray) -> dict[str, np.ndarray]:
+    def locate(self, addresses: np.ndarray, sequence: np.ndarray) -> dict[str, np.ndarray]:
         """`src_home`, `dst_home` and `multicast`, for the events taken in `sequence`.
 
         The rows of `addresses` are the high and low halves of the sources, and then of the targets.
@@ -70,19 +70,19 @@ class Home:
         multicast = (src == _GROUP) | (dst == _GROUP)
         return {"src_home": src == _HOME, "dst_home": dst == _HOME, "multicast": multicast}
 
-    def memory(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         rows = np.flatnonzero(self._subnets[:, _COUNT])
         return {"rows": rows, "subnets": self._subnets[rows]}
 
-    def restore(self, memory: dict[str, Any]) -> None:
+    def restore(self, snapshot: dict[str, Any]) -> None:
         if self.assumed:
-            self._subnets[memory["rows"]] = memory["subnets"]
+            self._subnets[snapshot["rows"]] = snapshot["subnets"]
             self._subnets[:, _COUNT] = self._subnets[:, _COUNT].clip(0, _REGIONS)  # it is an index
 
 
 def _range(network: Network) -> tuple[int, int, int, int]:
     """The halves of its address, and of its mask."""
-    first = int(network[0]) + _MAPPED * (network.version == 4)
+    first = int(network[0]) + IPV4_MAPPED * (network.version == 4)
     return *divmod(first, 2**64), *divmod(2**128 - network.num_addresses, 2**64)
 
 
@@ -116,7 +116,7 @@ def _place(
             continue
         for end in range(2):
             row = rows[end]
-            if subnets[row, _COUNT] == _REGIONS:  # there is room only for those that are home
+            if subnets[row, _COUNT] == _REGIONS:  # every way of this set holds a home subnet
                 continue
             if subnets[row, _SUBNET] != subnet[end]:
                 subnets[row, _SUBNET], subnets[row, _COUNT] = subnet[end], 0

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from swarmids.traffic.addresses import parse_addresses
-from swarmids.traffic.aggregates import Aggregate, Last, Max, Table
+from swarmids.traffic.aggregates import Aggregate, Aggregator, Last, Max
 from swarmids.traffic.aggregates.statistics import DAY, HOUR
 from swarmids.traffic.hashing import combined, small
 
@@ -17,7 +17,7 @@ _SESSIONS = Aggregate(
     by=("session",),
     how={name: Last(name) for name in _NAME} | {name: Max(name) for name in _TRAITS},
     idle=DAY + HOUR,  # a connection is written when it ends
-    room=1 << 18,
+    capacity=1 << 18,
 )
 _ADDRESSES = Aggregate(
     by=("dst_id",), how={f"resolved_{name}": Last(name) for name in _NAME}, idle=7 * DAY
@@ -34,14 +34,14 @@ _FACTS = {
 
 class Names:
     def __init__(self) -> None:
-        self.tables = {"sessions": Table(_SESSIONS), "addresses": Table(_ADDRESSES)}
+        self.aggregators = {"sessions": Aggregator(_SESSIONS), "addresses": Aggregator(_ADDRESSES)}
         self._texts: dict[int, str] = {}
         self._since: dict[str, int] = {}  # the first event of DNS, and of either other kind
 
-    def named(
+    def with_name_ids(
         self, flows: pl.DataFrame, dns: pl.DataFrame, tls: pl.DataFrame, http: pl.DataFrame
     ) -> pl.DataFrame:
-        """The flows with their name's ids and traits, and `nameable`: if DNS is being logged."""
+        """The flows with their name's ids and traits, and `dns_logged`: if DNS is being logged."""
         sessions = _sessions(tls, http)
         answers = _answers(dns)
         self._forget_unused()
@@ -49,19 +49,19 @@ class Names:
             if len(events):
                 self._since.setdefault(kind, events["order"][0])
                 self._texts.update(events.select("name_id", "name").drop_nulls().unique().rows())
-        nameable = _c("order") > self._since.get("addresses", 2**62)
+        dns_logged = _c("order") > self._since.get("addresses", 2**62)
         if not self._since:
             blank = (
                 pl.lit(False if kind == pl.Boolean else None, kind).alias(name)
                 for name, kind in _FACTS.items()
             )
-            return flows.with_columns(*blank, nameable=nameable)
+            return flows.with_columns(*blank, dns_logged=dns_logged)
 
         found = flows.select(
             "dst_home",
             "dst_port",
-            *self.tables["sessions"].join(sessions, flows)[1],
-            *self.tables["addresses"].join(answers, flows)[1],
+            *self.aggregators["sessions"].join(sessions, flows)[1],
+            *self.aggregators["addresses"].join(answers, flows)[1],
         )
         traits = {name: (_c(name) > 0).fill_null(False) for name in _TRAITS}
         elsewhere = _c("domain_id").ne_missing(_c("resolved_domain_id"))
@@ -76,7 +76,7 @@ class Names:
         }  # fmt: skip
         return flows.with_columns(
             found.select(*(facts[name].cast(kind).alias(name) for name, kind in _FACTS.items())),
-        ).with_columns(nameable=nameable)
+        ).with_columns(dns_logged=dns_logged)
 
     def texts(self, ids: pl.Series) -> pl.Series:
         """The names behind these ids, of the latest flows."""
@@ -86,29 +86,31 @@ class Names:
         texts = pl.Series([self._texts.get(each) for each in distinct.to_list()], dtype=pl.String)
         return ids.replace_strict(distinct, texts, default=None)
 
-    def spelt(self, events: pl.DataFrame) -> pl.DataFrame:
+    def with_names(self, events: pl.DataFrame) -> pl.DataFrame:
         """The events with `name`, of which connections otherwise carry only the id."""
         return (
             events if "name" in events else events.with_columns(name=self.texts(events["name_id"]))
         )
 
-    def memory(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         self._forget_unused(always=True)
         texts = pl.DataFrame(
             [list(self._texts), list(self._texts.values())], {"id": pl.UInt64, "name": pl.String}
         )
-        tables = {name: table.memory() for name, table in self.tables.items()}
-        return {"texts": texts, "since": self._since, **tables}
+        aggregators = {name: aggregator.snapshot() for name, aggregator in self.aggregators.items()}
+        return {"texts": texts, "since": self._since, **aggregators}
 
-    def restore(self, memory: dict[str, Any]) -> None:
-        self._texts, self._since = dict(memory["texts"].rows()), dict(memory["since"])
-        for name, table in self.tables.items():
-            table.restore(memory[name])
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self._texts, self._since = dict(snapshot["texts"].rows()), dict(snapshot["since"])
+        for name, aggregator in self.aggregators.items():
+            aggregator.restore(snapshot[name])
 
     def _forget_unused(self, always: bool = False) -> None:
-        if always or len(self._texts) > _SESSIONS.room + 2 * _ADDRESSES.room:
-            sessions, addresses = self.tables.values()
-            held = np.concatenate([sessions.held("name_id"), addresses.held("resolved_name_id")])
+        if always or len(self._texts) > _SESSIONS.capacity + 2 * _ADDRESSES.capacity:
+            sessions, addresses = self.aggregators.values()
+            held = np.concatenate(
+                [sessions.current("name_id"), addresses.current("resolved_name_id")]
+            )
             used = np.unique(held[~np.isnan(held)]).astype(np.uint64).tolist()
             self._texts = {each: self._texts[each] for each in used if each in self._texts}
 

@@ -8,14 +8,14 @@ import polars as pl
 from swarmids.traffic.context.names import Names
 from swarmids.traffic.events import IDENTIFIERS
 
-REACH = 150_000  # events
+LOOKBACK = 150_000  # events
 _SHARED = ("order", "start", "src", "dst", "dst_port", "proto", *IDENTIFIERS)
 _COLUMNS = {"connections": (*_SHARED, "name_id", "opened"), "dns": (*_SHARED, "name")}
 _MOST_PARTS = 16
 
 
-class Trail:
-    """Rows in rising `order`, from `REACH` before the latest batch on."""
+class RecentRows:
+    """Rows in rising `order`, from `LOOKBACK` before the latest batch on."""
 
     def __init__(self) -> None:
         self._parts: list[pl.DataFrame] = []
@@ -33,37 +33,39 @@ class Trail:
             self._parts.append(rows)
 
     def forget_before(self, order: int) -> None:
-        while self._parts and self._parts[0]["order"][0] < order - REACH:
+        while self._parts and self._parts[0]["order"][0] < order - LOOKBACK:
             oldest = self._parts.pop(0)
-            if len(rest := oldest[int(oldest["order"].to_numpy().searchsorted(order - REACH)) :]):
+            if len(
+                rest := oldest[int(oldest["order"].to_numpy().searchsorted(order - LOOKBACK)) :]
+            ):
                 self._parts.insert(0, rest)
 
-    def memory(self) -> pl.DataFrame:
+    def snapshot(self) -> pl.DataFrame:
         if self._parts:
             self.forget_before(self._parts[-1]["order"][-1])
         return self.rows
 
-    def restore(self, memory: pl.DataFrame) -> None:
-        self._parts = [memory] if len(memory) else []
+    def restore(self, snapshot: pl.DataFrame) -> None:
+        self._parts = [snapshot] if len(snapshot) else []
 
 
-class Recent:
+class RecentEvents:
     def __init__(self, names: Names) -> None:
-        self._names, self._trails = names, {kind: Trail() for kind in _COLUMNS}
+        self._names, self._recent = names, {kind: RecentRows() for kind in _COLUMNS}
 
     def add(self, **tables: pl.DataFrame) -> None:
         for kind, table in tables.items():
-            self._trails[kind].add(table.select(_COLUMNS[kind]))
+            self._recent[kind].add(table.select(_COLUMNS[kind]))
 
     def find(self, kind: str, orders: pl.Series) -> pl.DataFrame:
         """The events that have these orders, which must lie within reach."""
-        rows = self._trails[kind].rows
+        rows = self._recent[kind].rows
         places = np.searchsorted(rows["order"].to_numpy(), orders.to_numpy())
-        return self._names.spelt(rows[places.clip(0, len(rows) - 1)])
+        return self._names.with_names(rows[places.clip(0, len(rows) - 1)])
 
-    def memory(self) -> dict[str, Any]:
-        return {kind: trail.memory() for kind, trail in self._trails.items()}
+    def snapshot(self) -> dict[str, Any]:
+        return {kind: rows.snapshot() for kind, rows in self._recent.items()}
 
-    def restore(self, memory: dict[str, Any]) -> None:
-        for kind, trail in self._trails.items():
-            trail.restore(memory[kind])
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        for kind, rows in self._recent.items():
+            rows.restore(snapshot[kind])

@@ -8,37 +8,41 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from swarmids.traffic.aggregates import Aggregate, Distinct, First, Sum, Table
+from swarmids.traffic.aggregates import Aggregate, Aggregator, Distinct, First, Sum
 from swarmids.traffic.aggregates.statistics import DAY, HOUR, MINUTE
 
 _c = pl.col
 _AGGREGATES = {
     "servers": Aggregate(
         by=("server",),
-        how={"clients": Distinct("src_id"), "siblings": Distinct("name_id")},
+        how={"clients": Distinct("src_id"), "names_in_use": Distinct("name_id")},
         span=14 * DAY,
         idle=7 * DAY,
-        room=1 << 18,
+        capacity=1 << 18,
     ),
     # Servers inside go by their addresses, but their names are in use all the same.
     "own_names": Aggregate(
-        ("domain_id",), {"visited": Distinct("name_id")}, span=2 * DAY, room=1 << 12
+        ("domain_id",), {"visited": Distinct("name_id")}, span=2 * DAY, capacity=1 << 12
     ),
     "domains": Aggregate(
-        by=("server",), how={"askers": Distinct("src_id", where=~_c("forwarded"))}, span=2 * DAY
+        by=("server",),
+        how={"dns_clients": Distinct("src_id", where=~_c("forwarded"))},
+        span=2 * DAY,
     ),
-    "hosts": Aggregate(by=("src_id",), how={"woke": First("clock")}, idle=2 * HOUR, room=1 << 16),
+    "hosts": Aggregate(
+        by=("src_id",), how={"up_since": First("clock")}, idle=2 * HOUR, capacity=1 << 16
+    ),
     "bustle": Aggregate(
         by=("src_id",),
-        how={"company": Distinct("called")},
+        how={"recent_servers": Distinct("called")},
         span=2 * MINUTE,
         idle=HOUR,
-        room=1 << 14,
+        capacity=1 << 14,
     ),
     "resolvers": Aggregate(
         by=("resolver",),
         how={"served": Sum(_c("rcode").is_not_null()), "zones": Distinct("server")},
-        room=1 << 12,
+        capacity=1 << 12,
     ),
 }
 # The servers inside all share the site's own domain, and some outside share a proxy's address.
@@ -50,29 +54,31 @@ _FEWEST_SERVED = 5  # queries, by which a host is known as a resolver
 
 class Servers:
     def __init__(self) -> None:
-        self.tables = {name: Table(aggregate) for name, aggregate in _AGGREGATES.items()}
+        self.aggregators = {name: Aggregator(aggregate) for name, aggregate in _AGGREGATES.items()}
         self._hosts: dict[int, int] = {}  # the site's first, each with its first connection
 
-    def compared(self, flows: pl.DataFrame, dns: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """Both with `server`, its `clients` and `siblings` (names in use), and `site_hosts`.
+    def with_prevalence(
+        self, flows: pl.DataFrame, dns: pl.DataFrame
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Both tables with `server`, its `clients` and `names_in_use`, and `site_hosts`.
 
-        Of the client they say when it `woke`, and its `company`: the servers that it just called.
-        Queries also gain their domain's `askers`, the `zones` that their resolver has been asked
-        about, and `forwarded` if a resolver passes them on.
+        Of the client they gain `up_since`, and `recent_servers`: how many it has just called.
+        Queries also gain their domain's `dns_clients`, the `zones` that their resolver has been
+        asked about, and `forwarded` if a resolver passes them on.
         """
         dns = dns.filter(_c("dst_port") == 53, ~_c("multicast"), _c("name").is_not_null())
-        flows, dns = self._sized(
+        flows, dns = self._with_site_size(
             flows.with_columns(server=_SERVER), dns.with_columns(server="domain_id")
         )
         # Failed calls from the Internet say nothing of a server, and may be spoofed.
-        telling = flows.select(~_c("outsider") | _c("opened") & ~_c("empty")).to_series()
+        informative = flows.select(~_c("outsider") | _c("opened") & ~_c("empty")).to_series()
         calls = flows.select("order", "clock", "server", "name_id", "src_id", "housekeeping")
-        calls = calls.filter(telling).with_columns(
+        calls = calls.filter(informative).with_columns(
             called=pl.when(~_c("housekeeping")).then("server")
         )
-        places = pl.select(pl.when(telling).then(telling.cum_sum() - 1)).to_series()
+        places = pl.select(pl.when(informative).then(informative.cum_sum() - 1)).to_series()
         for name in ("servers", "hosts", "bustle"):
-            of_calls, of_queries = self.tables[name].join(calls, dns)
+            of_calls, of_queries = self.aggregators[name].join(calls, dns)
             flows, dns = (
                 flows.hstack(of_calls.select(pl.all().gather(places))),
                 dns.hstack(of_queries),
@@ -80,20 +86,22 @@ class Servers:
         inside = flows["order", "clock", "domain_id", "name_id"].filter(
             flows.select(~_BY_NAME & _c("domain_id").is_not_null()).to_series()
         )
-        visited = self.tables["own_names"].join(inside, dns)[1]["visited"].fill_null(0)
-        dns = dns.with_columns(_c("clients", "siblings").fill_null(0) + visited)
+        visited = self.aggregators["own_names"].join(inside, dns)[1]["visited"].fill_null(0)
+        dns = dns.with_columns(_c("clients", "names_in_use").fill_null(0) + visited)
         if len(dns):
             asked = dns.select("order", "clock", "server", "rcode", resolver="dst_id")
             asking = dns.select("order", "clock", resolver="src_id")
-            of_asked, of_asking = self.tables["resolvers"].join(asked, asking)
+            of_asked, of_asking = self.aggregators["resolvers"].join(asked, asking)
             forwarded = (of_asking["served"].fill_null(0) >= _FEWEST_SERVED) & (
                 dns["src_id"] != dns["dst_id"]
             )
             dns = dns.with_columns(of_asked["zones"], forwarded=forwarded)
-            dns = dns.with_columns(self.tables["domains"].add(dns)["askers"])
+            dns = dns.with_columns(self.aggregators["domains"].add(dns)["dns_clients"])
         return flows, dns
 
-    def _sized(self, flows: pl.DataFrame, dns: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def _with_site_size(
+        self, flows: pl.DataFrame, dns: pl.DataFrame
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
         if len(self._hosts) < MANY_HOSTS:
             active = flows.lazy().filter("src_home", "opened").select("src_id", "order")
             firsts = active.unique("src_id", keep="first", maintain_order=True)
@@ -107,11 +115,11 @@ class Servers:
         )
         return flows, dns
 
-    def memory(self) -> dict[str, Any]:
-        tables = {name: table.memory() for name, table in self.tables.items()}
-        return tables | {"first_hosts": list(self._hosts.items())}
+    def snapshot(self) -> dict[str, Any]:
+        aggregators = {name: aggregator.snapshot() for name, aggregator in self.aggregators.items()}
+        return aggregators | {"first_hosts": list(self._hosts.items())}
 
-    def restore(self, memory: dict[str, Any]) -> None:
-        self._hosts = {int(host): int(order) for host, order in memory["first_hosts"]}
-        for name, table in self.tables.items():
-            table.restore(memory[name])
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self._hosts = {int(host): int(order) for host, order in snapshot["first_hosts"]}
+        for name, aggregator in self.aggregators.items():
+            aggregator.restore(snapshot[name])

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from swarmids.tables.formats.files import CHUNK_BYTES
 from swarmids.traffic.events import Events
+from swarmids.traffic.inputs.bookmarks import Bookmark, digest, head_digest
 from swarmids.traffic.inputs.feeds import FileFeed
-from swarmids.traffic.inputs.merge import Run
-from swarmids.traffic.inputs.places import Place, digest, head_digest
+from swarmids.traffic.inputs.merge import OrderedEvents
 from swarmids.traffic.inputs.repeats import count_repeats
 from swarmids.traffic.inputs.unpacking import TAIL, Unpacked
 from swarmids.traffic.sensors.capture import read_capture
@@ -27,11 +27,13 @@ class CaptureFeed(FileFeed):
         return next(self._events)
 
     def _read(self, source: Unpacked) -> Iterator[Events]:
-        head, account = source.head, self.account
-        place = Place(head_digest(head, len(head)), len(head), digest(head[-TAIL:]), "capture")
-        self.place = self.shared.places.at(place.key)
-        given, length = json.loads(self.place.progress) if self.place else (0, 0)
-        count, used, exhausted = 0, account.used, False
+        head, stats = source.head, self.stats
+        bookmark = Bookmark(
+            head_digest(head, len(head)), len(head), digest(head[-TAIL:]), "capture"
+        )
+        self.bookmark = self.shared.bookmarks.at(bookmark.key)
+        given, length = json.loads(self.bookmark.progress) if self.bookmark else (0, 0)
+        count, used, exhausted = 0, stats.used, False
 
         def chunks() -> Iterator[bytes]:
             nonlocal exhausted
@@ -39,18 +41,18 @@ class CaptureFeed(FileFeed):
             exhausted = True
 
         still_open = Events()  # when the capture ends. If it grows, these come again.
-        for events in read_capture(chunks(), account):
+        for events in read_capture(chunks(), stats):
             if exhausted:
                 still_open = Events.concat([still_open, events])
                 continue
             known, count = min(max(given - count, 0), len(events)), count + len(events)
             if count > given:
-                self.move_to(place._replace(progress=json.dumps([count, length])))
-            yield Run.of(events).split(known)[1].events if known else events
+                self.move_bookmark(bookmark._replace(progress=json.dumps([count, length])))
+            yield OrderedEvents.of(events).split(known)[1].events if known else events
         if count < given or source.offset == length:  # a copy, or a beginning, of one read before
-            count_repeats(account, account.used - used)
+            count_repeats(stats, stats.used - used)
             still_open = Events()
         else:
-            self.move_to(place._replace(progress=json.dumps([count, source.offset])))
+            self.move_bookmark(bookmark._replace(progress=json.dumps([count, source.offset])))
         self.end(source.problem)
         yield still_open

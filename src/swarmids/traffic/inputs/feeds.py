@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
-from swarmids.traffic.account import Account
 from swarmids.traffic.events import Events
-from swarmids.traffic.inputs.listing import File, unreadable
+from swarmids.traffic.input_stats import InputStats
+from swarmids.traffic.inputs.bookmarks import Bookmark, Bookmarks, digest, head_digest
+from swarmids.traffic.inputs.listing import InputFile, unreadable
 from swarmids.traffic.inputs.merge import Feed
-from swarmids.traffic.inputs.places import Place, Places, digest, head_digest
-from swarmids.traffic.inputs.repeats import REPEATED, Repeats, count_repeats
-from swarmids.traffic.inputs.unpacking import Lines, Unpacked
+from swarmids.traffic.inputs.repeats import REPEATED, Deduplicator, count_repeats
+from swarmids.traffic.inputs.unpacking import LineSplitter, Unpacked
 from swarmids.traffic.sensors.joining import Joiner
 from swarmids.traffic.sensors.logs import LogParser
 
@@ -23,46 +23,48 @@ if TYPE_CHECKING:
     from swarmids.traffic.inputs.pooling import Pool
 
 TOO_LONG = "a line of over 16 MB"
-PATIENCE = 32 << 20  # bytes within which a log must show its form
+RECOGNISE_WITHIN = 32 << 20  # bytes within which a log must show its form
 
 
 @dataclass(frozen=True)
 class Shared:
     """What the inputs of one run have in common."""
 
-    places: Places
+    bookmarks: Bookmarks
     joiner: Joiner
-    repeats: Repeats
+    repeats: Deduplicator
     timezone: Any = None
     label: str | None = None
     growing: bool = False  # the files may still be written to, and will be looked at again
 
-    def parser(self, account: Account, header: str = "", joiner: Joiner | None = None) -> LogParser:
+    def parser(
+        self, stats: InputStats, header: str = "", joiner: Joiner | None = None
+    ) -> LogParser:
         """One that goes on from a header, if given. A trial brings a joiner of its own."""
         return LogParser(
-            account,
+            stats,
             timezone=self.timezone,
             label=self.label,
-            joiner=joiner or _Distinct(self, account),
-            memory=json.loads(header) if header else None,
+            joiner=joiner or _DeduplicatingJoiner(self, stats),
+            snapshot=json.loads(header) if header else None,
         )
 
 
-class _Distinct(Joiner):
+class _DeduplicatingJoiner(Joiner):
     """Hands the run's joiner those of a log's pieces that are no repeats."""
 
-    def __init__(self, shared: Shared, account: Account) -> None:
-        self._shared, self._account = shared, account
+    def __init__(self, shared: Shared, stats: InputStats) -> None:
+        self._shared, self._stats = shared, stats
 
     def add(self, pieces: pl.DataFrame) -> Events:
         seen = self._shared.repeats.seen_pieces(pieces)
-        count_repeats(self._account, int(seen.sum()))
+        count_repeats(self._stats, int(seen.sum()))
         return self._shared.joiner.add(pieces.filter(~seen) if seen.any() else pieces)
 
 
-def header_of(memory: dict[str, Any]) -> str:
+def header_of(snapshot: dict[str, Any]) -> str:
     """Of a parser's memory, what holds for another log of the same form."""
-    return json.dumps({key: memory[key] for key in ("sensor", "headers")})
+    return json.dumps({key: snapshot[key] for key in ("sensor", "headers")})
 
 
 class Parsed(NamedTuple):
@@ -74,18 +76,18 @@ class Parsed(NamedTuple):
     header: str
 
 
-def count_long_lines(lines: Lines, account: Account) -> None:
+def count_long_lines(lines: LineSplitter, stats: InputStats) -> None:
     if lines.too_long:
-        account.skipped[TOO_LONG] += lines.too_long
-        account.first_skipped = account.first_skipped or f"the line before byte {lines.offset:,}"
+        stats.skipped[TOO_LONG] += lines.too_long
+        stats.first_skipped = stats.first_skipped or f"the line before byte {lines.offset:,}"
         lines.too_long = 0
 
 
 class FileFeed(Feed):
-    def __init__(self, file: File, account: Account, shared: Shared) -> None:
-        super().__init__(account)
+    def __init__(self, file: InputFile, stats: InputStats, shared: Shared) -> None:
+        super().__init__(stats)
         self.file, self.shared = file, shared
-        self.place: Place | None = None
+        self.bookmark: Bookmark | None = None
         self._stream: BufferedReader | None = None
         self.head = ""  # a digest of its first bytes, which a log shares with its copies
 
@@ -110,23 +112,25 @@ class FileFeed(Feed):
         self.close()
         self.ended = True
         if not (self.shared.growing and isinstance(error, FileNotFoundError)):
-            self.account.problem = unreadable(self.file.name, error)
-            self.shared.places.finished[self.file.signature] = ""
+            self.stats.problem = unreadable(self.file.name, error)
+            self.shared.bookmarks.finished[self.file.signature] = ""
 
     def end(self, problem: str = "") -> None:
         self.close()
         self.ended = True
-        self.account.problem = problem or self.account.problem
-        self.shared.places.finished[self.file.signature] = self.place.key if self.place else ""
+        self.stats.problem = problem or self.stats.problem
+        self.shared.bookmarks.finished[self.file.signature] = (
+            self.bookmark.key if self.bookmark else ""
+        )
 
-    def move_to(self, place: Place) -> None:
-        self.shared.places.move(self.place, place)
-        self.place = place
+    def move_bookmark(self, bookmark: Bookmark) -> None:
+        self.shared.bookmarks.move(self.bookmark, bookmark)
+        self.bookmark = bookmark
 
-    def note_clock(self) -> None:
+    def bookmark_clock(self) -> None:
         """So that a later run gives the rest of the file the keys that this one would."""
-        if self.place:
-            self.move_to(self.place._replace(clock=self.clock))
+        if self.bookmark:
+            self.move_bookmark(self.bookmark._replace(clock=self.clock))
 
 
 class LogFeed(FileFeed):
@@ -139,24 +143,24 @@ class LogFeed(FileFeed):
 
     def resume(self, source: Unpacked) -> tuple[Unpacked, bytes]:
         """The log from its place on, and the bytes before that."""
-        places = self.shared.places
-        self.place, source, tail = places.find(source, self.unpacked)
-        if self.place is None and self.shared.growing and places.begins_alike(source.head):
+        bookmarks = self.shared.bookmarks
+        self.bookmark, source, tail = bookmarks.find(source, self.unpacked)
+        if self.bookmark is None and self.shared.growing and bookmarks.begins_alike(source.head):
             # A copy or an archive in the making has nothing that its original did not.
-            self.place = places.longer_than(source)
-            source = source if self.place else self.unpacked()
-        if self.place:
-            self.account.sensor = self.account.sensor or self.place.sensor
-            self.header = self.place.progress
+            self.bookmark = bookmarks.longer_than(source)
+            source = source if self.bookmark else self.unpacked()
+        if self.bookmark:
+            self.stats.sensor = self.stats.sensor or self.bookmark.sensor
+            self.header = self.bookmark.progress
         return source, tail
 
     def fetch(self, size: int) -> bytes:
         """Reads the next lines into `block`. Raises OSError if the file cannot be opened."""
         if self.source is None:
             self.source, tail = self.resume(self.unpacked())
-            self._lines = Lines(self.source.offset, tail)
-            if self.place and not self.shared.growing and self.place.records:
-                self.account.unused[REPEATED] += self.place.records
+            self._lines = LineSplitter(self.source.offset, tail)
+            if self.bookmark and not self.shared.growing and self.bookmark.records:
+                self.stats.unused[REPEATED] += self.bookmark.records
         source, lines = self.source, self._lines
         self.block = lines.cut(b"" if source.ended else source.read(size))
         self._reached = lines.offset, lines.tail
@@ -168,8 +172,8 @@ class LogFeed(FileFeed):
                 if self.shared.growing:  # otherwise a longer copy may yet complete the line
                     self._reached = lines.offset, lines.tail
                 if source.problem and not _is_whole(last):
-                    self.account.skipped["cut short"] += 1  # it may end within a number
-                    self.account.first_skipped = self.account.first_skipped or "the last line"
+                    self.stats.skipped["cut short"] += 1  # it may end within a number
+                    self.stats.first_skipped = self.stats.first_skipped or "the last line"
                 else:
                     self.block += last
         return self.block
@@ -183,24 +187,24 @@ class LogFeed(FileFeed):
             self.fail(error)
             return Events()
         assert self.source is not None
-        account, before = self.account, self.account.understood
-        count_long_lines(self._lines, account)
+        stats, before = self.stats, self.stats.understood
+        count_long_lines(self._lines, stats)
         if self.parsed:
             events, header = self.parsed.events, self.parsed.header
-            account.used += self.parsed.used
-            account.unused.update(self.parsed.unused)
+            stats.used += self.parsed.used
+            stats.unused.update(self.parsed.unused)
             progress = json.dumps(json.loads(header) | {"lines": block.count(b"\n")})
         else:
-            self._parser = self._parser or self.shared.parser(account, self.header)
+            self._parser = self._parser or self.shared.parser(stats, self.header)
             events = self._parser.parse(block)
             may_grow = self.shared.growing and (self.source.plain or self.source.problem)
-            if self.source.ended and not (may_grow and account.sensor):
+            if self.source.ended and not (may_grow and stats.sensor):
                 self._parser.finish()
-            memory = self._parser.memory()
-            header, progress = header_of(memory), json.dumps(memory)
+            snapshot = self._parser.snapshot()
+            header, progress = header_of(snapshot), json.dumps(snapshot)
         self.block = self.parsed = None
-        self._move_on(header, progress, account.understood - before)
-        hopeless = account.sensor is None and self.source.offset > PATIENCE
+        self._move_on(header, progress, stats.understood - before)
+        hopeless = stats.sensor is None and self.source.offset > RECOGNISE_WITHIN
         if self.source.ended or hopeless:
             self.end(self.source.problem)
             self.source = self._parser = None
@@ -208,12 +212,12 @@ class LogFeed(FileFeed):
 
     def _move_on(self, header: str, progress: str, records: int) -> None:
         offset, tail = self._reached
-        if self.source and offset > (self.place.offset if self.place else 0):
-            records += self.place.records if self.place else 0
-            head, sensor = head_digest(self.source.head, offset), self.account.sensor
-            self.move_to(Place(head, offset, digest(tail), sensor, progress, records))
+        if self.source and offset > (self.bookmark.offset if self.bookmark else 0):
+            records += self.bookmark.records if self.bookmark else 0
+            head, sensor = head_digest(self.source.head, offset), self.stats.sensor
+            self.move_bookmark(Bookmark(head, offset, digest(tail), sensor, progress, records))
             if sensor:
-                self.shared.places.keep_header(self.file.series, header)
+                self.shared.bookmarks.keep_header(self.file.series, header)
 
 
 def _is_whole(line: bytes | bytearray) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from swarmids.support.errors import InputError
 from swarmids.tables.formats.files import STDIN, contents, has_members
 from swarmids.tables.named.catalog import SETS
-from swarmids.traffic.account import Account, NotAFlowLog
+from swarmids.traffic.input_stats import InputStats, NotAFlowLog
 from swarmids.traffic.inputs.listing import listed
 from swarmids.traffic.inputs.unpacking import HEAD, Unpacked, first_lines
 from swarmids.traffic.sensors.capture import is_capture
@@ -64,7 +64,7 @@ def _is_traffic(source: Unpacked) -> bool:
         return False  # which spares most tables the loading of the parser's kernels
     from swarmids.traffic.sensors.logs import LogParser
 
-    parser = LogParser(account := Account(source.name))
+    parser = LogParser(stats := InputStats(source.name))
     parser.parse(lines)
     parser.finish()
-    return account.sensor is not None
+    return stats.sensor is not None

@@ -20,7 +20,7 @@ _STAMP = r"[-._]\d[-\d._:T+Z]*"  # what rotation adds to a name: a count or a ti
 
 
 @dataclass(frozen=True)
-class File:
+class InputFile:
     path: Path
     name: str
     status: os.stat_result | None
@@ -60,9 +60,9 @@ class File:
         return BufferedReader(FileIO(place), HEAD)
 
 
-def listed(sources: Sequence[Path], rotated: bool = False) -> list[File]:
+def listed(sources: Sequence[Path], rotated: bool = False) -> list[InputFile]:
     """Each file that is named or in a folder, once. With `rotated`, a named log's archives too."""
-    found: dict[object, File] = {}
+    found: dict[object, InputFile] = {}
     visited: set[object] = set()
     for given, source in enumerate(sources):
         for file in _at(source, given, visited, named=True):
@@ -77,9 +77,9 @@ def listed(sources: Sequence[Path], rotated: bool = False) -> list[File]:
     return list(found.values())
 
 
-def _at(path: Path, given: int, visited: set[object], named: bool = False) -> Iterator[File]:
+def _at(path: Path, given: int, visited: set[object], named: bool = False) -> Iterator[InputFile]:
     try:
-        file = File(path, str(path), status := path.stat(), given, named)
+        file = InputFile(path, str(path), status := path.stat(), given, named)
         if stat.S_ISREG(status.st_mode):
             yield file
         elif stat.S_ISDIR(status.st_mode) and file.inode not in visited:  # links may form a loop
@@ -90,14 +90,14 @@ def _at(path: Path, given: int, visited: set[object], named: bool = False) -> It
     except FileNotFoundError:
         return  # moved meanwhile, or a link to nothing
     except OSError as error:
-        yield File(path, str(path), None, given, named, error)
+        yield InputFile(path, str(path), None, given, named, error)
 
 
 def unreadable(name: str, error: OSError) -> str:
     return f"{name} cannot be read: {error.strerror}. Check that it is there and open to you."
 
 
-def _rotated(log: Path, given: int) -> Iterator[File]:
+def _rotated(log: Path, given: int) -> Iterator[InputFile]:
     """Beside conn.log: conn.log.1, conn.log-20270103.gz, conn.2027-01-03-09-00-00.log, ..."""
     stem, suffix = re.escape(log.stem), re.escape(log.suffix)
     pattern = re.compile(f"{stem}({suffix}({_STAMP})?|{_STAMP}{suffix}){_PACKED}")

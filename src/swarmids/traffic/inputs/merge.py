@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from swarmids.traffic.account import Account
 from swarmids.traffic.events import SCHEMAS, Events
+from swarmids.traffic.input_stats import InputStats
 
 NEVER = float("inf")
 LAG = 5.0  # seconds by which connections wait, so that the names they use come first
@@ -27,7 +27,7 @@ BLOCK, SMALLEST_BLOCK, ALL_BLOCKS = 12 << 20, 1 << 18, 20 << 20  # bytes read at
 
 
 @dataclass(frozen=True)
-class Run:
+class OrderedEvents:
     """Events in one order, which `kinds` holds in place of their `order` columns."""
 
     events: Events
@@ -38,30 +38,30 @@ class Run:
         return len(self.kinds)
 
     @staticmethod
-    def of(events: Events) -> "Run":
+    def of(events: Events) -> "OrderedEvents":
         tables = [(i, table) for i, (_, table) in enumerate(events.items()) if table.height]
         if not tables:
             return NOTHING
         kinds = np.concatenate([np.full(table.height, i, np.int8) for i, table in tables])
         starts = np.concatenate([table["start"].to_numpy() for _, table in tables])
         if len(tables) == 1:
-            return Run(events, kinds, starts)
+            return OrderedEvents(events, kinds, starts)
         orders = np.concatenate([table["order"].to_numpy() for _, table in tables])
         in_order = np.argsort(orders, kind="stable")
-        return Run(events, kinds[in_order], starts[in_order])
+        return OrderedEvents(events, kinds[in_order], starts[in_order])
 
     @staticmethod
-    def concat(runs: Iterable["Run"]) -> "Run":
-        runs = [run for run in runs if len(run)]
-        if len(runs) < 2:
-            return runs[0] if runs else NOTHING
-        return Run(
-            Events.concat(run.events for run in runs),
-            np.concatenate([run.kinds for run in runs]),
-            np.concatenate([run.times for run in runs]),
+    def concat(parts: Iterable["OrderedEvents"]) -> "OrderedEvents":
+        parts = [ordered for ordered in parts if len(ordered)]
+        if len(parts) < 2:
+            return parts[0] if parts else NOTHING
+        return OrderedEvents(
+            Events.concat(ordered.events for ordered in parts),
+            np.concatenate([ordered.kinds for ordered in parts]),
+            np.concatenate([ordered.times for ordered in parts]),
         )
 
-    def split(self, count: int) -> tuple["Run", "Run"]:
+    def split(self, count: int) -> tuple["OrderedEvents", "OrderedEvents"]:
         if count in (0, len(self)):
             return (self, NOTHING) if count else (NOTHING, self)
         counts = np.bincount(self.kinds[:count], minlength=len(SCHEMAS)).tolist()
@@ -69,27 +69,27 @@ class Run:
         first = Events(**{kind: table[:at] if at else table.clear() for kind, table, at in tables})
         rest = Events(**{kind: table[at:] if at else table for kind, table, at in tables})
         return (
-            Run(first, self.kinds[:count], self.times[:count]),
-            Run(rest, self.kinds[count:], self.times[count:]),
+            OrderedEvents(first, self.kinds[:count], self.times[:count]),
+            OrderedEvents(rest, self.kinds[count:], self.times[count:]),
         )
 
-    def named(self, source: str) -> "Run":
+    def named(self, source: str) -> "OrderedEvents":
         events = self.events.map(lambda table: table.with_columns(source=pl.lit(source)))
-        return Run(events, self.kinds, self.times) if source else self
+        return OrderedEvents(events, self.kinds, self.times) if source else self
 
-    def memory(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         tables = {kind: table for kind, table in self.events.items() if table.height}
         return {"events": tables, "kinds": self.kinds, "times": self.times}
 
     @staticmethod
-    def remembered(memory: dict[str, Any]) -> "Run":
-        return Run(Events(**memory["events"]), memory["kinds"], memory["times"])
+    def restored(snapshot: dict[str, Any]) -> "OrderedEvents":
+        return OrderedEvents(Events(**snapshot["events"]), snapshot["kinds"], snapshot["times"])
 
 
-NOTHING = Run(Events(), np.empty(0, np.int8), np.empty(0))
+NOTHING = OrderedEvents(Events(), np.empty(0, np.int8), np.empty(0))
 
 
-def keys_of(starts: np.ndarray, clock: float) -> np.ndarray:
+def sort_keys(starts: np.ndarray, clock: float) -> np.ndarray:
     """The greatest start so far, but for those far ahead of the rows that follow them."""
     least, reach = starts.copy(), 1
     while reach < AGREEING:
@@ -99,9 +99,9 @@ def keys_of(starts: np.ndarray, clock: float) -> np.ndarray:
     return np.maximum(np.maximum.accumulate(keys), clock)
 
 
-def opening(first: Events) -> float:
+def opening_time(first: Events) -> float:
     """The time at which a log that has these first events joins the merge."""
-    starts = Run.of(first).times[:FIRST_ROWS]
+    starts = OrderedEvents.of(first).times[:FIRST_ROWS]
     if not first.connections.height:
         return float(starts.min()) if len(starts) else -NEVER
     # The first rows may be of flows that began long before the log did. They must not come
@@ -116,16 +116,18 @@ def opening(first: Events) -> float:
 class Feed:
     """One input's events, as the merge sees them."""
 
-    account: Account
+    stats: InputStats
     clock: float = -NEVER  # no row that is still to come has a lower key, less the lag
     has_connections: bool = False
     ended: bool = False
     quiet: bool = False  # it has nothing for now, and must not hold back the others
     followers: list["Feed"] = field(default_factory=list)  # they begin when this has ended
-    mates: list["Feed"] = field(default_factory=list)  # they were parsed with it, and are read now
+    pooled_with: list["Feed"] = field(
+        default_factory=list
+    )  # they were parsed with it, and are read now
     rank: int = 0  # settles ties
-    keyed: Run = NOTHING
-    unkeyed: Run = NOTHING  # the last rows read, whose keys depend on those that follow
+    keyed: OrderedEvents = NOTHING
+    unkeyed: OrderedEvents = NOTHING  # the last rows read, whose keys depend on those that follow
 
     def read(self, size: int) -> Events:
         """The events of about that many more bytes."""
@@ -139,16 +141,20 @@ class Feed:
         return LAG * self.has_connections
 
     @property
-    def reach(self) -> tuple[float, int]:
+    def position(self) -> tuple[float, int]:
         return self.clock + self.lag, self.rank
 
     def add(self, events: Events, last: bool) -> None:
-        run = Run.concat([self.unkeyed, Run.of(events)])
-        ready, self.unkeyed = run.split(len(run) if last else max(len(run) - AGREEING + 1, 0))
+        ordered = OrderedEvents.concat([self.unkeyed, OrderedEvents.of(events)])
+        ready, self.unkeyed = ordered.split(
+            len(ordered) if last else max(len(ordered) - AGREEING + 1, 0)
+        )
         if len(ready):
-            keys = keys_of(run.times, self.clock)[: len(ready)]
+            keys = sort_keys(ordered.times, self.clock)[: len(ready)]
             self.clock = float(keys[-1])
-            self.keyed = Run.concat([self.keyed, Run(ready.events, ready.kinds, keys + self.lag)])
+            self.keyed = OrderedEvents.concat(
+                [self.keyed, OrderedEvents(ready.events, ready.kinds, keys + self.lag)]
+            )
 
 
 class Merge:
@@ -158,7 +164,7 @@ class Merge:
         self.share = 1.0  # of the usual number of bytes that are read at a time
         self.reading: list[Feed] = []
         self._waiting: list[tuple[tuple[float, int], Feed]] = []
-        self._holding: list[Feed] = []  # they have ended, and some of their rows are still here
+        self._draining: list[Feed] = []  # they have ended, and some of their rows are still here
         self._ranks = 0
 
     @property
@@ -172,23 +178,23 @@ class Merge:
         for feed in feeds:
             feed.rank, self._ranks = self._ranks, self._ranks + 1
             if feed.ended:
-                self._holding.append(feed)
+                self._draining.append(feed)
             elif feed not in later:
-                heapq.heappush(self._waiting, (feed.reach, feed))
+                heapq.heappush(self._waiting, (feed.position, feed))
 
     def advance(self) -> tuple[Feed, int] | None:
         """Reads a block of the feed that is furthest back. Gives it, and the events read."""
-        feed = self._furthest_back()
+        feed = self._furthest_behind()
         if feed is None:
             return None
         if self._waiting and feed is self._waiting[0][1]:
             self.reading.append(heapq.heappop(self._waiting)[1])
-        count, mates, feed.mates = self._read(feed), feed.mates, []
-        for mate in mates:
-            self.reading.append(mate)
-            count += self._read(mate)
-        if mates:
-            self._waiting = [(reach, each) for reach, each in self._waiting if not each.ended]
+        count, pooled_with, feed.pooled_with = self._read(feed), feed.pooled_with, []
+        for other in pooled_with:
+            self.reading.append(other)
+            count += self._read(other)
+        if pooled_with:
+            self._waiting = [(position, each) for position, each in self._waiting if not each.ended]
             heapq.heapify(self._waiting)
         return feed, count
 
@@ -201,55 +207,57 @@ class Merge:
         block = min(max(ALL_BLOCKS // len(self.reading), SMALLEST_BLOCK), BLOCK)
         events = feed.read(math.ceil(block * self.share))
         # Keys decide nothing where there is no other feed, so then no row need wait for its key.
-        alone = len(self.reading) == 1 and not (self._waiting or self._holding or feed.followers)
+        alone = len(self.reading) == 1 and not (self._waiting or self._draining or feed.followers)
         feed.add(events, last=feed.ended or feed.quiet or alone)
         if feed.ended:
             self.reading.remove(feed)
-            self._holding.append(feed)
+            self._draining.append(feed)
             for follower in feed.followers:
                 follower.clock = max(follower.clock, feed.clock + feed.lag - follower.lag)
-                heapq.heappush(self._waiting, (follower.reach, follower))
+                heapq.heappush(self._waiting, (follower.position, follower))
             feed.followers = []
         return len(events)
 
-    def held(self) -> list[Feed]:
+    def buffered(self) -> list[Feed]:
         """By rank, copies of the feeds that have begun, as if no more rows were to come."""
-        copies = [copy(feed) for feed in sorted(self._holding + self.reading, key=_rank)]
+        copies = [copy(feed) for feed in sorted(self._draining + self.reading, key=_rank)]
         for feed in copies:
             feed.add(NOTHING.events, last=True)
         return copies
 
-    def release(self, everything: bool = False) -> list[tuple[Account, Run]]:
+    def release(self, everything: bool = False) -> list[tuple[InputStats, OrderedEvents]]:
         """By rank, the rows that no row still to be read can come before."""
-        back = None if everything else self._furthest_back()
-        limit, rank = back.reach if back else (NEVER, self._ranks)
+        back = None if everything else self._furthest_behind()
+        limit, rank = back.position if back else (NEVER, self._ranks)
         released = []
-        for feed in self.held() if everything else sorted(self._holding + self.reading, key=_rank):
+        for feed in (
+            self.buffered() if everything else sorted(self._draining + self.reading, key=_rank)
+        ):
             count = feed.keyed.times.searchsorted(limit, "right" if feed.rank <= rank else "left")
-            run, feed.keyed = feed.keyed.split(int(count))
-            if len(run):
-                released.append((feed.account, run))
-        self._holding = [feed for feed in self._holding if len(feed.keyed)]
+            ordered, feed.keyed = feed.keyed.split(int(count))
+            if len(ordered):
+                released.append((feed.stats, ordered))
+        self._draining = [feed for feed in self._draining if len(feed.keyed)]
         return released
 
-    def _furthest_back(self) -> Feed | None:
+    def _furthest_behind(self) -> Feed | None:
         feeds = [feed for feed in self.reading if not feed.quiet]
         feeds += [feed for _, feed in self._waiting[:1]]
-        return min(feeds, key=lambda feed: feed.reach, default=None)
+        return min(feeds, key=lambda feed: feed.position, default=None)
 
 
 def _rank(feed: Feed) -> int:
     return feed.rank
 
 
-def numbered(run: Run, chosen: np.ndarray, first: int) -> Events:
+def numbered(ordered: OrderedEvents, chosen: np.ndarray, first: int) -> Events:
     """The events at these positions, in that order, which counts on from `first`."""
-    kinds, tables = run.kinds[chosen], {}
-    for i, (kind, table) in enumerate(run.events.items()):
+    kinds, tables = ordered.kinds[chosen], {}
+    for i, (kind, table) in enumerate(ordered.events.items()):
         if table.height and len(places := np.flatnonzero(kinds == i)):
             rows = chosen[places]
-            if table.height < len(run):
-                rows = (np.cumsum(run.kinds == i) - 1)[rows]
+            if table.height < len(ordered):
+                rows = (np.cumsum(ordered.kinds == i) - 1)[rows]
             in_place = bool((np.diff(rows) == 1).all())
             table = table.slice(int(rows[0]), len(rows)) if in_place else table[rows]
             if table.n_chunks() > 8:

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from swarmids.traffic.account import Account
 from swarmids.traffic.events import CONNECTION, Events
+from swarmids.traffic.input_stats import InputStats
 from swarmids.traffic.inputs.feeds import LogFeed, Parsed, Shared, header_of
 from swarmids.traffic.inputs.merge import BLOCK
 from swarmids.traffic.inputs.repeats import REPEATED
@@ -34,7 +34,7 @@ def form_of(lines: bytes, series: str) -> bytes | None:
     return key[1] + name if key else _OPENED.sub(b"", header) or None
 
 
-class _Pieces(Joiner):
+class _PieceCollector(Joiner):
     """Keeps what is to be joined, so that a parse that fails leaves no trace in the run."""
 
     def __init__(self) -> None:
@@ -45,25 +45,25 @@ class _Pieces(Joiner):
         return Events()
 
 
-class Together:
+class PooledLogs:
     """Blocks of one form, parsed as if they were one log."""
 
     def __init__(self, blocks: Sequence[bytes], names: Sequence[str], shared: Shared) -> None:
         header, self._names = _header(blocks[0]), pl.Series(names)
         bodies = [memoryview(block)[len(_header(block)) : _rows_end(block)] for block in blocks]
         self._bounds = np.cumsum([len(header), *map(len, bodies)])
-        self.account, pieces = Account(names[0]), _Pieces()
-        parser = shared.parser(self.account, joiner=pieces)
+        self.stats, pieces = InputStats(names[0]), _PieceCollector()
+        parser = shared.parser(self.stats, joiner=pieces)
         self._unused: list[pl.DataFrame] = []
         parser.unused = self._unused
         self._events = parser.parse(b"".join([header, *bodies]))
         self._pieces = pl.concat(pieces.tables) if pieces.tables else CONNECTION.to_frame()
         parser.finish()
-        self.header = header_of(parser.memory())
+        self.header = header_of(parser.snapshot())
 
     def unjoined(self) -> list[Events]:
         """Each block's events, with each piece of a connection standing for a whole one."""
-        return self._apart(self._with(Events(connections=self._pieces[CONNECTION.names()])))
+        return self._split(self._events_with(Events(connections=self._pieces[CONNECTION.names()])))
 
     def joined(self, shared: Shared) -> list[Parsed]:
         """What each block would have given by itself, provided that no row was skipped."""
@@ -78,20 +78,22 @@ class Together:
         for rows in self._unused:
             kinds = pl.DataFrame({"log": self._logs(rows), "kind": rows["kind"]})
             for log, kind, count in sorted(kinds.group_by("log", "kind").len().rows(), key=str):
-                unused[log][kind if kind in self.account.unused else "other"] += count
-        self._events = self._events.map(self._named)
-        more = shared.joiner.add(self._named(pieces)) if pieces.height else Events()
-        parts = zip(self._apart(self._with(more)), np.asarray(used).tolist(), unused, strict=True)
+                unused[log][kind if kind in self.stats.unused else "other"] += count
+        self._events = self._events.map(self._with_source)
+        more = shared.joiner.add(self._with_source(pieces)) if pieces.height else Events()
+        parts = zip(
+            self._split(self._events_with(more)), np.asarray(used).tolist(), unused, strict=True
+        )
         return [Parsed(*part, self.header) for part in parts]
 
-    def _with(self, more: Events) -> Events:
+    def _events_with(self, more: Events) -> Events:
         events = Events.concat([self._events, more])
         if self._events.connections.height and len(more):
             return events.map(lambda table: table.sort("order", maintain_order=True))
         return events
 
-    def _named(self, table: pl.DataFrame) -> pl.DataFrame:
-        unnamed, names = pl.col("source") == self.account.name, self._names[self._logs(table)]
+    def _with_source(self, table: pl.DataFrame) -> pl.DataFrame:
+        unnamed, names = pl.col("source") == self.stats.name, self._names[self._logs(table)]
         return table.with_columns(source=pl.when(unnamed).then(names).otherwise("source"))
 
     def _logs(self, table: pl.DataFrame) -> np.ndarray:
@@ -100,7 +102,7 @@ class Together:
     def _places(self, table: pl.DataFrame) -> np.ndarray:
         return table["order"].to_numpy().searchsorted(self._bounds)
 
-    def _apart(self, events: Events) -> list[Events]:
+    def _split(self, events: Events) -> list[Events]:
         parts: list[dict[str, pl.DataFrame]] = [{} for _ in self._names]
         for kind, table in events.items():
             places = self._places(table).tolist() if table.height else []
@@ -129,18 +131,18 @@ class Pool:
                 break
             feed = self.feeds.popleft()
         if len(feeds) > 1:
-            together = Together(blocks, [feed.account.name for feed in feeds], self.shared)
-            if not together.account.skipped and not together.account.problem:
-                for feed, parsed in zip(feeds, together.joined(self.shared), strict=True):
+            pooled = PooledLogs(blocks, [feed.stats.name for feed in feeds], self.shared)
+            if not pooled.stats.skipped and not pooled.stats.problem:
+                for feed, parsed in zip(feeds, pooled.joined(self.shared), strict=True):
                     feed.parsed = parsed
-                first.mates = list(feeds[1:])
+                first.pooled_with = list(feeds[1:])
 
     def _whole(self, feed: LogFeed) -> bytes | None:
         """The log's lines, if it is small and new. Otherwise it is left to be read by itself."""
         feed.pool = None
         with suppress(OSError):
             block = feed.fetch(SMALL)
-            whole = feed.source and feed.source.ended and feed.place is None
+            whole = feed.source and feed.source.ended and feed.bookmark is None
             return block if whole and form_of(block, feed.file.series) == self.form else None
         feed.close()
         return None

@@ -17,15 +17,15 @@ from typing import Any
 import numpy as np
 
 from swarmids.tables.formats.files import name_of
-from swarmids.traffic.account import Account
 from swarmids.traffic.events import Events
-from swarmids.traffic.inputs.accounts import Accounts
+from swarmids.traffic.input_stats import InputStats
+from swarmids.traffic.inputs.bookmarks import Bookmarks
+from swarmids.traffic.inputs.diagnostics import Diagnostics
 from swarmids.traffic.inputs.feeds import FileFeed, Shared
 from swarmids.traffic.inputs.files import checked_paths, is_pipe
-from swarmids.traffic.inputs.merge import Feed, Merge, Run, numbered
+from swarmids.traffic.inputs.merge import Feed, Merge, OrderedEvents, numbered
 from swarmids.traffic.inputs.pipes import PAUSE, PipeFeed
-from swarmids.traffic.inputs.places import Places
-from swarmids.traffic.inputs.repeats import Repeats, count_repeats, fingerprints
+from swarmids.traffic.inputs.repeats import Deduplicator, count_repeats, fingerprints
 from swarmids.traffic.inputs.schedule import Schedule
 from swarmids.traffic.sensors.joining import Joiner
 
@@ -43,7 +43,7 @@ class Reader:
     timezone, label: the zone of times that state none, and the column with the labels.
     in_order: files with connections follow one another, and are not merged by time.
     by_file: an event's `source` is its file, even where the sensor names itself.
-    memory: what `memory()` gave in an earlier run.
+    memory: what `snapshot()` gave in an earlier run.
     resumable: a later run will go on, so what is unfinished is left to it.
     share: of the usual size of a batch, for a caller that needs much memory for each event.
     jobs: above 1, each batch is prepared while the one before is in use.
@@ -56,95 +56,99 @@ class Reader:
         timezone: Any = None,
         label: str | None = None,
         in_order: bool = False,
-        memory: dict[str, Any] | None = None,
+        snapshot: dict[str, Any] | None = None,
         resumable: bool = False,
         jobs: int = 1,
         by_file: bool = False,
         share: float = 1.0,
     ) -> None:
-        paths, memory = checked_paths(sources, follow, rotated=resumable), memory or {}
+        paths, snapshot = checked_paths(sources, follow, rotated=resumable), snapshot or {}
         self.stop, self._by_file, self._share = Event(), by_file, share
         self._follow, self._resumable, self._jobs = follow, resumable, jobs
-        self._accounts = Accounts(paths, follow, growing=follow or resumable)
-        self._joiner = Joiner(memory.get("joiner"))
-        self._repeats = Repeats(memory.get("repeats"))
-        places = Places(memory.get("places"))
-        shared = Shared(places, self._joiner, self._repeats, timezone, label, follow or resumable)
+        self._diagnostics = Diagnostics(paths, follow, growing=follow or resumable)
+        self._joiner = Joiner(snapshot.get("joiner"))
+        self._repeats = Deduplicator(snapshot.get("repeats"))
+        bookmarks = Bookmarks(snapshot.get("places"))
+        shared = Shared(
+            bookmarks, self._joiner, self._repeats, timezone, label, follow or resumable
+        )
         self._pipes = {
-            given: PipeFeed(path, self._accounts.of(name_of(path)), shared)
+            given: PipeFeed(path, self._diagnostics.of(name_of(path)), shared)
             for given, path in enumerate(paths)
             if is_pipe(path)
         }
         self.is_stream = follow or bool(self._pipes)
         self._merge = Merge()
-        self._schedule = Schedule(paths, shared, self._accounts, self._merge, follow, in_order)
+        self._schedule = Schedule(paths, shared, self._diagnostics, self._merge, follow, in_order)
         self.files = self._schedule.files + [pipe.path for pipe in self._pipes.values()]
-        self._order: int = memory.get("order", 0)
-        self._ready = deque(Events(**tables) for tables in memory.get("ready", ()))
-        held = map(Run.remembered, memory.get("held", ()))
-        self._merge.add(Feed(Account(""), ended=True, keyed=run) for run in held)
-        self._coming: Future[None] | None = None
+        self._order: int = snapshot.get("order", 0)
+        self._ready = deque(Events(**tables) for tables in snapshot.get("ready", ()))
+        buffered = map(OrderedEvents.restored, snapshot.get("held", ()))
+        self._merge.add(Feed(InputStats(""), ended=True, keyed=ordered) for ordered in buffered)
+        self._prefetch: Future[None] | None = None
         self._begun = self._finished = False
         self._steps_left, self._last_look, self._next_look = LAST_STEPS, False, 0.0
-        self._heard: float | None = None  # when a record last came, unless the joiner was flushed
+        self._last_data_at: float | None = (
+            None  # when a record last came, unless the joiner was flushed
+        )
 
     @property
     def _batch(self) -> int:
         return math.ceil(BATCH * self._merge.share)
 
     @property
-    def accounts(self) -> list[Account]:
+    def inputs(self) -> list[InputStats]:
         """One for each input so far. Copies while a thread is counting into them."""
-        accounts = self._accounts.all()
-        if self._coming is None or self._coming.done():
-            return accounts
-        return [replace(a, unused=a.unused.copy(), skipped=a.skipped.copy()) for a in accounts]
+        inputs = self._diagnostics.all()
+        if self._prefetch is None or self._prefetch.done():
+            return inputs
+        return [replace(a, unused=a.unused.copy(), skipped=a.skipped.copy()) for a in inputs]
 
     def check(self) -> None:
         """Raises InputError if nothing, or only a small part, of the input was understood."""
-        self._accounts.check()
+        self._diagnostics.check()
 
     def __iter__(self) -> Iterator[Events]:
         try:
             with ThreadPoolExecutor(1) as thread:
-                while self._settle() or not self._finished:
+                while self._await_prefetch() or not self._finished:
                     if not self._ready:
                         self._step()
                         continue
                     batch = self._ready.popleft()
                     if self._jobs > 1 and not self._ready and not self._finished:
-                        self._coming = thread.submit(self._step)
+                        self._prefetch = thread.submit(self._step)
                     yield batch
-            self._accounts.tell_all()
+            self._diagnostics.report_all()
         finally:
             self._schedule.close()
 
-    def memory(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         """What lets a later run go on after the last batch that was handed out.
 
         Events that were read ahead of it are part of the memory, since a pipe cannot give them
         again. The memory is a copy, which further reading leaves as it is.
         """
-        self._settle()
-        held = self._merge.held()
-        for feed in held:
+        self._await_prefetch()
+        buffered = self._merge.buffered()
+        for feed in buffered:
             if isinstance(feed, FileFeed) and not feed.ended:
-                feed.note_clock()
+                feed.bookmark_clock()
         ready = [{kind: rows for kind, rows in each.items() if len(rows)} for each in self._ready]
         return {
             "order": self._order,
             "ready": [tables for tables in ready if tables],
-            "held": [feed.keyed.memory() for feed in held if len(feed.keyed)],
-            "joiner": self._joiner.memory(),
-            "places": self._schedule.shared.places.memory(),
-            "repeats": self._repeats.memory(),
+            "held": [feed.keyed.snapshot() for feed in buffered if len(feed.keyed)],
+            "joiner": self._joiner.snapshot(),
+            "places": self._schedule.shared.bookmarks.snapshot(),
+            "repeats": self._repeats.snapshot(),
         }
 
-    def _settle(self) -> bool:
+    def _await_prefetch(self) -> bool:
         """Waits for the step that was taken ahead. Gives whether a batch is ready."""
-        if self._coming:
-            coming, self._coming = self._coming, None
-            coming.result()
+        if self._prefetch:
+            prefetch, self._prefetch = self._prefetch, None
+            prefetch.result()
         return bool(self._ready)
 
     def _step(self) -> None:
@@ -163,7 +167,7 @@ class Reader:
         gathered = 0
         while gathered < 0.6 * self._batch and (read := self._merge.advance()):
             gathered += read[1]
-            self._accounts.tell_skipped(read[0].account)
+            self._diagnostics.report_skipped(read[0].stats)
             if (self.is_stream or self.stop.is_set()) and time.monotonic() >= began + PAUSE:
                 break
         self._merge.listen()
@@ -171,8 +175,8 @@ class Reader:
         self._steps_left -= stopping
         drained = not self._merge.feeds and (self._last_look or not self._follow)
         self._finished = drained or self._steps_left <= 0
-        runs = self._merge.release(everything=self._finished and not self._resumable)
-        self._hand_out([*runs, (Account(""), Run.of(self._flushed(gathered)))])
+        parts = self._merge.release(everything=self._finished and not self._resumable)
+        self._make_batches([*parts, (InputStats(""), OrderedEvents.of(self._flushed(gathered)))])
         if self.is_stream and not self._ready and not self._finished:
             self._ready.append(Events())
 
@@ -181,32 +185,36 @@ class Reader:
             return Events()  # the rest of each connection is in what a later run will read
         if self._finished:
             return self._joiner.flush(keep_open=self._resumable)
-        if gathered or self._accounts.have_grown():
-            self._heard = time.monotonic()
-        elif self._heard and time.monotonic() >= self._heard + IDLE:
-            self._heard = None
+        if gathered or self._diagnostics.have_grown():
+            self._last_data_at = time.monotonic()
+        elif self._last_data_at and time.monotonic() >= self._last_data_at + IDLE:
+            self._last_data_at = None
             return self._joiner.flush(keep_open=True)
         return Events()
 
-    def _hand_out(self, runs: list[tuple[Account, Run]]) -> None:
+    def _make_batches(self, parts: list[tuple[InputStats, OrderedEvents]]) -> None:
         """Puts the runs' events in order of key, with the joiner's last, and drops repeats."""
-        run = Run.concat(run.named(own.name) if self._by_file else run for own, run in runs)
-        if not len(run):
+        ordered = OrderedEvents.concat(
+            ordered.named(own.name) if self._by_file else ordered for own, ordered in parts
+        )
+        if not len(ordered):
             return
-        keyed = len(run) - len(runs[-1][1])
-        chosen = np.append(np.argsort(run.times[:keyed], kind="stable"), np.arange(keyed, len(run)))
-        hashes = np.empty(len(run), np.uint64)
-        for i, (kind, table) in enumerate(run.events.items()):
+        keyed = len(ordered) - len(parts[-1][1])
+        chosen = np.append(
+            np.argsort(ordered.times[:keyed], kind="stable"), np.arange(keyed, len(ordered))
+        )
+        hashes = np.empty(len(ordered), np.uint64)
+        for i, (kind, table) in enumerate(ordered.events.items()):
             if table.height:
-                hashes[run.kinds == i] = fingerprints(kind, table)
+                hashes[ordered.kinds == i] = fingerprints(kind, table)
         seen = self._repeats.seen(hashes[chosen])
         if seen.any():
-            ends = np.cumsum([len(run) for _, run in runs])
-            counts = np.bincount(ends.searchsorted(chosen[seen], "right"), minlength=len(runs))
-            for (account, _), count in zip(runs, counts.tolist(), strict=True):
-                count_repeats(account, count)
+            ends = np.cumsum([len(ordered) for _, ordered in parts])
+            counts = np.bincount(ends.searchsorted(chosen[seen], "right"), minlength=len(parts))
+            for (stats, _), count in zip(parts, counts.tolist(), strict=True):
+                count_repeats(stats, count)
             chosen = chosen[~seen]
         count = math.ceil(len(chosen) / self._batch)
         for part in np.array_split(chosen, count) if count else ():
-            self._ready.append(numbered(run, part, self._order))
+            self._ready.append(numbered(ordered, part, self._order))
             self._order += len(part)

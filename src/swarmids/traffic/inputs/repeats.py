@@ -1,4 +1,4 @@
-"""Tells the events that have come before, as they do from copies and overlaps of logs."""
+"""Drops duplicate events, which come from copies of logs and from logs that overlap."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from numba import njit, uint64
 
-from swarmids.traffic.account import Account
 from swarmids.traffic.events import ICMP, SCHEMAS
 from swarmids.traffic.hashing import combined, readonly, text_hashes
+from swarmids.traffic.input_stats import InputStats
 
 REPEATED = "repeats of earlier records"
 REMEMBERED = 1 << 21  # events at least, and twice as many at most
@@ -33,23 +33,23 @@ def fingerprints(kind: str, table: pl.DataFrame) -> np.ndarray:
     return combined(*columns, text_hashes(ids)) * sure.to_numpy()
 
 
-def count_repeats(account: Account, count: int) -> None:
-    if count := min(count, account.used):
-        account.used -= count
-        account.unused[REPEATED] += count
+def count_repeats(stats: InputStats, count: int) -> None:
+    if count := min(count, stats.used):
+        stats.used -= count
+        stats.unused[REPEATED] += count
 
 
-class Repeats:
+class Deduplicator:
     """Two hash tables. When the newer is half full, the older is emptied and takes its turn."""
 
-    def __init__(self, memory: dict[str, Any] | None = None) -> None:
+    def __init__(self, snapshot: dict[str, Any] | None = None) -> None:
         self._newer, self._older = (np.zeros(2 * REMEMBERED, np.uint64) for _ in range(2))
         self._count, self._any_older = 0, False
-        if memory:
-            self.seen(memory["older"])
-            self.seen(memory["newer"])
+        if snapshot:
+            self.seen(snapshot["older"])
+            self.seen(snapshot["newer"])
 
-    def memory(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         return {"older": self._older[self._older != 0], "newer": self._newer[self._newer != 0]}
 
     def seen_pieces(self, pieces: pl.DataFrame) -> np.ndarray:

@@ -147,7 +147,7 @@ def _is_resaved(start: bytes) -> bool:
     )
 
 
-class Lines:
+class LineSplitter:
     """Cuts bytes into blocks of whole lines, and leaves out the lines that are too long to hold."""
 
     def __init__(self, offset: int = 0, tail: bytes = b"") -> None:
@@ -179,7 +179,7 @@ class Lines:
 
 def first_lines(source: Unpacked, count: int) -> bytes:
     """Up to `count` of the next lines: those in about the next HEAD bytes."""
-    lines, block, last = Lines(), b"", source.offset + 2 * LONGEST_LINE
+    lines, block, last = LineSplitter(), b"", source.offset + 2 * LONGEST_LINE
     while len(block) < HEAD // 2 and not source.ended and source.offset < last:
         block += lines.cut(source.read(HEAD))
         if block.count(b"\n") >= count:

@@ -7,17 +7,18 @@ for: a model that saw either would learn the network it was trained on.
 import numpy as np
 import polars as pl
 
-from swarmids.traffic.events import ECHO_REQUEST, FAILED, ICMP, OPENED
+from swarmids.traffic.context.services import (
+    HEADERS_ONLY,
+    LOGIN_PORTS,
+    ON_HOUSEKEEPING_PORT,
+    PING,
+    WEB_PORTS,
+)
+from swarmids.traffic.events import FAILED, ICMP, OPENED
 from swarmids.traffic.hashing import combined, text_hashes
 from swarmids.traffic.model.windows import COUNTS, GROUPS, RHYTHM, SPANS, Windows
-from swarmids.traffic.sensors.building import LARGEST_SYN
 
-# UDP services that healthy hosts call on a timer, in bulk, or without expecting an answer.
-HOUSEKEEPING_PORTS = (53, 67, 68, 123, 137, 138, 546, 547, 1900, 3702, 5353, 5355)
-_LOOKUP_PORTS = (53, 123)  # those of them that answer; floods aim at them, and bounce off them
-_TRACEROUTE_PORTS = (33434, 33534)
-_WEB_PORTS = (80, 443, 3128, 8080, 8443)  # browsers open bursts of short, like sessions
-_LOGIN_PORTS = (21, 22, 23, 2222, 2323, 3389, 5900)
+_LOOKUP_PORTS = (53, 123)  # DNS and NTP, which floods aim at and are reflected by
 _SHORT_SESSION_BYTES = 20_000
 
 _c = pl.col
@@ -25,8 +26,7 @@ _TCP = _c("service") == "tcp"
 _SHORT = _TCP & _c("state").is_in(OPENED) & (_c("bytes") < _SHORT_SESSION_BYTES)
 _ON_A_TIMER = (_c("gap") >= 0.5) & (_c("gap_spread") < 0.5)  # a burst may be even by chance
 _STEADY = _TCP & (_c("state") != "other") & _ON_A_TIMER & (_c("size_change") < 0.3)
-_HEADERS_ONLY = _c("bytes") <= LARGEST_SYN * _c("packets").clip(0, 8)
-_HALF_OPEN = _TCP & (_c("state") == "established") & _HEADERS_ONLY
+_HALF_OPEN = _TCP & (_c("state") == "established") & HEADERS_ONLY
 # Housekeeping and control messages often go unanswered on a healthy network.
 _FAILURE = (
     _c("service").is_in(["tcp", "udp", "ping"]) & _c("state").is_in(FAILED) | _HALF_OPEN
@@ -57,8 +57,9 @@ _NUMBERS = {
     "lost_datagrams_5m": _if(~_TCP & _FAILURE & (_c("gap") < 0.5), "channel_failures_5m"),
     "steady_repeats_5m": _if(_STEADY, "channel_flows_5m"),
     "steady_repeats_1h": _if(_STEADY, "channel_flows_1h"),
-    "short_sessions_5m": _if(_SHORT & ~_c("dst_port").is_in(_WEB_PORTS), "channel_flows_5m"),
-    "logins_1h": _if(_SHORT & _c("dst_port").is_in(_LOGIN_PORTS), "channel_flows_1h"),
+    # Browsers open bursts of short, like sessions too.
+    "short_sessions_5m": _if(_SHORT & ~_c("dst_port").is_in(WEB_PORTS), "channel_flows_5m"),
+    "logins_1h": _if(_SHORT & _c("dst_port").is_in(LOGIN_PORTS), "channel_flows_1h"),
     "ports_5m": _c("pair_distinct_5m"),
     "ports_1h": _c("pair_distinct_1h"),
     "closed_ports_5m": _c("pair_missed_5m"),
@@ -127,19 +128,12 @@ def _keys(flows: pl.DataFrame) -> np.ndarray:
 
 def _service() -> pl.Expr:
     proto = _c("proto")
-    housekeeping = pl.any_horizontal(
-        _c("src_port", "dst_port").is_in(HOUSEKEEPING_PORTS),
-        _c("dst_port").is_between(*_TRACEROUTE_PORTS),
-    )
-    echo = pl.any_horizontal(
-        (proto == name) & (_c("src_port") == kind) for name, kind in ECHO_REQUEST.items()
-    )
     return (
-        pl.when((proto == "udp") & housekeeping)
+        pl.when((proto == "udp") & ON_HOUSEKEEPING_PORT)
         .then(pl.lit("housekeeping"))
         .when(proto.is_in(["tcp", "udp"]))
         .then(proto)
-        .when(echo)
+        .when(PING)
         .then(pl.lit("ping"))
         .otherwise(pl.lit("control"))
     )

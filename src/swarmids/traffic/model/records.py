@@ -50,10 +50,10 @@ def featured_flows(logs: Logs, label: str | None = None) -> Iterator[pl.DataFram
     for events in reader:
         if events.connections.height:
             # Flows that were held back to be joined, and name no file, are of the one before.
-            known = pl.col("source").is_in([account.name for account in reader.accounts])
+            known = pl.col("source").is_in([stats.name for stats in reader.inputs])
             file = pl.when(known).then("source").forward_fill()
             flows = extract(events.connections).with_columns(
-                file=file.fill_null(latest or reader.accounts[0].name)
+                file=file.fill_null(latest or reader.inputs[0].name)
             )
             latest = flows["file"][-1]
             yield flows

@@ -102,9 +102,9 @@ def screen(flows: pl.DataFrame) -> Screened:
     real = exchange.filter(_c("service").is_in(["tcp", "udp", "housekeeping"])).mean().over("src")
     reasons.append(pl.when(real.fill_null(0) < 0.05).then(pl.lit("had hardly any real exchange")))
 
-    judged = flows.with_columns(reason=pl.coalesce(reasons))
+    screened = flows.with_columns(reason=pl.coalesce(reasons))
     hosts = (
-        judged.drop_nulls("reason")
+        screened.drop_nulls("reason")
         .group_by(host="src")
         .agg(flows=pl.len(), reason=_c("reason").mode().min())
         .sort("flows", "host", descending=[True, False])
@@ -115,11 +115,11 @@ def screen(flows: pl.DataFrame) -> Screened:
         "hosts_left_out": len(hosts),
         "hosts": hosts.head(HOSTS_REPORTED).to_dicts(),
     }
-    _tell(report)
-    return Screened(judged.filter(_c("reason").is_null()).drop("reason"), report)
+    _report(report)
+    return Screened(screened.filter(_c("reason").is_null()).drop("reason"), report)
 
 
-def _tell(report: dict[str, Any]) -> None:
+def _report(report: dict[str, Any]) -> None:
     if not report["hosts"]:
         log.info(f"Screening found no attack among the {report['flows']:,} flows.")
         return

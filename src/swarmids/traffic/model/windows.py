@@ -65,7 +65,7 @@ class Windows:
         self._seen += len(ms)
         return counts, rhythm
 
-    def memory(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         counters, channels = (
             np.flatnonzero(t[:, _FLOWS]) for t in (self._counters, self._channels)
         )
@@ -79,12 +79,12 @@ class Windows:
             "origin": float(self._origin),
         }
 
-    def restore(self, memory: dict[str, Any]) -> None:
-        self._counters[memory["counter_rows"]] = memory["counters"]
-        self._channels[memory["channel_rows"]] = memory["channels"]
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self._counters[snapshot["counter_rows"]] = snapshot["counters"]
+        self._channels[snapshot["channel_rows"]] = snapshot["channels"]
         self._channels[:, _FLOWS] = self._channels[:, _FLOWS].clip(0, HISTORY)  # the kernel's index
-        self._history[memory["channel_rows"]] = memory["history"]
-        self._seen, self._origin = int(memory["seen"]), float(memory["origin"])
+        self._history[snapshot["channel_rows"]] = snapshot["history"]
+        self._seen, self._origin = int(snapshot["seen"]), float(snapshot["origin"])
 
 
 @njit(inline="always")

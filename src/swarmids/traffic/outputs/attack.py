@@ -5,7 +5,7 @@ from typing import NamedTuple
 VERSION = "18"
 
 
-class Entry(NamedTuple):
+class AttackItem(NamedTuple):
     id: str
     name: str
 
@@ -16,26 +16,26 @@ class Entry(NamedTuple):
 
 
 class Attack(NamedTuple):
-    tactic: Entry
-    technique: Entry
-    subtechnique: Entry | None
+    tactic: AttackItem
+    technique: AttackItem
+    subtechnique: AttackItem | None
 
 
 _TACTICS = {
-    Entry("TA0043", "Reconnaissance"): {
+    AttackItem("TA0043", "Reconnaissance"): {
         "T1595": "Active Scanning",
         "T1595.001": "Scanning IP Blocks",
     },
-    Entry("TA0006", "Credential Access"): {
+    AttackItem("TA0006", "Credential Access"): {
         "T1110": "Brute Force",
         "T1110.001": "Password Guessing",
         "T1110.003": "Password Spraying",
     },
-    Entry("TA0007", "Discovery"): {
+    AttackItem("TA0007", "Discovery"): {
         "T1018": "Remote System Discovery",
         "T1046": "Network Service Discovery",
     },
-    Entry("TA0008", "Lateral Movement"): {
+    AttackItem("TA0008", "Lateral Movement"): {
         "T1021": "Remote Services",
         "T1021.001": "Remote Desktop Protocol",
         "T1021.002": "SMB/Windows Admin Shares",
@@ -44,7 +44,7 @@ _TACTICS = {
         "T1021.006": "Windows Remote Management",
         "T1570": "Lateral Tool Transfer",
     },
-    Entry("TA0011", "Command and Control"): {
+    AttackItem("TA0011", "Command and Control"): {
         "T1071": "Application Layer Protocol",
         "T1071.001": "Web Protocols",
         "T1071.003": "Mail Protocols",
@@ -55,11 +55,11 @@ _TACTICS = {
         "T1571": "Non-Standard Port",
         "T1572": "Protocol Tunneling",
     },
-    Entry("TA0010", "Exfiltration"): {
+    AttackItem("TA0010", "Exfiltration"): {
         "T1041": "Exfiltration Over C2 Channel",
         "T1048": "Exfiltration Over Alternative Protocol",
     },
-    Entry("TA0040", "Impact"): {
+    AttackItem("TA0040", "Impact"): {
         "T1496": "Resource Hijacking",
         "T1496.001": "Compute Hijacking",
         "T1496.004": "Cloud Service Hijacking",
@@ -71,10 +71,10 @@ _TACTICS = {
 }
 
 
-def _attack(tactic: Entry, names: dict[str, str], technique: str) -> Attack:
+def _attack(tactic: AttackItem, names: dict[str, str], technique: str) -> Attack:
     parent, _, below = technique.partition(".")
-    subtechnique = Entry(technique, names[technique]) if below else None
-    return Attack(tactic, Entry(parent, names[parent]), subtechnique)
+    subtechnique = AttackItem(technique, names[technique]) if below else None
+    return Attack(tactic, AttackItem(parent, names[parent]), subtechnique)
 
 
 ATTACKS = {

@@ -5,7 +5,7 @@ from typing import Any
 from swarmids.traffic.events import PROTOCOL_NUMBERS
 from swarmids.traffic.findings import CRITICAL, HIGH, LEAD, MEDIUM, Finding
 from swarmids.traffic.outputs import values
-from swarmids.traffic.outputs.attack import ATTACKS, Entry
+from swarmids.traffic.outputs.attack import ATTACKS, AttackItem
 from swarmids.traffic.outputs.community import community_id
 
 VERSION = "9.4.0"
@@ -78,8 +78,8 @@ def _threat(technique: str | None) -> dict[str, Any]:
     return threat
 
 
-def _named(entry: Entry) -> dict[str, Any]:
-    return {"id": [entry.id], "name": [entry.name], "reference": [entry.url]}
+def _named(item: AttackItem) -> dict[str, Any]:
+    return {"id": [item.id], "name": [item.name], "reference": [item.url]}
 
 
 def _text(figure: Any) -> Any:

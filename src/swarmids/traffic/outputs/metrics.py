@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
 
 from swarmids.support.output import atomic_write, printable
-from swarmids.traffic.account import Account
+from swarmids.traffic.input_stats import InputStats
 
 MOST_LABELS = 100  # each value of a label is a series that Prometheus must keep
 
@@ -14,7 +14,7 @@ MOST_LABELS = 100  # each value of a label is a series that Prometheus must keep
 def write_metrics(
     path: str | Path,
     *,
-    accounts: Iterable[Account],
+    inputs: Iterable[InputStats],
     last_event: float | None,
     open_incidents: int,
     open_leads: int,
@@ -24,14 +24,14 @@ def write_metrics(
 ) -> None:
     """`last_event` is by the log's clock, and None before any; `now` is by this machine's."""
     read, unused, skipped, problems = (Counter[str]() for _ in range(4))
-    for account in accounts:
-        source = source_of(account)
+    for stats in inputs:
+        source = source_of(stats)
         if source not in read and len(read) >= MOST_LABELS:
             source = "other"
-        read[source] += account.used
-        unused[source] += account.unused.total()
-        skipped[source] += account.skipped.total()
-        problems[source] += bool(account.problem)
+        read[source] += stats.used
+        unused[source] += stats.unused.total()
+        skipped[source] += stats.skipped.total()
+        problems[source] += bool(stats.problem)
     lag = None if last_event is None else now - last_event
     quietest = dict(sorted(silent.items(), key=lambda sensor: not sensor[1])[:MOST_LABELS])
     lines = [
@@ -51,14 +51,14 @@ def write_metrics(
         file.write("".join(f"{line}\n" for line in lines).encode())
 
 
-def source_of(account: Account) -> str:
+def source_of(stats: InputStats) -> str:
     """The words that a file's name begins with, which rotation leaves as they are.
 
-    >>> source_of(Account("logs/2027-01-03/conn_long.09:00:00-10:00:00.log.gz"))
+    >>> source_of(InputStats("logs/2027-01-03/conn_long.09:00:00-10:00:00.log.gz"))
     'conn_long'
     """
-    words = re.match(r"[^\W\d_]+(?:[-_ ][^\W\d_]+)*", PurePath(account.name).name)
-    return words[0] if words else account.sensor or "other"
+    words = re.match(r"[^\W\d_]+(?:[-_ ][^\W\d_]+)*", PurePath(stats.name).name)
+    return words[0] if words else stats.sensor or "other"
 
 
 def _series(name: str, meaning: str, label: str, values: Mapping[str, int]) -> Iterator[str]:

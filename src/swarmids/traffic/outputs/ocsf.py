@@ -113,5 +113,5 @@ def _attack(technique: str) -> dict[str, Any]:
     if technique not in attack.ATTACKS:
         return {"technique": {"uid": technique}}
     parts = zip(("tactic", "technique", "sub_technique"), attack.ATTACKS[technique], strict=True)
-    named = {part: {"uid": entry.id, "name": entry.name} for part, entry in parts if entry}
+    named = {part: {"uid": item.id, "name": item.name} for part, item in parts if item}
     return {"version": attack.VERSION, **named}

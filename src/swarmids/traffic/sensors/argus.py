@@ -5,7 +5,7 @@ from collections.abc import Set
 import polars as pl
 from polars import col, lit, when
 
-from swarmids.traffic.sensors.building import (
+from swarmids.traffic.sensors.normalising import (
     flags_by_letters,
     ip_bytes,
     is_icmp,
@@ -13,7 +13,7 @@ from swarmids.traffic.sensors.building import (
     state_by_flags,
     state_by_reply,
 )
-from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Context, Log, Sensor, Tables, unused
+from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Log, LogInfo, Sensor, Tables, unused
 from swarmids.traffic.sensors.services import port_of
 
 _FIELDS = {
@@ -66,7 +66,7 @@ _PIECE = {
 }
 
 
-def _read(rows: pl.DataFrame, context: Context) -> Tables:
+def _read(rows: pl.DataFrame, info: LogInfo) -> Tables:
     rows = rows.with_columns(protocols(rows["proto"]))
     kinds = rows.select(_UNUSED).to_series()
     if kinds.null_count() < len(kinds):

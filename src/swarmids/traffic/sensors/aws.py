@@ -7,7 +7,7 @@ import polars as pl
 from polars import col, lit
 
 from swarmids.traffic.sensors.netflow import as_pieces
-from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Context, Log, Sensor, Tables, unused
+from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Log, LogInfo, Sensor, Tables, unused
 
 # Seconds. A file holds ten minutes or more of records, in no order.
 DISORDER = 900.0
@@ -32,7 +32,7 @@ _COLUMNS = {
 }
 
 
-def _read(rows: pl.DataFrame, context: Context) -> Tables:
+def _read(rows: pl.DataFrame, info: LogInfo) -> Tables:
     empty = rows["log_status"].is_in(["NODATA", "SKIPDATA"]).fill_null(False)
     yield unused(rows.filter(empty), col("log_status"))
     rows = rows.filter(~empty).rename({"protocol": "proto", "dstport": "dst_port"})

@@ -1,7 +1,6 @@
 """From a sensor's columns to a valid table of events."""
 
 import math
-import re
 from collections.abc import Iterator
 from functools import cache, reduce
 from operator import and_
@@ -11,19 +10,12 @@ import numpy as np
 import polars as pl
 
 from swarmids.traffic.addresses import parse_addresses
-from swarmids.traffic.events import ICMP, PROTOCOL_NUMBERS, SCHEMAS
+from swarmids.traffic.events import ICMP, SCHEMAS
 
-FIN, SYN, RST, ACK = 0x01, 0x02, 0x04, 0x10
-LARGEST_SYN = 84  # IP bytes, with the usual options and over IPv6
 LATEST_START = 1e11  # the year 5138; later ones cannot be written as a date
 _EARLIEST_START = -86400  # a clock that was never set, in a zone east of Greenwich
 BAD_TIME = "bad time"
 _COUNTS = ("packets", "bytes", "sent_packets", "sent_bytes")
-_PROTOCOL = re.compile(r"[a-z0-9](?:[a-z0-9_./+-]{0,30}[a-z0-9+])?")
-_PROTOCOLS = {str(code): name for name, code in PROTOCOL_NUMBERS.items()} | {
-    **dict.fromkeys(("icmp6", "icmpv6", "ipv6icmp"), "ipv6-icmp"),
-    **{"47": "gre", "50": "esp", "51": "ah"},
-}
 
 
 def build(
@@ -33,7 +25,7 @@ def build(
 
     `rows` has any of those columns, of any type that can be cast; the rest become null. Each end
     is given as text in any spelling, or as canonical text with its halves. Names may have any
-    case and a final dot, and a port in HTTP. A row that is not true in `sound`, if there is such
+    case and a final dot, and a port in HTTP. A row that is not true in `valid`, if there is such
     a column, is dropped too. `source` serves the rows that have none.
     """
     # Series are changed only where a cheap test shows the need, which it mostly does not.
@@ -41,7 +33,7 @@ def build(
     for end in ("src", "dst"):
         if f"{end}_low" not in given:
             given[end], given[f"{end}_high"], given[f"{end}_low"] = parse_addresses(given[end])
-    tests = [given["sound"]] if "sound" in given else []
+    tests = [given["valid"]] if "valid" in given else []
     for name in ("src_port", "dst_port"):
         if name in given:
             port = given[name] if given[name].dtype.is_numeric() else given[name].cast(pl.Float64)
@@ -115,82 +107,3 @@ def _name(kind: str) -> pl.Expr:
         name = name.str.replace(r"^(?:\[(.*)\](?::\d*)?|([^:]*):\d*)$", "${1}${2}")
     name = name.str.strip_suffix(".")
     return pl.when(name != "").then(name)
-
-
-def http_host(host: pl.Expr, method: pl.Expr, target: pl.Expr) -> pl.Expr:
-    """A request to a proxy names its host in the target, whatever the Host header says."""
-    absolute = target.str.extract(r"^(?i:https?)://(?:[^/@]*@)?([^/?#]+)")
-    tunnel = pl.when((method == "CONNECT") & ~target.str.starts_with("/")).then(target)
-    return pl.coalesce(absolute, tunnel, host)
-
-
-def protocols(text: pl.Series) -> pl.Series:
-    """Each protocol's name, from its name in any case or its number; null for anything else."""
-    text = text.cast(pl.String)
-    names = {}
-    for spelling in text.unique().drop_nulls():
-        word = spelling.strip().lower()
-        name = _PROTOCOLS.get(word, word) if _PROTOCOL.fullmatch(word) else None
-        if name != spelling:
-            names[spelling] = name
-    return text.replace(names) if names else text
-
-
-def is_icmp(proto: pl.Expr) -> pl.Expr:
-    return (proto == ICMP[0]) | (proto == ICMP[1])
-
-
-def ip_bytes(link_bytes: pl.Expr, packets: pl.Expr) -> pl.Expr:
-    return (link_bytes - 14 * packets).clip(0)  # an Ethernet header for each packet
-
-
-def state_by_reply(answered: pl.Expr) -> pl.Expr:
-    return pl.when(answered).then(pl.lit("established")).otherwise(pl.lit("unanswered"))
-
-
-def state_by_flags(sent: pl.Expr, received: pl.Expr) -> pl.Expr:
-    """A TCP flow's state from the flags that each side ever set."""
-
-    def has(flags: pl.Expr, flag: int) -> pl.Expr:
-        return (flags & flag) != 0
-
-    opened = has(sent & received, SYN)
-    return (
-        pl.when(opened & has(sent | received, RST) & ~has(sent & received, FIN))
-        .then(pl.lit("reset"))
-        .when(opened & has(sent | received, FIN))
-        .then(pl.lit("closed"))
-        .when(opened)
-        .then(pl.lit("established"))
-        .when(has(sent, SYN) & has(received, RST))
-        .then(pl.lit("rejected"))
-        .when(((sent & (SYN | ACK)) == SYN) & (received == 0))
-        .then(pl.lit("unanswered"))
-        .otherwise(pl.lit("other"))
-    )
-
-
-def flags_by_letters(letters: pl.Expr) -> pl.Expr:
-    """TCP flags from their initials, as in `...AP.SF`."""
-    return pl.sum_horizontal(
-        letters.str.contains(letter, literal=True).cast(pl.Int32) * flag
-        for letter, flag in (("F", FIN), ("S", SYN), ("R", RST), ("A", ACK))
-    )
-
-
-def looks_refused(
-    sent_packets: pl.Expr, sent_bytes: pl.Expr, replies: pl.Expr, reply_bytes: pl.Expr
-) -> pl.Expr:
-    """Without flags, a reset is known by its size: at most a bare header for each SYN."""
-    header = pl.when(pl.col("src").str.contains(":", literal=True)).then(60).otherwise(40)
-    small = (sent_bytes <= LARGEST_SYN * sent_packets) & (reply_bytes <= header * replies)
-    return small & (replies > 0) & (replies <= sent_packets) & (sent_packets <= 3)
-
-
-def turned(where: pl.Expr | pl.Series) -> dict[str, pl.Expr]:
-    """The ends and their ports, swapped in these rows."""
-    return {
-        one: pl.when(where).then(other).otherwise(one)
-        for ends in (("src", "dst"), ("src_port", "dst_port"))
-        for one, other in (ends, ends[::-1])
-    }

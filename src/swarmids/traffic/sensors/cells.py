@@ -22,9 +22,9 @@ _QUARTER = 900  # seconds; every zone's offset changes on a quarter of an hour
 def typed(
     cells: pl.DataFrame, fields: Mapping[str, pl.DataType], timezone: tzinfo | None
 ) -> pl.DataFrame:
-    """Every field in its type, and `sound`: false where a number is none, or the row is amiss."""
+    """Every field in its type, and `valid`: false where a number is none, or the row is amiss."""
     columns = cells.to_dict()
-    sound = columns.get("sound", pl.Series(np.ones(cells.height, bool)))
+    valid = columns.get("valid", pl.Series(np.ones(cells.height, bool)))
     absent: dict[pl.DataType, pl.Series] = {}
     for spellings, dtype in fields.items():
         name = spellings.partition("|")[0]
@@ -40,8 +40,8 @@ def typed(
             columns[name] = _fractions(column) if name in _DURATIONS else _counts(column)
             if columns[name].null_count() > column.null_count():
                 unset = column.is_in([*UNSET, ""]).fill_null(True)
-                sound &= columns[name].is_not_null() | unset
-    return pl.DataFrame(columns | {"sound": sound})
+                valid &= columns[name].is_not_null() | unset
+    return pl.DataFrame(columns | {"valid": valid})
 
 
 def _counts(text: pl.Series) -> pl.Series:

@@ -103,8 +103,8 @@ class Header:
             for name in cells:
                 if kinds[name] == TIME:
                     cells[name] = cells[name].str.replace(",", ".", literal=True)
-        sound = rows[str(spare)].is_null() | (self.log.free_text in self.names)
-        return pl.DataFrame(cells | {"sound": sound})
+        valid = rows[str(spare)].is_null() | (self.log.free_text in self.names)
+        return pl.DataFrame(cells | {"valid": valid})
 
     def _read(self, text: bytes, types: Mapping[int, pl.DataType], width: int) -> pl.DataFrame:
         if width > len(self.names):  # Polars takes the width from the first line

@@ -6,17 +6,18 @@ import polars as pl
 from polars import col, lit, when
 
 from swarmids.traffic.sensors import aws, suricata, zeek
-from swarmids.traffic.sensors.building import (
+from swarmids.traffic.sensors.netflow import as_pieces
+from swarmids.traffic.sensors.normalising import (
+    first_joined,
     http_host,
     ip_bytes,
     is_icmp,
     looks_refused,
     protocols,
     state_by_flags,
-    turned,
+    swapped_ends,
 )
-from swarmids.traffic.sensors.netflow import as_pieces
-from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Context, Log, Sensor, Tables, unused
+from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Log, LogInfo, Sensor, Tables, unused
 
 _FIELDS = {
     "start|event_start|netflow_flow_start_milliseconds|@timestamp": TIME,
@@ -127,20 +128,18 @@ _CONNECTION = {
     .otherwise(zeek.connection_state(_REPLIES)),
 }
 _FROM_SERVER = (col("src_port") == 53) & (col("dst_port") != 53) & (col("dns_type") == "answer")
-_ANSWERS = (
-    col("dns_answers").list.eval(pl.element().struct.field("data")).list.join(","),
-    col("dns_resolved_ip").list.join(","),
-)
 _COLUMNS: dict[str, Mapping[str, pl.Expr]] = {
     "connections": _CONNECTION,
     "pieces": {"disorder": when(_FROM_AWS).then(aws.DISORDER)},
     "dns": {
-        **turned(_FROM_SERVER),
+        **swapped_ends(_FROM_SERVER),
         "proto": col("proto").fill_null("udp"),
         "name": col("dns_question_name"),
         "type": col("dns_question_type"),
         "rcode": when(col("dns_type").ne_missing("query")).then("dns_response_code"),
-        "answers": pl.coalesce(when(text != "").then(text) for text in _ANSWERS),
+        "answers": first_joined(
+            col("dns_answers").list.eval(pl.element().struct.field("data")), col("dns_resolved_ip")
+        ),
     },
     "tls": {
         "proto": col("proto").fill_null("tcp"),
@@ -158,7 +157,7 @@ _COLUMNS: dict[str, Mapping[str, pl.Expr]] = {
 }
 
 
-def _read(rows: pl.DataFrame, context: Context) -> Tables:
+def _read(rows: pl.DataFrame, info: LogInfo) -> Tables:
     rows = rows.with_columns(protocols(rows["proto"])).with_columns(**_EVERY_EVENT)
     for (kind,), mine in rows.partition_by("kind", as_dict=True).items():
         if kind is None:

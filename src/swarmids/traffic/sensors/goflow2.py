@@ -6,7 +6,7 @@ import polars as pl
 from polars import col, when
 
 from swarmids.traffic.sensors.netflow import as_pieces
-from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Context, Log, Sensor, Tables
+from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Log, LogInfo, Sensor, Tables
 
 # The names of version 2, and then of version 1.
 _FIELDS = {
@@ -31,7 +31,7 @@ _COLUMNS = {
 }
 
 
-def _read(rows: pl.DataFrame, context: Context) -> Tables:
+def _read(rows: pl.DataFrame, info: LogInfo) -> Tables:
     yield "pieces", as_pieces(rows.with_columns(**_COLUMNS))
 
 

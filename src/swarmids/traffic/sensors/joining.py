@@ -7,7 +7,7 @@ from polars import col, lit, when
 from swarmids.traffic.addresses import spell_addresses
 from swarmids.traffic.events import CONNECTION, ICMP, IDENTIFIERS, STATES, Events
 from swarmids.traffic.hashing import combined, text_hashes
-from swarmids.traffic.sensors.building import ACK, SYN, looks_refused, state_by_flags
+from swarmids.traffic.sensors.normalising import ACK, SYN, looks_refused, state_by_flags
 from swarmids.traffic.sensors.pieces import ENTRY, index, join, still_open
 
 # What a piece has besides the columns of a connection. Each may be null.
@@ -32,7 +32,7 @@ class Joiner:
     """Holds each connection until the log's own time shows that no more of it will come.
 
     Only times and the order of rows decide, so the size of blocks never changes the result.
-    `memory` is that of a joiner whose work this one resumes.
+    `snapshot` is that of a joiner whose work this one resumes.
     """
 
     _entries: np.ndarray  # the first `_count` are in use, though some are no longer pending
@@ -40,16 +40,16 @@ class Joiner:
     _texts: pl.DataFrame | None  # a row for each of them
     _buckets: np.ndarray
 
-    def __init__(self, memory: pl.DataFrame | None = None) -> None:
+    def __init__(self, snapshot: pl.DataFrame | None = None) -> None:
         self._starts = np.full(3, -np.inf)
         self._order = 0
         entries, texts = np.zeros(0, ENTRY), None
-        if memory is not None and memory.height:
-            entries, texts = np.zeros(memory.height, ENTRY), memory.select(_TEXTS)
+        if snapshot is not None and snapshot.height:
+            entries, texts = np.zeros(snapshot.height, ENTRY), snapshot.select(_TEXTS)
             for name in _STORED:
-                entries[name] = memory[name].to_numpy()
+                entries[name] = snapshot[name].to_numpy()
             entries["pending"] = True
-            self._starts[:] = memory["recent_starts"][0].to_numpy()
+            self._starts[:] = snapshot["recent_starts"][0].to_numpy()
         self._keep(entries, texts, 0)
 
     def add(self, pieces: pl.DataFrame) -> Events:
@@ -69,7 +69,7 @@ class Joiner:
             ongoing=_connections(entries.compress(stays), texts.filter(stays)),
         )
 
-    def memory(self) -> pl.DataFrame:
+    def snapshot(self) -> pl.DataFrame:
         """A row for each pending connection."""
         entries, texts = self._pending()
         columns = {name: np.ascontiguousarray(entries[name]) for name in _STORED}

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from swarmids.traffic.account import Account
 from swarmids.traffic.events import Events
+from swarmids.traffic.input_stats import InputStats
 from swarmids.traffic.sensors.building import build, causes
 from swarmids.traffic.sensors.cells import typed
 from swarmids.traffic.sensors.delimited import MARK, Header, assign, header_of
@@ -19,8 +19,8 @@ from swarmids.traffic.sensors.joining import PIECE, Joiner
 from swarmids.traffic.sensors.lines import BLANK, COMMENT, LONGEST_RECORD, OBJECT, WORDS, Spans
 from swarmids.traffic.sensors.objects import find_objects
 from swarmids.traffic.sensors.registry import SENSORS
-from swarmids.traffic.sensors.sensor import TEXT, Context, Log, Sensor, field_name
-from swarmids.traffic.sensors.tally import Tally
+from swarmids.traffic.sensors.sensor import TEXT, Log, LogInfo, Sensor, field_name
+from swarmids.traffic.sensors.skips import SkipCounter
 
 _MOST_LINES = 1 << 17  # at a time, which bounds the memory that short lines take
 _MOST_HEADERS = 8
@@ -28,11 +28,11 @@ _PATH = re.compile(r'"?#path"?[\t,;| ]"?([\w-]+)')
 
 
 class LogParser:
-    """Reads one file or stream, and counts each of its records into `account`.
+    """Reads one file or stream, and counts each of its records into `stats`.
 
     `timezone` serves times that state no zone (UTC by default), and `label` names the field that
     holds labels. The files of a run share a `joiner`, which their reader flushes; without one,
-    `finish` gives what is pending. `memory` is that of a parser whose reading this one resumes.
+    `finish` gives what is pending. `snapshot` is that of a parser whose reading this one resumes.
 
     An event's `order` is the offset in bytes of its record. A joined connection has that of the
     record which showed it to be over, so several may share one.
@@ -40,27 +40,27 @@ class LogParser:
 
     def __init__(
         self,
-        account: Account,
+        stats: InputStats,
         *,
         timezone: tzinfo | None = None,
         label: str | None = None,
         joiner: Joiner | None = None,
-        memory: dict[str, Any] | None = None,
+        snapshot: dict[str, Any] | None = None,
     ) -> None:
-        memory = memory or {}
-        self.account, self._timezone = account, timezone
+        snapshot = snapshot or {}
+        self.stats, self._timezone = stats, timezone
         self._label = field_name(label or "label")
         self._joiner, self._owns_joiner = joiner or Joiner(), joiner is None
-        self._tally = Tally(account, memory.get("lines", 0), bool(memory.get("sensor")))
-        self._offset: int = memory.get("offset", 0)
-        self._rest: bytes = memory.get("rest", "").encode("latin-1")  # half a JSON record
-        self._path: str | None = memory.get("path")
-        self._notes: dict[str, Any] = dict(memory.get("notes", {}))
+        self._skips = SkipCounter(stats, snapshot.get("lines", 0), bool(snapshot.get("sensor")))
+        self._offset: int = snapshot.get("offset", 0)
+        self._rest: bytes = snapshot.get("rest", "").encode("latin-1")  # half a JSON record
+        self._path: str | None = snapshot.get("path")
+        self._notes: dict[str, Any] = dict(snapshot.get("notes", {}))
         self._headers: list[Header] = []
         self._tables: dict[str, list[pl.DataFrame]] = {}
         self.unused: list[pl.DataFrame] | None = None  # if set, gets each one's `order` and `kind`
-        account.sensor = account.sensor or memory.get("sensor")
-        for line, path in memory.get("headers", ()):
+        stats.sensor = stats.sensor or snapshot.get("sensor")
+        for line, path in snapshot.get("headers", ()):
             if header := header_of(line, path):
                 self._adopt(header)
 
@@ -71,35 +71,35 @@ class LogParser:
         return Events.concat(map(self._parse, _portions(block)))
 
     def finish(self) -> Events:
-        self._tally.finish(self._rest)
+        self._skips.finish(self._rest)
         self._rest = b""
         if not self._owns_joiner:
             return Events()
         last = pl.lit(self._offset, pl.Int64)
         return self._joiner.flush().map(lambda table: table.with_columns(order=last))
 
-    def memory(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         """What it takes to read on from here, as JSON. The joiner has a memory of its own."""
         return {
-            "sensor": self.account.sensor,
+            "sensor": self.stats.sensor,
             "headers": [[header.line, header.path] for header in self._headers],
             "path": self._path,
             "offset": self._offset,
-            "lines": self._tally.lines,
+            "lines": self._skips.lines,
             "rest": self._rest.decode("latin-1"),
             "notes": dict(self._notes),
         }
 
     def _parse(self, block: bytes) -> Events:
         lines = Spans.lines(self._rest + block)
-        self._tally.begin(lines)
+        self._skips.begin(lines)
         kinds = lines.kinds()
         free = kinds > COMMENT
         self._read_rows(lines, kinds, free)
         done = self._read_objects(lines, kinds, free) if free.any() else len(lines.block)
         self._rest = lines.block[done:]
         self._offset += done
-        self._tally.end(done)
+        self._skips.end(done)
         tables = {
             kind: several[0] if len(several) == 1 else pl.concat(several).sort("order")
             for kind, several in self._tables.items()
@@ -118,7 +118,7 @@ class LogParser:
         eras, begin = {tuple(self._headers): 0}, 0
         era_of, era = np.empty(len(lines), np.int32), 0
         for place, header in self._find_headers(lines, kinds):
-            self._tally.recognise(header.sensor, lines.begins[place])
+            self._skips.recognise(header.sensor, lines.begins[place])
             free[place] = False
             if self._headers[-1:] != [header]:
                 self._adopt(header)
@@ -154,13 +154,13 @@ class LogParser:
 
     def _adopt(self, header: Header) -> None:
         if lacking := header.log.lacking(set(header.names)):
-            self._tally.refuse(header.sensor, lacking)
+            self._skips.refuse(header.sensor, lacking)
         others = [old for old in self._headers if old.log is not header.log and old.log.used]
         self._headers = [*others[-_MOST_HEADERS:], header]
 
     def _read_table(self, header: Header, rows: Spans, even: bool) -> None:
         if lacking := header.log.lacking(set(header.names)):
-            self._tally.skip_lacking(header.sensor, lacking, rows.begins)
+            self._skips.skip_lacking(header.sensor, lacking, rows.begins)
         else:
             cells = header.cells(rows, even, self._fields(header.log))
             self._read(header.log, cells, rows.begins, header.path)
@@ -169,25 +169,25 @@ class LogParser:
         """Reads the lines that no header claims. Returns where the next block must take over."""
         places = np.flatnonzero(free | (kinds == BLANK))  # a lone bracket may end a record
         objects = find_objects(lines[places])
-        self._tally.skip("broken JSON", objects.broken)
+        self._skips.skip("broken JSON", objects.broken)
         unknown = np.ones(len(objects.records), bool)
         for documents, mine in sort_records(objects.records, objects.shapes):
             records = objects.records[mine]
             unknown &= ~mine
-            self._tally.recognise(documents.sensor, records.begins[0])
+            self._skips.recognise(documents.sensor, records.begins[0])
             if documents.lacking:
-                self._tally.skip_lacking(documents.sensor, documents.lacking, records.begins)
+                self._skips.skip_lacking(documents.sensor, documents.lacking, records.begins)
                 continue
             cells, valid = documents.cells(records, self._fields(documents.log))
-            self._tally.skip("broken JSON", records.begins[~valid])
+            self._skips.skip("broken JSON", records.begins[~valid])
             self._read(documents.log, cells, records.begins[valid])
-        self._tally.skip("not a known record", objects.records.begins[unknown])
+        self._skips.skip("not a known record", objects.records.begins[unknown])
         self._read_plain(lines[places[objects.plain & free[places]]])
         return objects.unfinished if objects.unfinished >= 0 else len(lines.block)
 
     def _read_plain(self, lines: Spans) -> None:
         long = lines.ends - lines.begins > LONGEST_RECORD
-        self._tally.skip("line of over 1 MB", lines.begins[long])
+        self._skips.skip("line of over 1 MB", lines.begins[long])
         lines = lines[~long]
         for sensor in SENSORS:
             if len(lines) and sensor.implied_header:
@@ -197,7 +197,7 @@ class LogParser:
             text = Spans.lines(lines.joined_lines())
             rows = ~np.isin(text.begins, [match.start() for match in summary.finditer(text.block)])
             lines = lines[rows]
-        self._tally.skip_lines("wrong number of cells" if self._headers else "not a record", lines)
+        self._skips.skip_lines("wrong number of cells" if self._headers else "not a record", lines)
 
     def _read_headerless(self, sensor: Sensor, lines: Spans) -> Spans:
         line = sensor.implied_header and sensor.implied_header(lines.joined_lines())
@@ -205,7 +205,7 @@ class LogParser:
             return lines
         mine = lines.widths(header.separator) == header.width
         if mine.any():
-            self._tally.recognise(sensor, lines.begins[mine][0])
+            self._skips.recognise(sensor, lines.begins[mine][0])
             self._read_table(header, lines[mine], True)
         return lines[~mine]
 
@@ -219,28 +219,28 @@ class LogParser:
             return
         cells = pl.DataFrame([*cells, pl.Series("order", begins + self._offset)])
         rows = typed(cells, self._fields(log), self._timezone).rename({"given_label": "label"})
-        context = Context(PurePath(self.account.name).name, path, self._notes)
+        info = LogInfo(PurePath(self.stats.name).name, path, self._notes)
         settled = []
-        for kind, raw in log.read(rows, context):
+        for kind, raw in log.read(rows, info):
             if not raw.height:
                 continue
             settled.append(raw["order"])
             if kind == "unused":
-                self._tally.pass_over(raw["kind"])
+                self._skips.count_unused(raw["kind"])
                 if self.unused is not None:
                     self.unused.append(raw)
                 continue
             shape, extra = ("connections", PIECE) if kind == "pieces" else (kind, None)
-            table = build(shape, raw, extra, source=self.account.name)
-            self.account.used += table.height
+            table = build(shape, raw, extra, source=self.stats.name)
+            self.stats.used += table.height
             if table.height:
                 self._tables.setdefault(kind, []).append(table)
             if table.height < raw.height:
                 for cause, orders in causes(raw.filter(~np.isin(raw["order"], table["order"]))):
-                    self._tally.skip(cause, orders - self._offset)
+                    self._skips.skip(cause, orders - self._offset)
         if sum(map(len, settled)) < len(begins):
             orders = pl.concat(settled).to_numpy() if settled else np.zeros(0, np.int64)
-            self._tally.skip("bad value", np.setdiff1d(begins, orders - self._offset))
+            self._skips.skip("bad value", np.setdiff1d(begins, orders - self._offset))
 
 
 def _portions(block: bytes) -> Iterator[bytes]:

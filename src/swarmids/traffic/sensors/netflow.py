@@ -3,7 +3,7 @@
 import polars as pl
 from polars import col, lit, when
 
-from swarmids.traffic.sensors.building import FIN, RST, is_icmp, looks_refused, protocols
+from swarmids.traffic.sensors.normalising import FIN, RST, is_icmp, looks_refused, protocols
 
 
 def as_pieces(rows: pl.DataFrame) -> pl.DataFrame:

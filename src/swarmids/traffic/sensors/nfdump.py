@@ -6,9 +6,9 @@ from collections.abc import Set
 import polars as pl
 from polars import col, when
 
-from swarmids.traffic.sensors.building import flags_by_letters
 from swarmids.traffic.sensors.netflow import as_pieces
-from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Context, Log, Sensor, Tables
+from swarmids.traffic.sensors.normalising import flags_by_letters
+from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Log, LogInfo, Sensor, Tables
 
 # The names of the long CSV form, of the CSV form since version 1.7.5, and of JSON.
 _FIELDS = {
@@ -46,7 +46,7 @@ _COLUMNS = {
 }
 
 
-def _read(rows: pl.DataFrame, context: Context) -> Tables:
+def _read(rows: pl.DataFrame, info: LogInfo) -> Tables:
     yield "pieces", as_pieces(rows.with_columns(**_COLUMNS))
 
 

@@ -15,7 +15,7 @@ Tables = Iterator[tuple[str, pl.DataFrame]]
 
 
 @dataclass
-class Context:
+class LogInfo:
     """What is known of the rows besides their cells."""
 
     file_name: str
@@ -23,7 +23,7 @@ class Context:
     notes: dict[str, Any] = field(default_factory=dict)  # JSON, kept from block to block
 
 
-Reader = Callable[[pl.DataFrame, Context], Tables]
+ReadRows = Callable[[pl.DataFrame, LogInfo], Tables]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +31,11 @@ class Log:
     """One kind of record. Its fields are named as `field_name` spells them.
 
     A field with several names is written "one|other", and its column takes the first. `read` gets
-    a column for each field, null where the log lacks it, and `order`, `sound` and `label`.
+    a column for each field, null where the log lacks it, and `order`, `valid` and `label`.
     """
 
     fields: Mapping[str, pl.DataType]
-    read: Reader
+    read: ReadRows
     needed: tuple[str, ...] = ()
     free_text: str = ""  # a field that may hold the separator, unquoted
     used: bool = True  # whether it gives events

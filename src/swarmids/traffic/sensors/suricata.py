@@ -5,15 +5,16 @@ from collections.abc import Set
 import polars as pl
 from polars import col, when
 
-from swarmids.traffic.sensors.building import (
+from swarmids.traffic.sensors.normalising import (
+    first_joined,
     http_host,
     ip_bytes,
     protocols,
     state_by_flags,
     state_by_reply,
-    turned,
+    swapped_ends,
 )
-from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Context, Log, Sensor, Tables, unused
+from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Log, LogInfo, Sensor, Tables, unused
 
 _FIELDS = {
     **dict.fromkeys(("event_type", "src_ip", "dest_ip", "proto", "flow_id", "community_id"), TEXT),
@@ -68,19 +69,18 @@ _FROM_SERVER = _ANSWER & when((col("src_port") == 53) != (col("dst_port") == 53)
     col("src_port") == 53
 ).otherwise(col("dns_version").ne_missing(2))
 _QUERY = col("dns_queries").list.first().struct
-_ANSWERS = (
-    col("dns_answers").list.eval(pl.element().struct.field("rdata")).list.join(","),
-    col("dns_grouped_a").list.join(","),
-    col("dns_grouped_aaaa").list.join(","),
-    col("dns_rdata"),
+_ANSWERS = first_joined(
+    col("dns_answers").list.eval(pl.element().struct.field("rdata")),
+    col("dns_grouped_a"),
+    col("dns_grouped_aaaa"),
 )
 _DNS = {
     "start": col("timestamp"),
-    **turned(_FROM_SERVER),
+    **swapped_ends(_FROM_SERVER),
     "name": pl.coalesce(_QUERY.field("rrname"), "dns_rrname"),
     "type": pl.coalesce(_QUERY.field("rrtype"), "dns_rrtype"),
     "rcode": when(_ANSWER).then("dns_rcode"),  # version 3 gives a request one too
-    "answers": pl.coalesce(when(text != "").then(text) for text in _ANSWERS),
+    "answers": pl.coalesce(_ANSWERS, col("dns_rdata").replace("", None)),
 }
 _TLS = {
     "start": col("timestamp"),
@@ -103,9 +103,9 @@ _EVENTS = {
 }
 
 
-def _read(rows: pl.DataFrame, context: Context) -> Tables:
+def _read(rows: pl.DataFrame, info: LogInfo) -> Tables:
     rows = rows.rename(_NAMES).with_columns(protocols(rows["proto"]))
-    rows = _mark_repeats(rows, context)
+    rows = _mark_repeats(rows, info)
     types = set(rows["event_type"].unique())
     for event_type, (kind, columns) in _EVENTS.items():
         if event_type in types:
@@ -115,12 +115,12 @@ def _read(rows: pl.DataFrame, context: Context) -> Tables:
         yield unused(rows.filter(~col("event_type").is_in(list(_EVENTS))), col("event_type"))
 
 
-def _mark_repeats(rows: pl.DataFrame, context: Context) -> pl.DataFrame:
+def _mark_repeats(rows: pl.DataFrame, info: LogInfo) -> pl.DataFrame:
     """With both kinds of event turned on, a flow's `netflow` events follow and repeat it."""
-    recent = context.notes.get("flow_ids", [])
+    recent = info.notes.get("flow_ids", [])
     flows = rows["flow_id"].filter(rows["event_type"] == "flow").drop_nulls()
-    context.notes["flow_ids"] = (recent + flows.tail(_RECENT).to_list())[-_RECENT:]
-    if not (netflow := rows["event_type"] == "netflow").any() or not context.notes["flow_ids"]:
+    info.notes["flow_ids"] = (recent + flows.tail(_RECENT).to_list())[-_RECENT:]
+    if not (netflow := rows["event_type"] == "netflow").any() or not info.notes["flow_ids"]:
         return rows
     earlier = (col("event_type") == "flow").cum_sum().over("flow_id") > 0
     known = col("flow_id").is_in(pl.Series(recent, dtype=TEXT).implode())

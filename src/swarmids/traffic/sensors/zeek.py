@@ -6,14 +6,20 @@ from collections.abc import Set
 import polars as pl
 from polars import col, lit, when
 
-from swarmids.traffic.sensors.building import http_host, protocols, state_by_reply, turned
+from swarmids.traffic.sensors.normalising import (
+    first_joined,
+    http_host,
+    protocols,
+    state_by_reply,
+    swapped_ends,
+)
 from swarmids.traffic.sensors.sensor import (
     NUMBER,
     TEXT,
     TIME,
-    Context,
     Log,
-    Reader,
+    LogInfo,
+    ReadRows,
     Sensor,
     Tables,
     unused,
@@ -99,7 +105,7 @@ def restore_direction(rows: pl.DataFrame) -> pl.DataFrame:
         "state": when(col("proto") == "udp").then(lit("unanswered")).otherwise(lit("other")),
     }
     changes = {name: when(flipped).then(new).otherwise(name) for name, new in swapped.items()}
-    return rows.with_columns(**turned(flipped), **changes)
+    return rows.with_columns(**swapped_ends(flipped), **changes)
 
 
 def self_signed(status: pl.Expr, subject: pl.Expr, issuer: pl.Expr) -> pl.Expr:
@@ -114,7 +120,7 @@ _CONNECTION = {
 }
 
 
-def _conn(rows: pl.DataFrame, context: Context) -> Tables:
+def _conn(rows: pl.DataFrame, info: LogInfo) -> Tables:
     proto = protocols(rows["proto"])
     if (icmp := proto == "icmp").any():
         over_ipv6 = icmp & rows["id_orig_h"].str.contains(":", literal=True)
@@ -122,7 +128,7 @@ def _conn(rows: pl.DataFrame, context: Context) -> Tables:
     rows = rows.with_columns(proto).with_columns(**_CONNECTION)
     names = _COMMON | {"orig_pkts": "sent_packets", "orig_ip_bytes": "sent_bytes"}
     rows = restore_direction(rows.rename(names | {"detailedlabel": "detail"}))
-    path = context.path or re.split(r"[.:]", context.file_name)[0]
+    path = info.path or re.split(r"[.:]", info.file_name)[0]
     if rows["_path"].null_count() == rows.height:
         yield "ongoing" if path in _STILL_OPEN else "connections", rows
     else:
@@ -131,18 +137,17 @@ def _conn(rows: pl.DataFrame, context: Context) -> Tables:
         yield "connections", rows.filter(~still_open)
 
 
-def _dns(rows: pl.DataFrame, context: Context) -> Tables:
+def _dns(rows: pl.DataFrame, info: LogInfo) -> Tables:
     rcode = col("rcode").replace_strict(_RCODES, default=None, return_dtype=TEXT)
-    answers = col("answers").list.join(",")
     rows = rows.rename(_COMMON | {"query": "name", "qtype_name": "type"}).with_columns(
         proto=protocols(rows["proto"]).fill_null("udp"),
         rcode=pl.coalesce("rcode_name", rcode),
-        answers=when(answers != "").then(answers),
+        answers=first_joined(col("answers")),
     )
     yield "dns", rows
 
 
-def _ssl(rows: pl.DataFrame, context: Context) -> Tables:
+def _ssl(rows: pl.DataFrame, info: LogInfo) -> Tables:
     rows = rows.rename(_COMMON | {"server_name": "name"}).with_columns(
         proto=when(col("version").str.starts_with("DTLS")).then(lit("udp")).otherwise(lit("tcp")),
         self_signed=self_signed(col("validation_status"), col("subject"), col("issuer")),
@@ -150,30 +155,30 @@ def _ssl(rows: pl.DataFrame, context: Context) -> Tables:
     yield "tls", rows
 
 
-def _http(rows: pl.DataFrame, context: Context) -> Tables:
+def _http(rows: pl.DataFrame, info: LogInfo) -> Tables:
     name = http_host(col("host"), col("method"), col("uri"))
     yield "http", rows.rename(_COMMON).with_columns(proto=lit("tcp"), name=name)
 
 
 def _log(
-    family: str, fields: dict[str, pl.DataType], read: Reader, needed: tuple[str, ...] = ()
+    family: str, fields: dict[str, pl.DataType], read: ReadRows, needed: tuple[str, ...] = ()
 ) -> Log:
     """Where its records name their path, it holds `family`, as `conn_red` holds `conn`."""
 
-    def read_own(rows: pl.DataFrame, context: Context) -> Tables:
+    def read_own(rows: pl.DataFrame, info: LogInfo) -> Tables:
         if rows["_path"].null_count() < rows.height:
             # zeek-open-connections repeats the ssl and http rows of open connections.
             own = col("_path").str.contains(family) & ~col("_path").str.contains("^open_[sh]")
             yield unused(rows.filter(~own), col("_path"))
             rows = rows.filter(own.fill_null(True))
-        yield from read(rows, context)
+        yield from read(rows, info)
 
     return Log(_EVERY_LOG | fields, read_own, (*_ENDS, *needed))
 
 
 def _other(name: str) -> Log:
-    def read(rows: pl.DataFrame, context: Context) -> Tables:
-        rows = rows.with_columns(col("_path").fill_null(context.path or name))
+    def read(rows: pl.DataFrame, info: LogInfo) -> Tables:
+        rows = rows.with_columns(col("_path").fill_null(info.path or name))
         yield unused(rows.filter(col("_path") != "conn"), col("_path"))  # else it lacks fields
 
     return Log(_PATH, read, used=False)

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from swarmids.traffic.addresses import spell_addresses
+from swarmids.traffic.addresses import IPV4_MAPPED, spell_addresses
 from swarmids.traffic.events import SCHEMAS, Events
 from swarmids.traffic.sensors.building import build
 
 _SEGMENT = 1400  # bytes of payload in a full packet
-_MAPPED = 0xFFFF << 32
 # Until the end, addresses are numbers and times count from the recording's opening.
 _DRAFTS = {
     kind: {name: pl.Int64 if name in ("src", "dst") else dtype for name, dtype in schema.items()}
@@ -138,7 +137,7 @@ def as_table(kind: str, rows: pl.DataFrame) -> pl.DataFrame:
     """A table of events, from rows whose `src` and `dst` are IPv4 addresses as numbers."""
     for end in ("src", "dst"):
         numbers = rows[end].to_numpy()
-        halves = {f"{end}_high": pl.lit(0), f"{end}_low": numbers + _MAPPED}
+        halves = {f"{end}_high": pl.lit(0), f"{end}_low": numbers + IPV4_MAPPED}
         rows = rows.with_columns(dotted(numbers).alias(end), **halves)
     return build(kind, rows)
 
@@ -146,7 +145,7 @@ def as_table(kind: str, rows: pl.DataFrame) -> pl.DataFrame:
 def dotted(addresses: np.ndarray, backwards: bool = False) -> pl.Series:
     """IPv4 addresses as text or, as reverse look-ups and block lists spell them, backwards."""
     numbers = addresses.astype(np.uint32).byteswap() if backwards else addresses
-    return spell_addresses(np.zeros(len(numbers)), numbers.astype(np.int64) + _MAPPED)
+    return spell_addresses(np.zeros(len(numbers)), numbers.astype(np.int64) + IPV4_MAPPED)
 
 
 def merge(*parts: Events) -> Events:

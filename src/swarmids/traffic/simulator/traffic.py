@@ -8,8 +8,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from swarmids.tables.records import NORMAL
-from swarmids.traffic.events import ECHO_REQUEST, STATES
-from swarmids.traffic.sensors.building import LARGEST_SYN
+from swarmids.traffic.events import ECHO_REQUEST, LARGEST_SYN, STATES
 from swarmids.traffic.simulator.recorder import as_table
 
 Ends = tuple[ArrayLike, ArrayLike, ArrayLike]  # source, target and port: one, or one for each flow

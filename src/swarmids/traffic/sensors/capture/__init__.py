@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from swarmids.traffic.account import Account
     from swarmids.traffic.events import Events
+    from swarmids.traffic.input_stats import InputStats
 
 PCAPNG = 0x0A0D0D0A
 # By magic number: the ticks in a second, and the size of a packet's header.
@@ -22,15 +22,15 @@ def is_capture(head: bytes) -> bool:
     return not magics.isdisjoint((PCAPNG, *PCAP))
 
 
-def read_capture(chunks: Iterable[bytes], account: "Account") -> Iterator["Events"]:
+def read_capture(chunks: Iterable[bytes], stats: "InputStats") -> Iterator["Events"]:
     """The events that each chunk completes, and last the connections still open at the end.
 
     The events do not depend on where the chunks are cut. Damage ends the reading, and is told
-    in `account.problem`.
+    in `stats.problem`.
     """
     from swarmids.traffic.sensors.capture.reader import CaptureReader
 
-    reader = CaptureReader(account)
+    reader = CaptureReader(stats)
     for chunk in chunks:
         yield reader.feed(chunk)
         if reader.damaged:

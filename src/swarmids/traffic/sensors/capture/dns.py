@@ -36,7 +36,7 @@ def read(
     lost their question to the snap length.
     """
     on_port = (packets["src_port"] == PORT) | (packets["dst_port"] == PORT)
-    causes = np.flatnonzero(on_port & (packets["proto"] == UDP) & (packets["fate"] == DECODED))
+    causes = np.flatnonzero(on_port & (packets["proto"] == UDP) & (packets["status"] == DECODED))
     starts, ends = packets["start"][causes], packets["end"][causes]
     shortened = causes[ends - starts < packets["length"][causes]]
     if over_tcp:

@@ -16,10 +16,10 @@ REPORT_EVERY = 600.0
 # Seconds of silence that end a flow. The last outlasts TCP's usual keep-alive of two hours.
 TIMEOUTS = (10.0, 60.0, 600.0, 8100.0)
 _CLOSED, _BRIEF, _HALF_OPEN, _OPEN = range(4)  # the queues, whose heads are the first four flows
-# The clock takes a leap of more than a minute only when this many packets in a row have made it.
-_LEAP, _WITNESSES = 60.0, 4
+# The clock jumps by more than a minute only when this many packets in a row agree on the jump.
+_LEAP, _AGREEING = 60.0, 4
 _FIN, _SYN, _RST, _ACK = 0x01, 0x02, 0x04, 0x10
-_CALLED, _TALKED = 0x100, 0x200  # a side sent a SYN without ACK; an ACK without SYN or RST
+_SENT_SYN, _SENT_ACK = 0x100, 0x200  # a side sent a SYN without ACK; an ACK without SYN or RST
 
 # `older` and `newer` link a queue into a ring. `chain` links a bucket's flows, or the free ones.
 _FLOW = np.dtype(
@@ -85,10 +85,10 @@ def _meter(
     state.reports = 0
     for i in range(len(packets)):
         packet, state.packet = packets[i], i
-        if packet.fate != DECODED:
+        if packet.status != DECODED:
             continue
         state.leaps = state.leaps + 1 if abs(packet.time - state.clock) > _LEAP else 0
-        if state.leaps in (0, _WITNESSES):
+        if state.leaps in (0, _AGREEING):
             state.clock, state.leaps = packet.time, 0
             for queue in range(len(TIMEOUTS)):
                 while state.waiting[queue] and _idle(flows[flows[queue].newer], packet.time):
@@ -100,7 +100,7 @@ def _meter(
         if at:
             flow, idle = flows[at], _idle(flows[at], packet.time)
             stray = state.leaps > 0 and (packet.time < flow.last or (idle and flow.queue == _OPEN))
-            if (idle and not stray) or _calls_anew(
+            if (idle and not stray) or _is_new_connection(
                 packet, flow, sides[at, side], sides[at, 1 - side]
             ):
                 _end(at, state, flows, sides, buckets, reports)
@@ -121,9 +121,9 @@ def _meter(
         sender.bytes += packet.bytes
         sender.tcp_flags |= packet.tcp_flags
         if packet.tcp_flags & (_SYN | _ACK | _RST) == _SYN:
-            sender.tcp_flags |= _CALLED
+            sender.tcp_flags |= _SENT_SYN
         elif packet.tcp_flags & (_SYN | _ACK | _RST) == _ACK:
-            sender.tcp_flags |= _TALKED
+            sender.tcp_flags |= _SENT_ACK
         if not stray and not flow.last - _LEAP < packet.time < flow.last:
             flow.last = packet.time
         _join_queue(at, _queue(flow, sides[at, 0], sides[at, 1]), state, flows)
@@ -184,14 +184,16 @@ def _find(packet: np.record, at: int, flows: np.ndarray, sides: np.ndarray) -> t
 
 
 @njit
-def _calls_anew(packet: np.record, flow: np.record, sender: np.record, other: np.record) -> bool:
+def _is_new_connection(
+    packet: np.record, flow: np.record, sender: np.record, other: np.record
+) -> bool:
     """Whether this is the SYN of another connection. A retry has the same sequence number."""
     if packet.tcp_flags & (_SYN | _ACK | _RST) != _SYN:
         return False
-    if flow.queue == _CLOSED and (sender.tcp_flags | other.tcp_flags) & _TALKED:
+    if flow.queue == _CLOSED and (sender.tcp_flags | other.tcp_flags) & _SENT_ACK:
         return True
-    both_call = not sender.packets and other.tcp_flags & (_CALLED | _ACK) == _CALLED
-    return packet.seq != flow.first_seq and not both_call
+    simultaneous_open = not sender.packets and other.tcp_flags & (_SENT_SYN | _ACK) == _SENT_SYN
+    return packet.seq != flow.first_seq and not simultaneous_open
 
 
 @njit
@@ -203,10 +205,10 @@ def _queue(flow: np.record, first: np.record, second: np.record) -> int:
     both = first.tcp_flags & second.tcp_flags if second.packets else first.tcp_flags
     if either & _RST or both & _FIN:
         return _CLOSED
-    if not either & _TALKED:
+    if not either & _SENT_ACK:
         return _BRIEF
     # Lone ACKs may be a scan or a flood. With a SYN, the sensor sees one direction only.
-    is_open = either & _SYN != 0 or (second.packets > 0 and both & _TALKED != 0)
+    is_open = either & _SYN != 0 or (second.packets > 0 and both & _SENT_ACK != 0)
     return _OPEN if is_open and not either & _FIN else _HALF_OPEN
 
 
@@ -293,7 +295,7 @@ def _report(
     report.packets, report.bytes = src.packets + dst.packets, src.bytes + dst.bytes
     report.sent_packets, report.sent_bytes = src.packets, src.bytes
     # A SYN-ACK that nobody asked for is no call.
-    report.sent = src.tcp_flags & (255 if src.tcp_flags & _CALLED else 255 - _SYN)
+    report.sent = src.tcp_flags & (255 if src.tcp_flags & _SENT_SYN else 255 - _SYN)
     report.received = dst.tcp_flags & 255
     state.reports += 1
 
@@ -301,13 +303,13 @@ def _report(
 @njit
 def _server_spoke_first(proto: int, first: np.record, second: np.record) -> bool:
     """Only if the other side joins in: a reflected flood is not the victim's own calls."""
-    if not second.packets or first.tcp_flags & _CALLED:
+    if not second.packets or first.tcp_flags & _SENT_SYN:
         return False
     if proto in (ICMP, ICMP6):
         return first.port >= 256
     if proto != TCP:
         return proto == UDP and first.port < 1024 <= second.port
-    if second.tcp_flags & _CALLED:
+    if second.tcp_flags & _SENT_SYN:
         return True
     by_ports = first.port < 1024 <= second.port or (first.port < 10000 and second.port >= 32768)
-    return second.tcp_flags & _TALKED != 0 and (by_ports or first.tcp_flags & _SYN != 0)
+    return second.tcp_flags & _SENT_ACK != 0 and (by_ports or first.tcp_flags & _SYN != 0)

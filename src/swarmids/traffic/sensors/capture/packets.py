@@ -20,7 +20,7 @@ PACKET = np.dtype(
         ("dst_port", "i4"),
         ("proto", "i2"),
         ("tcp_flags", "i2"),
-        ("fate", "i4"),
+        ("status", "i4"),
     ]
 )
 # What a datagram's first fragment said, for the later ones, which carry no ports.
@@ -28,11 +28,11 @@ FIRST_FRAGMENT = np.dtype([("key", "i8"), ("seq", "i8"), ("src_port", "i4"), ("d
 ICMP, TCP, UDP, ICMP6, SCTP = 1, 6, 17, 58, 132
 FRAGMENT = 256  # stands for the protocol of fragments whose first was not seen
 
-# A packet's fate. The rest of a tunnel's datagram is `COUNTED` with its first fragment.
+# A packet's status. The rest of a tunnel's datagram is `COUNTED` with its first fragment.
 DECODED, COUNTED, ARP, NOT_IP, CUT, MALFORMED, UNKNOWN_LINK, UNKNOWN_TYPE, BAD_TIME = range(9)
 # Decoding goes from layer to layer. A layer is named by its EtherType, or by one of these.
 _ETHERNET, _PPP, _IPV4, _IPV6, _ANY_IP = 0x6558, 0x880B, 0x0800, 0x86DD, 0x10000
-_DONE = 0x20000  # plus the fate
+_DONE = 0x20000  # plus the status
 _VLAN, _MPLS, _PPPOE = (0x8100, 0x88A8, 0x9100, 0x9200), (0x8847, 0x8848), 0x8864
 # Discovery, authentication, link control, storage, industrial and home-network protocols.
 _NOT_IP = (
@@ -69,11 +69,11 @@ def decode(data: np.ndarray, frames: np.ndarray, firsts: np.ndarray, packets: np
                 layer, at = _ip(data, at, frame.end, frame.start + frame.length, firsts, packet)
             else:
                 layer, at = _below_ip(data, at, frame.end, layer)
-        packet.fate = layer - _DONE if layer >= _DONE else MALFORMED
-        if packet.fate == CUT and frame.length == frame.end - frame.start:
-            packet.fate = MALFORMED
+        packet.status = layer - _DONE if layer >= _DONE else MALFORMED
+        if packet.status == CUT and frame.length == frame.end - frame.start:
+            packet.status = MALFORMED
         if not 0 <= frame.time <= _LATEST_TIME:
-            packet.fate = BAD_TIME
+            packet.status = BAD_TIME
 
 
 @njit

@@ -5,16 +5,17 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from swarmids.traffic.account import Account
 from swarmids.traffic.addresses import spell_addresses
 from swarmids.traffic.events import Events
-from swarmids.traffic.sensors.building import build, protocols, state_by_flags, state_by_reply
+from swarmids.traffic.input_stats import InputStats
+from swarmids.traffic.sensors.building import build
 from swarmids.traffic.sensors.capture import dns
 from swarmids.traffic.sensors.capture import packets as headers
 from swarmids.traffic.sensors.capture.frames import FRAME, Framer
 from swarmids.traffic.sensors.capture.meter import Meter
 from swarmids.traffic.sensors.capture.packets import FIRST_FRAGMENT, PACKET, decode
 from swarmids.traffic.sensors.capture.streams import Streams
+from swarmids.traffic.sensors.normalising import protocols, state_by_flags, state_by_reply
 
 _UNUSED = {headers.ARP: "ARP", headers.NOT_IP: "frames that are not IP"}
 _SKIPPED = {
@@ -39,9 +40,9 @@ _OWN_COLUMNS: dict[str, dict[str, type[pl.DataType]]] = {
 
 
 class CaptureReader:
-    def __init__(self, account: Account) -> None:
-        account.sensor = "capture"
-        self._account = account
+    def __init__(self, stats: InputStats) -> None:
+        stats.sensor = "capture"
+        self._stats = stats
         self._framer, self._meter, self._streams = Framer(), Meter(), Streams()
         self._first_fragments = np.zeros(1 << 14, FIRST_FRAGMENT)
         self._packets = self._events = self._cut_names = 0
@@ -56,8 +57,8 @@ class CaptureReader:
 
     def finish(self) -> Events:
         events = self._read(b"", np.zeros(0, FRAME), final=True)
-        problems = [self._account.problem]
-        if self._framer.unread and not self._account.problem:
+        problems = [self._stats.problem]
+        if self._framer.unread and not self._stats.problem:
             problems.append(
                 f"The capture is {'damaged' if self.damaged else 'truncated'} after byte "
                 f"{self._framer.position:,}, so any packets from there on are missing."
@@ -67,13 +68,13 @@ class CaptureReader:
                 f"The snap length cut off {self._cut_names:,} of the names in DNS, TLS or HTTP. "
                 "Capture whole packets."
             )
-        self._account.problem = " ".join(filter(None, problems))
+        self._stats.problem = " ".join(filter(None, problems))
         return events
 
     def _read(self, data: bytes, frames: np.ndarray, final: bool) -> Events:
         packets = np.zeros(len(frames), PACKET)
         decode(np.frombuffer(data, np.uint8), frames, self._first_fragments, packets)
-        self._count(data, frames, packets["fate"])
+        self._count(data, frames, packets["status"])
         reports, streams = self._meter.add(packets, final)
         found = self._streams.add(data, packets, streams, final)
         messages, cut = dns.read(data, packets, found.dns)
@@ -97,27 +98,27 @@ class CaptureReader:
         events = {}
         for kind, rows in tables.items():
             own, order = order[: rows.height], order[rows.height :]
-            rows = rows.with_columns(order=own, source=pl.lit(self._account.name))
+            rows = rows.with_columns(order=own, source=pl.lit(self._stats.name))
             if kind == "connections" and rows["ongoing"].any():
                 events["ongoing"] = build("ongoing", rows.filter("ongoing"))
                 rows = rows.filter(~pl.col("ongoing"))
             events[kind] = build(kind, rows)
         return Events(**events)
 
-    def _count(self, data: bytes, frames: np.ndarray, fates: np.ndarray) -> None:
-        account = self._account
-        counts = np.bincount(fates, minlength=headers.BAD_TIME + 1).tolist()
-        account.used += counts[headers.DECODED] + counts[headers.COUNTED]
-        account.unused += Counter({cause: counts[fate] for fate, cause in _UNUSED.items()})
-        for fate, cause in _SKIPPED.items():
-            if counts[fate]:
-                links = np.unique(frames["link"][fates == fate], return_counts=True)
+    def _count(self, data: bytes, frames: np.ndarray, statuses: np.ndarray) -> None:
+        stats = self._stats
+        counts = np.bincount(statuses, minlength=headers.BAD_TIME + 1).tolist()
+        stats.used += counts[headers.DECODED] + counts[headers.COUNTED]
+        stats.unused += Counter({cause: counts[status] for status, cause in _UNUSED.items()})
+        for status, cause in _SKIPPED.items():
+            if counts[status]:
+                links = np.unique(frames["link"][statuses == status], return_counts=True)
                 for link, count in zip(*links, strict=True):
-                    account.skipped[cause.format(link=link)] += int(count)
-        if not account.first_skipped and any(counts[fate] for fate in _SKIPPED):
-            first = np.isin(fates, list(_SKIPPED)).argmax()
+                    stats.skipped[cause.format(link=link)] += int(count)
+        if not stats.first_skipped and any(counts[status] for status in _SKIPPED):
+            first = np.isin(statuses, list(_SKIPPED)).argmax()
             beginning = data[frames["start"][first] : frames["end"][first]][:24]
-            account.first_skipped = f"packet {self._packets + first + 1:,}: {beginning.hex(' ')}"
+            stats.first_skipped = f"packet {self._packets + first + 1:,}: {beginning.hex(' ')}"
         self._packets += len(frames)
 
 

@@ -108,7 +108,7 @@ class Streams:
             stream.data.clear()
 
     def _read(self, key: int, stream: _Stream, at: int, last: bool) -> bool:
-        """Whether the stream has told all that it will. With `last`, no more of it is to come."""
+        """Whether the stream is finished with. With `last`, no more of it is to come."""
         data = bytes(stream.data)
         try:
             if stream.kind == _REQUEST:
@@ -142,7 +142,7 @@ def _pick(
 ) -> None:
     for i in range(len(packets)):
         packet = packets[i]
-        if packet.fate != DECODED or packet.proto != TCP or packet.start == packet.end:
+        if packet.status != DECODED or packet.proto != TCP or packet.start == packet.end:
             continue
         at, kind = packet.start, _PASSED
         if at + 6 <= packet.end:
