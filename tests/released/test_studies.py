@@ -66,7 +66,7 @@ def test_a_stored_study_gives_its_figures_and_repeats_no_run(stored, swarmids, t
 def test_a_later_version_finishes_it_and_pairs_only_runs_on_one_split(copy, monkeypatch):
     # All four runs of seed 0 were done, and one of seed 1.
     edit_journal(copy, lambda header, *tasks: [header, *tasks[:5]])
-    monkeypatch.setattr("swarmids.studies.origins.version", lambda name: "9.0")
+    monkeypatch.setattr("swarmids.studies.provenance.version", lambda name: "9.0")
     for resumed in (5, 8):
         done = resume(copy)
         assert done.resumed == resumed

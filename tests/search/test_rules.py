@@ -12,7 +12,7 @@ from pytest import approx
 from swarmids.search.optimizer import Task
 from swarmids.search.registry import build_optimizer
 from swarmids.search.space import Box, Subsets
-from swarmids.search.transfer import land
+from swarmids.search.transfer import binarise
 
 
 class Steady:
@@ -46,7 +46,7 @@ def step(swarm):
 
 def test_pso():
     swarm = opened("pso", max_speed=1.0)
-    swarm.velocities[:], swarm.own[1] = 0.1, 0.5
+    swarm.velocities[:], swarm.personal_best[1] = 0.1, 0.5
     assert step(swarm) == approx([0.2 + 0.065, 0.6 + 0.065 + 1.5 * -0.1 + 1.5 * -0.4])
     assert step(opened("pso", max_speed=0.05)) == approx([0.2, 0.5])
 
@@ -92,7 +92,7 @@ def test_bat():
     assert step(swarm) == approx([0.2 + 0.5 * 0.2, 0.6 + 0.4 * -1.5])
     swarm.tell(np.array([5.0, 0.5]))
     assert swarm.positions.ravel() == approx([0.2, 0.0])
-    assert (swarm.volumes[1], swarm.rates[1]) == approx((0.9, 0.5 * (1 - exp(-0.9))))
+    assert (swarm.loudnesses[1], swarm.rates[1]) == approx((0.9, 0.5 * (1 - exp(-0.9))))
 
 
 def test_fruitfly():
@@ -156,8 +156,8 @@ def test_aco():
 @pytest.mark.parametrize(("name", "chance"), {"s1": 16 / 17, "s2": 0.8, "s3": 2 / 3}.items())
 def test_an_s_shape_is_the_chance_that_a_bit_is_set(name, chance):
     at_the_wall = np.ones((1, 4))  # which lies at ln 4
-    assert (land(name, at_the_wall, -at_the_wall, Steady(chance - 0.001)) == 1).all()
-    assert (land(name, at_the_wall, -at_the_wall, Steady(chance + 0.001)) == -1).all()
+    assert (binarise(name, at_the_wall, -at_the_wall, Steady(chance - 0.001)) == 1).all()
+    assert (binarise(name, at_the_wall, -at_the_wall, Steady(chance + 0.001)) == -1).all()
 
 
 @pytest.mark.parametrize(
@@ -165,5 +165,5 @@ def test_an_s_shape_is_the_chance_that_a_bit_is_set(name, chance):
 )
 def test_a_v_shape_is_the_chance_that_a_bit_flips(name, chance):
     moved, origins = np.zeros((1, 2)), np.array([[1.0, -1.0]])
-    assert (land(name, moved, origins, Steady(chance - 0.001)) == -origins).all()
-    assert (land(name, moved, origins, Steady(chance + 0.001)) == origins).all()
+    assert (binarise(name, moved, origins, Steady(chance - 0.001)) == -origins).all()
+    assert (binarise(name, moved, origins, Steady(chance + 0.001)) == origins).all()

@@ -85,7 +85,7 @@ def test_a_study_can_be_run_in_parts(run):
 
 def test_a_worker_lost_on_a_new_classifier_spares_the_finished_runs(run, monkeypatch, tmp_path):
     run(SMALL)
-    monkeypatch.setattr(Worker, "perform", lambda self, task: {"error": "lost"})
+    monkeypatch.setattr(Worker, "execute", lambda self, task: {"error": "lost"})
     done, _ = run(SMALL.replace('["tree"]', '["tree", "nb"]'))
     assert {(r.run.classifier, r.failed) for r in done.results} == {("tree", False), ("nb", True)}
     last = json.loads((tmp_path / "out" / "journal.jsonl").read_text().splitlines()[-1])

@@ -12,7 +12,7 @@ from sklearn import metrics
 import swarmids
 from swarmids.detector.model import DetectorModel
 from swarmids.report.styles import styles_of
-from swarmids.studies import tasks
+from swarmids.studies import scoring
 
 STUDY = {
     "data": "t",
@@ -29,7 +29,7 @@ STUDY = {
 @pytest.fixture(scope="module")
 def study(tmp_path_factory, traffic):
     """The frame, the folder, and each run's classes, test records and verdicts."""
-    folder, judged, figures = tmp_path_factory.mktemp("library"), [], tasks.figures
+    folder, judged, figures = tmp_path_factory.mktemp("library"), [], scoring.figures
 
     def overheard(model: DetectorModel, pairs):
         judged.append((model.classes, *pairs[0]))
@@ -40,7 +40,7 @@ def study(tmp_path_factory, traffic):
     table.write_csv(folder / "traffic.csv")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        patch.setattr(tasks, "figures", overheard)
+        patch.setattr(scoring, "figures", overheard)
         return swarmids.run_study(STUDY, "out", seeds=2), folder / "out", judged
 
 

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from swarmids.classifiers.contract import Instances
-from swarmids.studies.own_code import ScikitClassifier, check_code
+from swarmids.studies.custom_code import check_code
+from swarmids.studies.sklearn_classifier import ScikitClassifier
 from swarmids.support.code_digests import source_digest
 from swarmids.support.errors import InputError
 

@@ -8,12 +8,13 @@ from swarmids import load_dataset
 from swarmids.selection.subsets import SearchPlan
 from swarmids.sources.training import train_and_score
 from swarmids.studies import tasks
+from swarmids.studies.averaging import mean
 from swarmids.studies.datasets import DataKey, load_data
 from swarmids.studies.plan import plan_study
 from swarmids.studies.protocols import Partition, split_names
-from swarmids.studies.results import matching, mean
+from swarmids.studies.results import matching
 from swarmids.studies.running import run_study
-from swarmids.studies.tasks import Fit, SearchTask
+from swarmids.studies.tasks import Fit, SelectionTask
 from swarmids.studies.worker import Worker
 from swarmids.traffic.model.training import (
     FALSE_ALARMS,
@@ -67,13 +68,13 @@ def test_what_is_left_out_is_never_learnt(dataset):
     assert all(set(a.labels["file"]).isdisjoint(b.labels["file"]) for a, b in by_file.values())
 
 
-def perform(dataset, protocol, **fits):
-    task = SearchTask(KEY, Partition(protocol, 0, 3, 0.2, 4), PLAN, None, fits)
-    return Worker({KEY: dataset}).perform(task)
+def execute(dataset, protocol, **fits):
+    task = SelectionTask(KEY, Partition(protocol, 0, 3, 0.2, 4), PLAN, None, fits)
+    return Worker({KEY: dataset}).execute(task)
 
 
 def test_a_run_equals_the_train_command(dataset):
-    outcome = perform(dataset, "holdout", own=Fit("forest", {"trees": 30}, 0.1))
+    outcome = execute(dataset, "holdout", own=Fit("forest", {"trees": 30}, 0.1))
     forest = {"classifier": "forest", "classifier_settings": {"trees": 30}}
     model = train_and_score(dataset, search=PLAN, false_alarms=0.1, seed=3, **forest).model
     assert outcome["search"]["selected"] == model.features
@@ -88,7 +89,7 @@ def test_a_run_on_flow_logs_equals_the_train_command(study_file, tmp_path):
     data = load_data(file, {})
     plan = plan_study(file.study, data)
     key, fit = next(keys for run, keys in plan.runs.items() if run.optimizer == "none")
-    outcome = Worker(data.sets).perform(plan.tasks[key])
+    outcome = Worker(data.sets).execute(plan.tasks[key])
     (dataset,) = data.sets.values()
     model = train_and_score(dataset, classifier_settings={"trees": 10}, false_alarms=0.3).model
     own = outcome["fits"][fit]
@@ -102,7 +103,7 @@ def test_a_run_on_flow_logs_equals_the_train_command(study_file, tmp_path):
 def test_no_simulated_attack_is_learnt_where_an_attack_type_is_left_out(study_file, tmp_path):
     write_demo_log(tmp_path / "conn.log", 0)
     (dataset,) = load_data(study_file('data = "conn.log"\nrows = 2000'), {}).sets.values()
-    train = tasks.parts_of(dataset, Partition("leave-one-attack-out", 0, 0, 0.2, 4)).train
+    train = tasks.encode_split(dataset, Partition("leave-one-attack-out", 0, 0, 0.2, 4)).train
     assert set(train.labels["attack"].tail(train.simulated)) == {"normal"}
 
 
@@ -127,7 +128,7 @@ def test_flow_logs_are_split_in_blocks_of_time(tmp_path):
 def test_test_records_guide_neither_the_search_nor_the_threshold(dataset):
     train, test = parts(dataset, "holdout")[""]
     one, other = (
-        perform(replace(dataset, train=train, test=own), "official", own=Fit("nb", {}, 0.1))
+        execute(replace(dataset, train=train, test=own), "official", own=Fit("nb", {}, 0.1))
         for own in (test, replace(test, X=test.X.reverse().with_columns(pl.col("x0") * 50)))
     )
     assert one["search"]["improvements"] == other["search"]["improvements"]
@@ -137,13 +138,13 @@ def test_test_records_guide_neither_the_search_nor_the_threshold(dataset):
 
 def test_one_search_serves_all_fits_and_one_that_fails_spares_the_rest(dataset, monkeypatch):
     searched = []
-    tasks._load_wrapper(PLAN.wrapper)
+    tasks.warm_up_wrapper(PLAN.wrapper)
     search = tasks.select_features
     monkeypatch.setattr(
         tasks, "select_features", lambda *a, **k: searched.append(1) or search(*a, **k)
     )
     monkeypatch.setattr("swarmids.detector.training_set.select_features", None)
-    outcome = perform(
+    outcome = execute(
         dataset, "holdout", bad=Fit("forest", {"trees": 0}, None), good=Fit("tree", {}, 1e-4)
     )
     assert "trees must be" in outcome["fits"]["bad"]["error"]
@@ -197,7 +198,7 @@ def test_a_mean_over_unequal_folds_counts_every_record_alike(study_file, traffic
         'optimizers = "none"\nclassifiers = "nb"\nfalse_alarms = "off"\n'
     )
     usual = traffic()
-    # One attack that looks normal, in many copies, which must all share a fold.
+    # One attack that palette normal, in many copies, which must all share a fold.
     copied = usual.filter(label="normal")[:1].with_columns(
         pl.col("x6") + 0.01, label=pl.lit("flood")
     )

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from swarmids.studies.local import perform_locally
+from swarmids.studies.local import execute_in_workers
 from swarmids.studies.running import run_study
 from swarmids.studies.study_file import read_study
 from swarmids.support.errors import InputError
@@ -117,7 +117,7 @@ class Fatal:
 
 
 def test_a_worker_that_dies_fails_one_task_and_is_replaced():
-    outcomes = dict(perform_locally({"fatal": Fatal(), "next": None}, {}, 1))
+    outcomes = dict(execute_in_workers({"fatal": Fatal(), "next": None}, {}, 1))
     assert "process died" in outcomes["fatal"]["error"]
     assert "AttributeError" in outcomes["next"]["error"]  # a live worker's answer to a non-task
 

@@ -6,7 +6,7 @@ from swarmids.studies import statistics
 from swarmids.studies.plan import Run
 from swarmids.studies.results import Result
 from swarmids.studies.sections.comparisons import blocks_of, comparison_sections
-from swarmids.studies.sections.looks import Looks
+from swarmids.studies.sections.palette import Palette
 from swarmids.studies.sections.printed import reproduce
 from swarmids.studies.specification import Comparison, Study
 
@@ -74,7 +74,7 @@ def test_a_failed_run_favours_no_method():
         [[0.8, 0.9]],
         1,
     )
-    (section,) = comparison_sections(Study(), runs, Looks(runs))
+    (section,) = comparison_sections(Study(), runs, Palette(runs))
     assert [row[0] for row in section.blocks[0].rows] == ["ga", "pso"]
     assert "Tests need more" in section.blocks[0].note
 
@@ -84,7 +84,7 @@ def test_on_unseen_attacks_passing_everything_does_not_win():
         result(name, 0, accuracy, protocol="leave-one-attack-out", g_mean=g_mean)
         for name, accuracy, g_mean in (("pso", 0.99, 0.0), ("ga", 0.98, 0.9))
     ]
-    (section,) = comparison_sections(Study(), runs, Looks(runs))
+    (section,) = comparison_sections(Study(), runs, Palette(runs))
     assert [row[0] for row in section.blocks[0].rows] == ["ga", "pso"]
 
 
@@ -178,7 +178,7 @@ def test_each_classifier_has_its_own_ranking_and_a_lower_cost_wins():
         for seed in range(3)
     ]
     study = Study.model_validate({"comparison": [{"measure": "cost", "against": "ga"}]})
-    (section,) = comparison_sections(study, runs, Looks(runs))
+    (section,) = comparison_sections(study, runs, Palette(runs))
     tree, nb = section.blocks[-2:]
     assert (section.title, tree.title) == ("Optimizers by KDD cost", "Ranking with tree")
     assert tree.rows[0] == [
@@ -199,6 +199,6 @@ def test_methods_are_compared_on_one_class_or_said_not_to_be():
     runs = [run("pso", 0.9, 1), run("ga", 0.8, 4)]
     comparisons = [{"measure": "f1", "of_class": "U2R"}, {"measure": "cost"}]
     study = Study.model_validate({"comparison": comparisons})
-    by_class, by_cost = comparison_sections(study, runs, Looks(runs))
+    by_class, by_cost = comparison_sections(study, runs, Palette(runs))
     assert [row[0:3:2] for row in by_class.blocks[0].rows] == [["ga", "100.00%"], ["pso", "40.00%"]]
     assert "five categories" in by_cost.blocks[0].lines[0]

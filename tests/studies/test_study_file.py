@@ -9,8 +9,8 @@ from swarmids.cli.study import Name
 from swarmids.search.optimizers.bees import BeeColony
 from swarmids.search.registry import NAMES
 from swarmids.studies.datasets import load_data
+from swarmids.studies.filters import check_filters
 from swarmids.studies.plan import plan_study
-from swarmids.studies.references import check_references
 from swarmids.studies.running import run_study
 from swarmids.studies.study_file import read_study, shipped
 from swarmids.support.errors import InputError
@@ -137,7 +137,7 @@ def test_every_printed_figure_of_a_shipped_study_has_runs(name, real):
     file = read_study(name, quick=True)
     data = load_data(file, {"kdd99": small, "nsl-kdd": small, "unsw-nb15": unsw})
     plan = plan_study(file.study, data)
-    check_references(file.study, plan, data)
+    check_filters(file.study, plan, data)
     for each in (*file.study.printed, *file.study.claim, *file.study.comparison):
         assert any(run.matches(each.where) for run in plan.runs), each
 

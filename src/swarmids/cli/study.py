@@ -13,7 +13,7 @@ from swarmids.support.output import expand_user
 if TYPE_CHECKING:
     from swarmids.studies.reporting import Summary
 
-MOST_SAID = 5  # of the runs' warnings and failures; the report has them all
+MAX_SHOWN = 5  # of the runs' warnings and failures; the report has them all
 
 Name = Annotated[
     str,
@@ -79,9 +79,9 @@ def study(
         show_json(counts | {"sampled": sampled, "results": str(results), "report": str(report)})
     else:
         _show_summary(done.summary)
-    for warning in (*done.warnings[:MOST_SAID], *done.summary.warnings):
+    for warning in (*done.warnings[:MAX_SHOWN], *done.summary.warnings):
         say(f"Warning: {warning}")
-    for run, values in failed[:MOST_SAID]:
+    for run, values in failed[:MAX_SHOWN]:
         say(f"Failed: {run.describe()}: {values['error']}")
     say(f"Wrote {results} and {report}")
     if failed:

@@ -38,8 +38,8 @@ def rates(table: np.ndarray) -> dict[str, float | None]:
         else sqrt(detection * specificity),
         "kappa": kappa(table),
         "mcc": mcc(table),
-        "macro_f1": _mean(own["f1"] for own in class_rates(table)),
-        "balanced_accuracy": _mean(own["recall"] for own in class_rates(table)),
+        "macro_f1": _mean(each["f1"] for each in class_rates(table)),
+        "balanced_accuracy": _mean(each["recall"] for each in class_rates(table)),
     }
 
 

@@ -23,9 +23,9 @@ from swarmids.report.drawing import (
 )
 from swarmids.report.styles import COLOURS, Style
 
-MOST_LINES = 8
-MOST_BARS = 12
-MOST_DOTS = 1000
+MAX_LINES = 8
+MAX_BARS = 12
+MAX_DOTS = 1000
 # A ROC curve is kept as its detection rate at these false-alarm rates.
 FALSE_ALARM_RATES = np.geomspace(1e-4, 1, 81)
 ATTACK_RATES = np.geomspace(1e-4, 0.5, 50)
@@ -43,11 +43,13 @@ def convergence(
     budget = max(len(run) for runs in histories.values() for run in runs)
     steps = np.unique(np.linspace(0, budget - 1, 150).astype(int))
     lines, means = [], []
-    for (name, runs), look in zip(histories.items(), _looks(histories, styles), strict=True):
+    for (name, runs), options in zip(
+        histories.items(), _line_options(histories, styles), strict=True
+    ):
         # A search that stopped early keeps its last value.
         best = np.array([run[np.minimum(steps, len(run) - 1)] for run in runs])
         means.append(best.mean(axis=0))
-        lines += axes.plot(steps + 1, means[-1], drawstyle="steps-post", **look)
+        lines += axes.plot(steps + 1, means[-1], drawstyle="steps-post", **options)
         rows += _points(name, steps + 1, means[-1], best.min(axis=0), best.max(axis=0))
     if len(lines) == 1:
         _zoom(axes, means[0], keep=0.95)
@@ -81,12 +83,12 @@ def error_by_size(
     for name, front in fronts.items():
         sizes = sorted(front)
         errors = np.minimum.accumulate([front[size] for size in sizes])
-        look = styles[name]._asdict() if styles else {"marker": "o"}
-        lines += axes.plot(sizes, errors, markersize=3.5, linewidth=1.3, **look)
+        options = styles[name]._asdict() if styles else {"marker": "o"}
+        lines += axes.plot(sizes, errors, markersize=3.5, linewidth=1.3, **options)
         rows += _points(name, sizes, errors)
     _zoom(axes, np.concatenate([line.get_ydata() for line in lines]), keep=0.9)
     if tried is not None:
-        sizes, errors = tried[:: ceil(len(tried) / MOST_DOTS)].T
+        sizes, errors = tried[:: ceil(len(tried) / MAX_DOTS)].T
         scattered = sizes + np.random.default_rng(0).uniform(-0.35, 0.35, len(sizes))
         lines += axes.plot(scattered, errors, ".", color=COLOURS[2], alpha=0.35, mew=0, zorder=1)
         lines.append(_mark(axes, tried[0, 0], tried[0, 1], COLOURS[1]))
@@ -124,8 +126,10 @@ def roc(axes: Axes, curves: Mapping[str, tuple[np.ndarray, Point]], styles: Styl
     """Each curve, with a dot where its detector stands."""
     lines = []
     rows: Rows = [("method", "false_alarm_rate", "detection_rate", "in_use")]
-    for (name, (curve, point)), look in zip(curves.items(), _looks(curves, styles), strict=True):
-        (line,) = axes.plot(FALSE_ALARM_RATES, curve, **look)
+    for (name, (curve, point)), options in zip(
+        curves.items(), _line_options(curves, styles), strict=True
+    ):
+        (line,) = axes.plot(FALSE_ALARM_RATES, curve, **options)
         false_alarms, detection = point
         rows += [(*row, False) for row in _points(name, FALSE_ALARM_RATES, curve)]
         rows.append((name, *point, True))
@@ -145,11 +149,11 @@ def precision(axes: Axes, points: Mapping[str, Point], styles: Styles = None) ->
     """The share of alerts that would be real, by Bayes' rule, as attacks grow rare."""
     lines = []
     rows: Rows = [("method", "attack_rate", "precision")]
-    for name, look in zip(points, _looks(points, styles), strict=True):
+    for name, options in zip(points, _line_options(points, styles), strict=True):
         false_alarms, detection = points[name]
         real = detection * ATTACK_RATES
         shares = real / (real + false_alarms * (1 - ATTACK_RATES))
-        lines += axes.plot(ATTACK_RATES, shares, **look)
+        lines += axes.plot(ATTACK_RATES, shares, **options)
         rows += _points(name, ATTACK_RATES, shares)
     _rates(axes, "Attacks among all records", "Precision", ATTACK_RATES)
     legend(axes, lines, list(points))
@@ -178,8 +182,8 @@ def critical_difference(
         better = place < half
         row, edge = (first + place, 1) if better else (first + count - 1 - place, count)
         edge_x = edge + (-0.05 if better else 0.05) * margin
-        look = styles[name]._asdict() if styles else {"color": SOFT}
-        axes.plot([rank, rank, edge_x], [0, row, row], lw=1, ms=4.5, markevery=[1], **look)
+        options = styles[name]._asdict() if styles else {"color": SOFT}
+        axes.plot([rank, rank, edge_x], [0, row, row], lw=1, ms=4.5, markevery=[1], **options)
         text = f"\u00a0{label(name, 22)} ({rank:.2f})\u00a0"
         axes.text(edge_x, row, text, ha="right" if better else "left", va="center")
     for place, (low, high) in enumerate(groups):
@@ -202,7 +206,7 @@ def rank_groups(ranks: Sequence[float], difference: float) -> list[tuple[float, 
     return sorted((low, high) for high, low in reach.items() if low < high or ranks.count(low) > 1)
 
 
-def _looks(series: Mapping[str, Any], styles: Styles) -> list[dict[str, Any]]:
+def _line_options(series: Mapping[str, Any], styles: Styles) -> list[dict[str, Any]]:
     """How to draw each curve. Markers are staggered, so that curves which coincide all show."""
     if styles is None:
         return [{} for _ in series]
@@ -230,7 +234,7 @@ def _rates(axes: Axes, across: str, up: str, rates: np.ndarray, floor: float = 0
 
 
 def _zoom(axes: Axes, values: np.ndarray, keep: float) -> None:
-    """Let the first, wild values leave the chart, so that the ones that matter can be read."""
+    """Fit the y axis to the lowest `keep` of the values, so that a few high ones flatten none."""
     finite = values[np.isfinite(values)]
     low, high = finite.min(), np.quantile(finite, keep, method="higher")
     room = max(high - low, low) or 0.01

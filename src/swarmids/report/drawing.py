@@ -58,11 +58,11 @@ class Drawing(str):
     """A chart as an SVG document, which also has its numbers and can be drawn again as a PDF."""
 
     rows: Rows
-    saved: Callable[[str, dict[str, Any]], bytes]
+    render: Callable[[str, dict[str, Any]], bytes]
 
     def pdf(self, title: str, note: str) -> bytes:
         about = {"Title": printable(title), "Subject": printable(note), "CreationDate": None}
-        return self.saved("pdf", about)
+        return self.render("pdf", about)
 
 
 def drawn(
@@ -75,7 +75,7 @@ def drawn(
         rows: Rows = []
 
         # The figure is made anew for each format, since hundreds would fill the memory.
-        def saved(kind: str, metadata: dict[str, Any]) -> bytes:
+        def render(kind: str, metadata: dict[str, Any]) -> bytes:
             style = _PDF_STYLE if kind == "pdf" else _STYLE
             with matplotlib.rc_context(style), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Glyph")  # the viewer's fonts draw an SVG's text
@@ -88,9 +88,9 @@ def drawn(
                 _figure(axes).savefig(file, format=kind, metadata=metadata, bbox_inches=box)
             return file.getvalue()
 
-        svg = saved("svg", dict.fromkeys(["Creator", "Date", "Format", "Type"])).decode()
+        svg = render("svg", dict.fromkeys(["Creator", "Date", "Format", "Type"])).decode()
         drawing = Drawing(svg[svg.index("<svg") :])
-        drawing.rows, drawing.saved = rows, saved
+        drawing.rows, drawing.render = rows, render
         return drawing
 
     return chart

@@ -1,4 +1,4 @@
-"""One finding as the traffic report shows it. All text is plain, but for the drawings."""
+"""One finding as the traffic report shows it. All text is plain, but for the sparklines."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from swarmids.traffic.outputs.attack import ATTACKS
 from swarmids.traffic.outputs.values import moment, strict
 
 
-class Drawing(NamedTuple):
+class Sparkline(NamedTuple):
     title: str
     svg: str
     left: str  # the labels under its two ends
@@ -28,7 +28,7 @@ class Card:
     span: str  # SVG
     facts: list[tuple[str, list[str]]]
     evidence: list[tuple[str, list[str]]]
-    drawings: list[Drawing]
+    sparklines: list[Sparkline]
     rule: str
 
 
@@ -70,7 +70,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _timeline(finding: Finding) -> Drawing:
+def _timeline(finding: Finding) -> Sparkline:
     start, end = finding.first_seen, max(finding.last_seen, finding.raised)
     times = finding.times or [finding.first_seen, finding.last_seen]
     flows = counted(finding.flows, "flow")
@@ -81,17 +81,19 @@ def _timeline(finding: Finding) -> Drawing:
         f"Dashed: raised at {clock(finding.raised)}."
     )
     svg = timelines.timeline(times, start, end, finding.raised)
-    return Drawing("Timeline (UTC)", svg, clock(start), clock(end), note)
+    return Sparkline("Timeline (UTC)", svg, clock(start), clock(end), note)
 
 
-def _gaps(gaps: list[float]) -> Drawing:
+def _gaps(gaps: list[float]) -> Sparkline:
     usual = median(gaps)
     top = min(max(*gaps, 2 * usual), 4 * usual) or max(gaps)  # one long pause must not flatten all
     note = (
         f"From {_duration(min(gaps))} to {_duration(max(gaps))}, on a scale from 0 to "
         f"{_duration(top)}. Dashed: the median, {_duration(usual)}."
     )
-    return Drawing("Gaps between calls", timelines.gaps(gaps, usual, top), "earlier", "later", note)
+    return Sparkline(
+        "Gaps between calls", timelines.gaps(gaps, usual, top), "earlier", "later", note
+    )
 
 
 def _listed(counts: Counter[str]) -> list[str]:

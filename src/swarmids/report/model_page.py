@@ -78,7 +78,7 @@ def _search(model: DetectorModel, selection: Selection) -> list[Block]:
         Chart(
             "How often each feature is chosen",
             f"The commonest features in the {len(fittest):,} fittest subsets that were tried.",
-            charts.bars(shares[: charts.MOST_BARS], "Share of subsets"),
+            charts.bars(shares[: charts.MAX_BARS], "Share of subsets"),
         ),
     ]
 
@@ -88,7 +88,7 @@ def _recall(model: DetectorModel) -> Chart:
     parts = dict(own["classes"])
     if model.options.target == "binary" and own["families"]:
         parts = {name: part for name, part in parts.items() if name == NORMAL} | own["families"]
-    largest = sorted(parts.items(), key=lambda item: -item[1]["rows"])[: charts.MOST_BARS - 1]
+    largest = sorted(parts.items(), key=lambda item: -item[1]["rows"])[: charts.MAX_BARS - 1]
     largest += [("unseen types", own["unseen"])] if "unseen" in own else []
     shares = [(f"{name} ({part['rows']:,})", part["recall"]) for name, part in largest]
     note = "The share of each kind of record that gets the right verdict, commonest first."

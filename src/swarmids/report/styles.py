@@ -1,4 +1,4 @@
-"""How a method looks in every chart of a report."""
+"""A method's colour, marker and dashes in every chart of a report."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple

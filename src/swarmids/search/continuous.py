@@ -1,5 +1,6 @@
 """`minimize`: any optimizer on a function of real numbers."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -97,7 +98,7 @@ def minimize(
     rng = _generator(seed)
     with workers(1 if vectorized else thread_count(n_jobs)) as mapper:
         objective = _Objective(f if vectorized else _rowwise(f, mapper), low, high, x0)
-        task = Task(Box(len(low)), max_evaluations, rng, objective.opening)
+        task = Task(Box(len(low)), max_evaluations, rng, objective.initial)
         history = drive(search, task, objective, "Minimising")
     if np.isnan(objective.lowest):
         raise InputError("The function gave NaN at every point tried. Check it, and the bounds.")
@@ -105,7 +106,7 @@ def minimize(
 
 
 class _Objective:
-    """The user's function on the optimizers' box. It keeps the best point just as it was scored."""
+    """The user's function, mapped onto the box [-1, 1]. It keeps the best point as scored."""
 
     def __init__(
         self, f: Callable[[np.ndarray], Any], low: np.ndarray, high: np.ndarray, x0: Any
@@ -113,7 +114,7 @@ class _Objective:
         self.f, self.low, self.high = f, low, high
         self.centre, self.radius = low / 2 + high / 2, high / 2 - low / 2
         self.given = _starts(x0, low, high)
-        self.opening = (self.given - self.centre) / np.where(self.radius > 0, self.radius, 1)
+        self.initial = (self.given - self.centre) / np.where(self.radius > 0, self.radius, 1)
         self.best, self.lowest = self.centre, np.nan
 
     def __call__(self, positions: np.ndarray) -> np.ndarray:
@@ -128,7 +129,7 @@ class _Objective:
                 f"for {len(points)}."
             )
         lowest = np.fmin.reduce(values)
-        if lowest < self.lowest or self.lowest != self.lowest:
+        if lowest < self.lowest or math.isnan(self.lowest):
             self.best, self.lowest = points[(values == lowest).argmax()], lowest
         return values
 
@@ -145,25 +146,25 @@ def _generator(seed: Any) -> np.random.Generator:
 
 
 def _limits(bounds: Any) -> tuple[np.ndarray, np.ndarray]:
-    cure = "bounds must be a finite (low, high) pair for each variable, with low <= high."
+    message = "bounds must be a finite (low, high) pair for each variable, with low <= high."
     try:
         pairs = np.column_stack([bounds.lb, bounds.ub]) if hasattr(bounds, "lb") else list(bounds)
         low, high = np.array(pairs, dtype=np.float64).T.copy()
     except (TypeError, ValueError):
-        raise InputError(cure) from None
+        raise InputError(message) from None
     if low.ndim != 1 or not (np.isfinite([low, high]).all() and (low <= high).all()):
-        raise InputError(cure)
+        raise InputError(message)
     return low, high
 
 
 def _starts(x0: Any, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     if x0 is None:
         return np.empty((0, len(low)))
-    cure = f"x0 must be one or more points of {len(low)} numbers within the bounds."
+    message = f"x0 must be one or more points of {len(low)} numbers within the bounds."
     try:
         points = np.array(x0, dtype=np.float64, ndmin=2)
     except (TypeError, ValueError):
-        raise InputError(cure) from None
+        raise InputError(message) from None
     if points.shape[1:] != low.shape or not ((low <= points) & (points <= high)).all():
-        raise InputError(cure)
+        raise InputError(message)
     return points

@@ -76,9 +76,16 @@ def check_optimizer(optimizer: Any, settings: Mapping[str, Any] | None = None) -
             minimize(_sphere, [(-5, 5)] * 3, optimizer, 333, vectorized=True, settings=settings)
     target = np.arange(FEATURES) % 4 == 0
 
-    def wrong_bits(searcher: Any, own: Mapping[str, Any] | None) -> float:
+    def wrong_bits(searcher: Any, its_settings: Mapping[str, Any] | None) -> float:
         runs = (
-            _search(searcher, own, lambda m: (m != target).sum(axis=1), FEATURES, 400, seed=seed)
+            _search(
+                searcher,
+                its_settings,
+                lambda m: (m != target).sum(axis=1),
+                FEATURES,
+                400,
+                seed=seed,
+            )
             for seed in range(3)
         )
         return sum(found.history[-1] for found in runs)

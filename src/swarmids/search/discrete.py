@@ -20,7 +20,7 @@ class SubsetObjective:
     features: int
     smallest: int
     largest: int
-    # For each mask a row: its cost, then the losses that a method may judge it by, such as error.
+    # Gives a row for each mask: its cost, then its losses, of which the first is the error.
     score: Callable[[np.ndarray], np.ndarray]
     relevance: Callable[[], np.ndarray]
     start: np.ndarray | None = None  # a mask to score first

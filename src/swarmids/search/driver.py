@@ -8,7 +8,7 @@ from swarmids.search.optimizer import Optimizer, Task
 from swarmids.support.errors import InputError
 from swarmids.support.progress import track
 
-# Optimizers hear NaN as this. It leaves room to add and subtract costs.
+# Optimizers are told this in place of NaN. Unlike infinity, it can be added and subtracted.
 WORST = 1e300
 
 
@@ -21,16 +21,16 @@ def drive(
 ) -> np.ndarray:
     """Run until the budget, the optimizer or the space is spent. Gives the best cost over time."""
     optimizer.start(task)
-    heard, left = [], task.budget
+    batch_costs, left = [], task.budget
     with track(description, task.budget) as advance:
         while left and len(batch := optimizer.ask()[:left]):
             left -= len(batch)
             costs = score(batch)
-            heard.append(costs)
+            batch_costs.append(costs)
             optimizer.tell(np.maximum(np.fmin(costs, WORST), -WORST))
             advance(len(batch))
             if exhausted():
                 break
-    if not heard:
+    if not batch_costs:
         raise InputError(f"The optimizer {type(optimizer).__name__} proposed nothing.")
-    return np.fmin.accumulate(np.concatenate(heard))
+    return np.fmin.accumulate(np.concatenate(batch_costs))

@@ -27,7 +27,7 @@ class Hybrid(Optimizer):
 
 
 @dataclass
-class Succession(Hybrid):
+class Sequential(Hybrid):
     """The first member runs, and then the second has all that is left of the budget."""
 
     def start(self, task: Task) -> None:
@@ -42,7 +42,7 @@ class Succession(Hybrid):
         return False
 
     def second_task(self, rest: Task) -> Task:
-        return replace(rest, opening=self.best[None])
+        return replace(rest, initial=self.best[None])
 
     def propose(self) -> np.ndarray:
         if self.active is self.first:
@@ -61,7 +61,7 @@ class Succession(Hybrid):
 
 
 @dataclass
-class Fallback(Succession):
+class Fallback(Sequential):
     """`fallback:A,B`: B takes over when A stalls.
 
     The best position so far is in B's first population.
@@ -107,7 +107,7 @@ class Fallback(Succession):
 
 
 @dataclass
-class Relay(Succession):
+class Relay(Sequential):
     """`relay:A,B`: B goes on where A's share of the budget ends.
 
     A's last population, with its best position, is B's first.
@@ -142,11 +142,11 @@ class Relay(Succession):
     ranges: ClassVar = {"share": (0, 1)}
 
     def first_budget(self) -> int:
-        share = max(round(self.share * self.task.budget), len(self.task.opening), 1)
+        share = max(round(self.share * self.task.budget), len(self.task.initial), 1)
         return min(share, self.task.budget)
 
     def second_task(self, rest: Task) -> Task:
-        return replace(rest, opening=self.first.survivors())
+        return replace(rest, initial=self.first.survivors())
 
 
 @dataclass
@@ -195,7 +195,7 @@ class Cascade(Relay):
 
     def propose(self) -> np.ndarray:
         if self.active is self.second and len(self.tried) == self.total:
-            return self.nothing
+            return self.empty_batch
         batch = super().propose()
         if self.active is self.first:
             return batch
@@ -245,9 +245,9 @@ class Islands(Hybrid):
 
     def learn(self, costs: np.ndarray) -> None:
         cut = len(self.batches[0])
-        for member, own in zip(self.members, (costs[:cut], costs[cut:]), strict=True):
-            if len(own):
-                member.tell(own)
+        for member, member_costs in zip(self.members, (costs[:cut], costs[cut:]), strict=True):
+            if len(member_costs):
+                member.tell(member_costs)
             member.spent = self.spent  # both schedules follow the shared budget
             if self.best_cost < member.best_cost:
                 member.adopt(self.best, self.best_cost)

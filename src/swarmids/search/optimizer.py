@@ -1,7 +1,7 @@
-"""What every optimizer is: it proposes a batch (`ask`) and hears its costs (`tell`).
+"""What every optimizer is: it proposes a batch (`ask`) and is told its costs (`tell`).
 
 An optimizer is a dataclass whose keyword-only fields are its settings. It never sees the
-objective, and the costs it hears are finite.
+objective, and the costs it is told are finite.
 """
 
 from abc import ABC, abstractmethod
@@ -14,33 +14,36 @@ import numpy as np
 from swarmids.search.space import Box, Subsets, corners
 from swarmids.support.settings import check_range, defaults_of
 
-MOST_AGENTS = 2000  # some rules weigh every pair of them
+MAX_AGENTS = 2000  # some rules weigh every pair of them
 
 
 @dataclass(frozen=True)
 class Task:
+    """What an optimizer is given as a search starts."""
+
     space: Box
     budget: int
     rng: np.random.Generator
-    opening: np.ndarray  # positions to score first; it may have no rows
+    initial: np.ndarray  # positions to score first; it may have no rows
 
 
 @dataclass(kw_only=True)
 class Optimizer(ABC):
     continuous: ClassVar[bool] = True  # whether it can also search a box of real numbers
-    ranges: ClassVar[dict[str, tuple[float, float]]] = {}  # of settings; others start at 0
+    ranges: ClassVar[dict[str, tuple[float, float]]] = {}  # the bounds of numeric settings
 
     def __post_init__(self) -> None:
         for name, default in defaults_of(type(self)).items():
             if type(default) in (int, float) and hasattr(self, name):
-                usual = (0, 10**9) if 0 <= default <= 10**9 else (-np.inf, np.inf)
-                usual = (2, MOST_AGENTS) if name == "population" else usual
-                check_range(name, getattr(self, name), *self.ranges.get(name, usual))
+                # Without an entry in `ranges`, a setting whose default is not negative may not be.
+                bounds = (0, 10**9) if 0 <= default <= 10**9 else (-np.inf, np.inf)
+                bounds = (2, MAX_AGENTS) if name == "population" else bounds
+                check_range(name, getattr(self, name), *self.ranges.get(name, bounds))
 
     def start(self, task: Task) -> None:
         self.task, self.rng, self.spent = task, task.rng, 0
         self.best, self.best_cost = np.zeros(task.space.dimensions), np.inf
-        self.batch = self.nothing = task.opening[:0]
+        self.batch = self.empty_batch = task.initial[:0]
 
     @abstractmethod
     def propose(self) -> np.ndarray:
@@ -53,8 +56,8 @@ class Optimizer(ABC):
     def ask(self) -> np.ndarray:
         left = self.task.budget - self.spent
         if left <= 0:
-            return self.nothing
-        self.batch = self.task.space.admit(self.propose(), self.rng)
+            return self.empty_batch
+        self.batch = self.task.space.repair(self.propose(), self.rng)
         return self.batch[:left]
 
     def tell(self, costs: np.ndarray) -> None:
@@ -70,7 +73,7 @@ class Optimizer(ABC):
         self.best, self.best_cost = position.copy(), cost
 
     def survivors(self) -> np.ndarray:
-        """The positions that a successor should open with."""
+        """The positions that a successor should start from."""
         return self.best[None]
 
     def chosen_subset(self) -> np.ndarray | None:
@@ -100,24 +103,24 @@ class SubsetSearch(Optimizer):
         super().start(task)
         assert isinstance(task.space, Subsets)
         self.space = task.space
-        self.masks, self.costs = self.nothing > 0, np.empty(0)
-        self._steps = self._opened()
+        self.masks, self.costs = self.empty_batch > 0, np.empty(0)
+        self._batches = self._all_steps()
 
     @abstractmethod
     def steps(self) -> Iterator[np.ndarray]:
-        """Yield batches of masks. The task's opening has been scored by now."""
+        """Yield batches of masks. The task's initial subsets have been scored by now."""
 
     def propose(self) -> np.ndarray:
-        return corners(next(self._steps, self.masks[:0]))
+        return corners(next(self._batches, self.masks[:0]))
 
     def learn(self, costs: np.ndarray) -> None:
         self.masks, self.costs = self.batch > 0, costs
 
     def lacks_budget_for_each_size(self) -> bool:
         sizes = self.space.largest - self.space.smallest + 1
-        return self.task.budget - len(self.task.opening) < sizes
+        return self.task.budget - len(self.task.initial) < sizes
 
-    def _opened(self) -> Iterator[np.ndarray]:
-        if len(self.task.opening):
-            yield self.task.opening > 0
+    def _all_steps(self) -> Iterator[np.ndarray]:
+        if len(self.task.initial):
+            yield self.task.initial > 0
         yield from self.steps()

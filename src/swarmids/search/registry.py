@@ -44,46 +44,46 @@ def build_optimizer(
     settings = {str(key): value for key, value in (settings or {}).items()}
     if not isinstance(name, str):
         return custom_optimizer(name, settings, continuous)
-    name = _spelled(name)
+    name = _normalised(name)
     check_not_escaped(name)
-    if _is_own(name):
+    if _is_custom(name):
         return custom_optimizer(load(name), settings, continuous)
     recipe, presets = NAMED_HYBRIDS.get(name, (name, {}))
     if ":" not in recipe:
         kind = _single(name, continuous)
-        own = {key.removeprefix(f"{name}."): value for key, value in settings.items()}
-        return _configured(name, kind, own)
-    way, _, pair = recipe.partition(":")
-    if way not in COMBINERS:
-        raise unknown_name("way to combine optimizers", way, COMBINERS)
+        unprefixed = {key.removeprefix(f"{name}."): value for key, value in settings.items()}
+        return _configured(name, kind, unprefixed)
+    combiner, _, pair = recipe.partition(":")
+    if combiner not in COMBINERS:
+        raise unknown_name("way to combine optimizers", combiner, COMBINERS)
     members = pair.split(",")
     if len(members) != 2 or not set(members).isdisjoint(NAMED_HYBRIDS):
-        raise InputError(f"{name!r} must name two plain optimizers, as in {way}:gwo,woa.")
-    return _hybrid(way, members, {**presets, **settings}, continuous)
+        raise InputError(f"{name!r} must name two plain optimizers, as in {combiner}:gwo,woa.")
+    return _hybrid(combiner, members, {**presets, **settings}, continuous)
 
 
 def references_in(name: str) -> list[str]:
     """The `module:name` of each piece of the user's code that an optimizer's name holds."""
-    name = _spelled(name)
-    members = [name] if _is_own(name) else name.partition(":")[2].split(",")
+    name = _normalised(name)
+    members = [name] if _is_custom(name) else name.partition(":")[2].split(",")
     return list(filter(is_reference, members))
 
 
-def _is_own(name: str) -> bool:
+def _is_custom(name: str) -> bool:
     return ":" in name and "," not in name and name.partition(":")[0].lower() not in COMBINERS
 
 
-def _spelled(name: str) -> str:
+def _normalised(name: str) -> str:
     """Without spaces, and in lower case but for the names of code."""
     name = "".join(name.split())
-    if _is_own(name):
+    if _is_custom(name):
         return name
     way, colon, pair = name.partition(":")
     return way.lower() + colon + ",".join(m if ":" in m else m.lower() for m in pair.split(","))
 
 
 def _hybrid(way: str, members: list[str], settings: dict[str, Any], continuous: bool) -> Optimizer:
-    combiner = _suited(way, COMBINERS[way], continuous)
+    combiner = _check_domain(way, COMBINERS[way], continuous)
     kinds = [_single(member, continuous) for member in members]
     routes = [
         _routes(combiner, way),
@@ -95,16 +95,16 @@ def _hybrid(way: str, members: list[str], settings: dict[str, Any], continuous: 
         if key not in known:
             plain = dict.fromkeys(name for route in routes for name in route.values())
             raise unknown_name(f"{way}:{','.join(members)} setting", key, plain)
-    own, *aimed = (
+    of_hybrid, *of_members = (
         {setting: settings[key] for key, setting in route.items() if key in settings}
         for route in routes
     )
-    return _configured(way, combiner, own, *map(_configured, members, kinds, aimed))
+    return _configured(way, combiner, of_hybrid, *map(_configured, members, kinds, of_members))
 
 
-def _routes(kind: type[Optimizer], *aims: str) -> dict[str, str]:
-    """From each key that reaches a setting of this part to that setting, the most exact last."""
-    prefixes = ["", *(f"{aim}." for aim in aims)]
+def _routes(kind: type[Optimizer], *names: str) -> dict[str, str]:
+    """The setting that each key names: bare, or after a prefix. Prefixed keys override."""
+    prefixes = ["", *(f"{name}." for name in names)]
     return {prefix + setting: setting for prefix in prefixes for setting in _settings(kind)}
 
 
@@ -117,7 +117,7 @@ def _single(name: str, continuous: bool) -> type[Optimizer]:
         kind = load(name)
         if not (isinstance(kind, type) and issubclass(kind, Optimizer)):
             raise InputError(f"A hybrid's members take turns, so {name} must be a Swarm subclass.")
-        return _suited(name, kind, continuous)
+        return _check_domain(name, kind, continuous)
     if name in _AMBIGUOUS:
         raise InputError(
             f"The papers use {name!r} for {_AMBIGUOUS[name]}. Give the optimizer's full name."
@@ -125,10 +125,12 @@ def _single(name: str, continuous: bool) -> type[Optimizer]:
     if name not in _SINGLE:
         raise unknown_name("optimizer", name, [*NAMES, *(f"{way}:A,B" for way in COMBINERS)])
     module, _, kind = _SINGLE["pso" if continuous and name == "auto" else name].rpartition(".")
-    return _suited(name, getattr(import_module(f"swarmids.search.{module}"), kind), continuous)
+    return _check_domain(
+        name, getattr(import_module(f"swarmids.search.{module}"), kind), continuous
+    )
 
 
-def _suited(name: str, kind: type[Optimizer], continuous: bool) -> type[Optimizer]:
+def _check_domain(name: str, kind: type[Optimizer], continuous: bool) -> type[Optimizer]:
     if continuous and not kind.continuous:
         raise InputError(f"{name} only searches subsets. For real numbers choose another, as pso.")
     return kind

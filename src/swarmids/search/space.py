@@ -22,7 +22,7 @@ class Box:
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return 2 * rng.random((count, self.dimensions)) - 1
 
-    def admit(self, positions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def repair(self, positions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The nearest positions that may be scored."""
         return np.minimum(np.maximum(positions, -1.0), 1.0)
 
@@ -34,12 +34,12 @@ class Subsets(Box):
     smallest: int
     largest: int
     relevance: Callable[[], np.ndarray]  # how promising each feature looks alone
-    losses: Callable[[np.ndarray], np.ndarray]  # for scored masks, a row of what the cost sums up
+    losses: Callable[[np.ndarray], np.ndarray]  # for scored masks, a row each: the error, and so on
     prices: np.ndarray | None = None  # of each feature; by default 1
 
-    def admit(self, positions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def repair(self, positions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """A subset of the wrong size loses its lowest coordinates, or gains its highest."""
-        positions = super().admit(positions, rng)
+        positions = super().repair(positions, rng)
         sizes = (positions > 0).sum(axis=1)
         wanted = sizes.clip(self.smallest, self.largest)
         for row in np.flatnonzero(sizes != wanted):
@@ -67,7 +67,7 @@ class Subsets(Box):
         return np.argsort(order) < sizes[:, None]
 
     def sizes(self, most: int) -> np.ndarray:
-        """Up to `most` allowed sizes, rising. Where some must go, the small ones are spared."""
+        """Up to `most` allowed sizes, rising. If some must be skipped, they are large ones."""
         span = self.largest - self.smallest + 1
         if span <= most:
             return self.smallest + np.arange(span)

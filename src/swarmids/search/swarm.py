@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmids.search.optimizer import Optimizer, Task
 from swarmids.search.space import Subsets, corners
-from swarmids.search.transfer import TRANSFERS, land
+from swarmids.search.transfer import TRANSFERS, binarise
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 
@@ -90,8 +90,8 @@ class Swarm(Optimizer):
 
     def start(self, task: Task) -> None:
         super().start(task)
-        self.positions, self.costs = self.nothing, np.empty(0)
-        self.on_corners = isinstance(task.space, Subsets) and self.transfer != "threshold"
+        self.positions, self.costs = self.empty_batch, np.empty(0)
+        self.is_binary = isinstance(task.space, Subsets) and self.transfer != "threshold"
 
     def begin(self) -> None:
         """Set up what the rule remembers, once the first population is scored."""
@@ -142,12 +142,12 @@ class Swarm(Optimizer):
                 f"{type(self).__name__}.move must return a row for each agent, as self.positions "
                 f"has: {self.positions.shape}, not {moved.shape}."
             )
-        if not self.on_corners:
+        if not self.is_binary:
             return moved
-        landed = land(self.transfer, moved, self.origins(), self.rng)
-        # Over a size limit, the bits that the move leaned to least are the ones to go.
-        leaning = (2 * landed + moved.clip(-1, 1)) / 3
-        return corners(self.task.space.admit(leaning, self.rng) > 0)
+        bits = binarise(self.transfer, moved, self.origins(), self.rng)
+        # Mixing in the move keeps each bit's sign, and orders the bits for `repair` to drop or add.
+        weighted = (2 * bits + moved.clip(-1, 1)) / 3
+        return corners(self.task.space.repair(weighted, self.rng) > 0)
 
     def learn(self, costs: np.ndarray) -> None:
         if len(self.costs):
@@ -183,9 +183,9 @@ class Swarm(Optimizer):
         return self.rng.uniform(low, high, self.positions.shape)
 
     def _first_population(self) -> np.ndarray:
-        given, space = self.task.opening, self.task.space
+        given, space = self.task.initial, self.task.space
         first = np.vstack([given, space.draw(max(self.agents - len(given), 0), self.rng)])
-        return corners(first > 0) if self.on_corners else first
+        return corners(first > 0) if self.is_binary else first
 
 
 def fittest(count: int, *sets: Scored) -> Scored:

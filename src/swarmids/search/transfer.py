@@ -1,7 +1,7 @@
 """Transfer functions, which turn a swarm's moves into subsets.
 
-But for `threshold`, an agent then lands on the corner of the box that spells the subset drawn, so
-the position it remembers is the subset that was scored.
+Except under `threshold`, an agent then lands on the corner of the box that spells the subset
+drawn, so the position it remembers is the subset that was scored.
 """
 
 import math
@@ -21,15 +21,17 @@ V_SHAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 TRANSFERS = ("threshold", *S_SLOPES, *V_SHAPES)
 
 
-def land(name: str, moved: np.ndarray, origins: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Where agents that moved from `origins` come to rest."""
+def binarise(
+    name: str, moved: np.ndarray, origins: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """The positions that the named transfer function makes of moves from `origins`."""
     if name == "threshold":
         return moved
     moved = moved.clip(-1, 1)
     draws = rng.random(moved.shape)
     if name in V_SHAPES:
         return corners((origins > 0) ^ (draws < V_SHAPES[name](moved - origins)))
-    # The walls lie where `s2` still flips one or two bits of D: no swarm can collapse, and none
-    # drowns in noise on a wide table.
-    reach = math.log(max(moved.shape[1] / 1.5, 4))
-    return corners(draws < 1 / (1 + np.exp(-S_SLOPES[name] * reach * moved)))
+    # Scale x so that, at the box's edge, `s2` flips one or two bits however many there are. With
+    # fewer the swarm would collapse on one subset, and with more it would wander at random.
+    scale = math.log(max(moved.shape[1] / 1.5, 4))
+    return corners(draws < 1 / (1 + np.exp(-S_SLOPES[name] * scale * moved)))

@@ -10,9 +10,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from swarmids.studies.custom_code import check_code
 from swarmids.studies.datasets import DataKey
-from swarmids.studies.own_code import check_code
-from swarmids.studies.tasks import Outcome, Task, failure
+from swarmids.studies.tasks import Outcome, StudyTask, failure
 from swarmids.studies.worker import Worker
 from swarmids.support.errors import InputError, missing_extra
 from swarmids.tables.records import Dataset
@@ -24,7 +24,7 @@ except ImportError:
 
 log = logging.getLogger(__name__)
 
-PATIENCE = 10  # seconds, for the scheduler to answer
+CONNECT_TIMEOUT = 10  # seconds, for the scheduler to answer
 LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "polars")  # which results depend on
 
 
@@ -43,7 +43,7 @@ def connected(address: str) -> Iterator[Client]:
     # It would log a traceback for a lost scheduler, which gets a message of our own.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
-        client = Client(address, timeout=PATIENCE, set_as_default=False)
+        client = Client(address, timeout=CONNECT_TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, "
@@ -53,8 +53,8 @@ def connected(address: str) -> Iterator[Client]:
         yield client
 
 
-def perform_on_cluster(
-    tasks: Mapping[str, Task], data: dict[DataKey, Dataset], client: Client, folder: Path
+def execute_on_cluster(
+    tasks: Mapping[str, StudyTask], data: dict[DataKey, Dataset], client: Client, folder: Path
 ) -> Generator[tuple[str, Outcome], None, None]:
     """Each task's key and outcome, as they finish. Dask reruns those of a worker that dies."""
     # Named after the folder, so a resumed study replaces what a killed one left on the workers.
@@ -67,7 +67,7 @@ def perform_on_cluster(
         _check_code(client, next(iter(tasks.values())).code)
         _send(client, name, data)
         keys = {
-            client.submit(_perform, name, task, pure=False, priority=-place): key
+            client.submit(_execute, name, task, pure=False, priority=-place): key
             for place, (key, task) in enumerate(tasks.items())
         }
         for future in as_completed(keys, loop=client.loop):
@@ -85,15 +85,19 @@ def perform_on_cluster(
 def _check_versions(client: Client) -> None:
     """Asked with the standard library alone, so that a worker with any swarmids can answer."""
     for package in ("swarmids", *LIBRARIES):
-        own = version(package)
+        installed = version(package)
         for worker, found in client.run(version, package, on_error="return").items():
             if isinstance(found, Exception):
-                raise InputError(f"The worker at {worker} lacks {package}. Install {own} there.")
-            if found != own:
-                said = f"The worker at {worker} has {package} {found}, and this machine {own}"
+                raise InputError(
+                    f"The worker at {worker} lacks {package}. Install {installed} there."
+                )
+            if found != installed:
+                message = (
+                    f"The worker at {worker} has {package} {found}, and this machine {installed}"
+                )
                 if package == "swarmids":
-                    raise InputError(f"{said}. Install the same on both.")
-                log.warning("%s, so results may differ from a local run's.", said)
+                    raise InputError(f"{message}. Install the same on both.")
+                log.warning("%s, so results may differ from a local run's.", message)
                 break
 
 
@@ -119,8 +123,8 @@ def _outcome(future: Any) -> Outcome:
     return future.result()
 
 
-def _perform(name: str, task: Task) -> Outcome:
-    held: Any = get_worker().plugins[name]
-    if held.version != (own := version("swarmids")):
-        raise InputError(f"A worker has swarmids {own}. Install {held.version} there too.")
-    return held.worker.perform(task)
+def _execute(name: str, task: StudyTask) -> Outcome:
+    plugin: Any = get_worker().plugins[name]
+    if plugin.version != (installed := version("swarmids")):
+        raise InputError(f"A worker has swarmids {installed}. Install {plugin.version} there too.")
+    return plugin.worker.execute(task)

@@ -15,9 +15,9 @@ import polars as pl
 
 from swarmids.detector.training_set import check_has_normal
 from swarmids.sources.records import read_dataset
-from swarmids.studies.mistakes import located
-from swarmids.studies.specification import DataSet
+from swarmids.studies.specification import DatasetSpec
 from swarmids.studies.study_file import StudyFile
+from swarmids.studies.validation import located
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 from swarmids.tables.named.catalog import SETS
@@ -45,7 +45,7 @@ def load_data(file: StudyFile, replacements: Mapping[str, Sequence[str]]) -> Stu
     study = file.study
     scored = [DataKey(name, e.rows) for e in study.experiments().values() for name in e.data]
     clustered = [DataKey(name, None) for name in study.clustering.data] if study.clustering else []
-    declared = {key.name: study.data_set(key.name) for key in (*scored, *clustered)}
+    declared = {key.name: study.dataset_of(key.name) for key in (*scored, *clustered)}
     _check_used(replacements, declared)
 
     @cache
@@ -54,30 +54,34 @@ def load_data(file: StudyFile, replacements: Mapping[str, Sequence[str]]) -> Stu
         return dataset, digest_of(dataset)
 
     def paths(entries: Sequence[str]) -> tuple[str, ...]:
-        found = (replacements.get(entry) or [beside(file.path, entry)] for entry in entries)
-        return tuple(path for own in found for path in own)
+        found = (replacements.get(entry) or [resolve_source(file.path, entry)] for entry in entries)
+        return tuple(path for of_entry in found for path in of_entry)
 
     data = StudyData({}, {}, {})
     for key in dict.fromkeys([*scored, *clustered]):
-        own = declared[key.name]
-        sources = [key.name] if key.name in replacements else own.source
-        options = ReadOptions(own.label, own.normal, tuple(own.ignore), tuple(own.keep), own.target)
+        spec = declared[key.name]
+        sources = [key.name] if key.name in replacements else spec.source
+        options = ReadOptions(
+            spec.label, spec.normal, tuple(spec.ignore), tuple(spec.keep), spec.target
+        )
         place = "dataset." * (key.name in study.dataset) + key.name
         with located(f"{file.path}: {place}"), _options_as_keys():
-            dataset, data.digests[key.name] = read(paths(sources), options, paths(own.test))
-            data.sets[key] = _cut(dataset, own, key.rows)
+            dataset, data.digests[key.name] = read(paths(sources), options, paths(spec.test))
+            data.sets[key] = _subset(dataset, spec, key.rows)
             if key in scored:
                 check_has_normal(dataset.train)
-        if replaced := [name for name in (*sources, *own.test) if name in replacements]:
+        if replaced := [name for name in (*sources, *spec.test) if name in replacements]:
             files = (Path(path).name for name in replaced for path in replacements[name])
-            said = f"{', '.join(replaced)} was replaced by {', '.join(files)}."
+            sentence = f"{', '.join(replaced)} was replaced by {', '.join(files)}."
             split = " Its figures come from splits of that, not from the official split."
-            data.replaced[key.name] = said + split * (dataset.test is None)
+            data.replaced[key.name] = sentence + split * (dataset.test is None)
     return data
 
 
-def _check_used(replacements: Mapping[str, Sequence[str]], declared: dict[str, DataSet]) -> None:
-    entries = (name for own in declared.values() for name in (*own.source, *own.test))
+def _check_used(
+    replacements: Mapping[str, Sequence[str]], declared: dict[str, DatasetSpec]
+) -> None:
+    entries = (name for spec in declared.values() for name in (*spec.source, *spec.test))
     used = dict.fromkeys([*declared, *entries])
     for name in replacements:
         if name not in used and name not in SETS:
@@ -99,28 +103,28 @@ def _options_as_keys() -> Iterator[None]:
         raise
 
 
-def beside(study_file: Path, entry: str) -> str:
+def resolve_source(study_file: Path, entry: str) -> str:
     """A set's name, or a path that starts from the study file's folder."""
     named = entry.lower().replace("_", "-") in SETS
     return entry if named else str(study_file.parent / Path(entry).expanduser())
 
 
-def _cut(dataset: Dataset, own: DataSet, rows: int | None) -> Dataset:
+def _subset(dataset: Dataset, spec: DatasetSpec, rows: int | None) -> Dataset:
     train, test = dataset.train, dataset.test
     kept = np.ones(len(train), dtype=bool)
-    if own.distinct:
+    if spec.distinct:
         labelled = pl.DataFrame(
             [pl.Series("record", identical_groups(train.X)), train.labels["attack"]]
         )
         kept &= labelled.to_struct().is_first_distinct().to_numpy()
-    for name, share in own.thin.items():
+    for name, share in spec.thin.items():
         _check_known("attack type", name, train.labels["attack"])
-        own_rows = np.flatnonzero(kept & _among(train.labels["attack"], [name]))
-        kept[np.random.default_rng(0).permutation(own_rows)[ceil(share * len(own_rows)) :]] = False
-    if own.families:
-        for name in own.families:
+        of_type = np.flatnonzero(kept & _among(train.labels["attack"], [name]))
+        kept[np.random.default_rng(0).permutation(of_type)[ceil(share * len(of_type)) :]] = False
+    if spec.families:
+        for name in spec.families:
             _check_known("family", name, train.labels["category"])
-        families = [NORMAL, *own.families]
+        families = [NORMAL, *spec.families]
         kept &= _among(train.labels["category"], families)
         test = test and test.rows(np.flatnonzero(_among(test.labels["category"], families)))
     if not kept.all():

@@ -1,4 +1,4 @@
-"""A study's folder: it spares what the study reads, and one study at a time writes to it."""
+"""A study's folder: no result replaces an input, and one study at a time writes to it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from swarmids.studies.datasets import beside
+from swarmids.studies.datasets import resolve_source
 from swarmids.studies.study_file import StudyFile
 from swarmids.support.errors import InputError
 from swarmids.support.output import check_no_overwrite, expand_user
@@ -35,7 +35,7 @@ def check_folder(folder: Path, file: StudyFile, replacements: Mapping[str, Seque
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Hold the folder for this study. The system releases the lock when the process dies."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -52,8 +52,8 @@ def sources_of(file: StudyFile, replacements: Mapping[str, Sequence[str]]) -> di
     """The files and folders of each data set."""
 
     def paths(entry: str) -> Iterator[Path]:
-        for source in replacements.get(entry) or [beside(file.path, entry)]:
-            # A set is not read from the folder of its name, which may be here by chance.
+        for source in replacements.get(entry) or [resolve_source(file.path, entry)]:
+            # A named set means its stored files, even if a folder here happens to have its name.
             _, *of_set = with_set_files([source])
             yield from map(
                 expand_user, of_set if of_set and not Path(source).is_file() else [source]
@@ -62,7 +62,7 @@ def sources_of(file: StudyFile, replacements: Mapping[str, Sequence[str]]) -> di
     study, found = file.study, {}
     scored = [name for experiment in study.experiments().values() for name in experiment.data]
     for name in (*scored, *(study.clustering.data if study.clustering else ())):
-        own = study.data_set(name)
-        entries = [*([name] if name in replacements else own.source), *own.test]
+        spec = study.dataset_of(name)
+        entries = [*([name] if name in replacements else spec.source), *spec.test]
         found[name] = [path for entry in entries for path in paths(entry)]
     return found

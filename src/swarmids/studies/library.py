@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from swarmids.studies import running
-from swarmids.studies.results import as_frame
+from swarmids.studies.export import as_frame
 from swarmids.studies.study_file import read_study
 from swarmids.support.output import expand_user
 from swarmids.support.threads import thread_count

@@ -11,22 +11,22 @@ from multiprocessing.process import BaseProcess
 from typing import Any, cast
 
 from swarmids.studies.datasets import DataKey
-from swarmids.studies.tasks import Outcome, Task
+from swarmids.studies.tasks import Outcome, StudyTask
 from swarmids.studies.worker import Worker
 from swarmids.tables.records import Dataset
 
 
-def perform_here(
-    tasks: Mapping[str, Task], data: dict[DataKey, Dataset]
+def execute_in_process(
+    tasks: Mapping[str, StudyTask], data: dict[DataKey, Dataset]
 ) -> Generator[tuple[str, Outcome], None, None]:
     """Each task's key and outcome, from this process."""
     worker = Worker(data)
     for key, task in tasks.items():
-        yield key, worker.perform(task)
+        yield key, worker.execute(task)
 
 
-def perform_locally(
-    tasks: Mapping[str, Task], data: dict[DataKey, Dataset], jobs: int
+def execute_in_workers(
+    tasks: Mapping[str, StudyTask], data: dict[DataKey, Dataset], jobs: int
 ) -> Generator[tuple[str, Outcome], None, None]:
     """Each task's key and outcome, as they finish.
 
@@ -36,7 +36,7 @@ def perform_locally(
     processes: dict[Connection, BaseProcess] = {}
     busy: dict[Connection, str] = {}  # from a worker's pipe to the key of its task
 
-    def hand_on(pipe: Connection, *first: Any) -> None:
+    def dispatch(pipe: Connection, *first: Any) -> None:
         busy[pipe] = waiting.pop()
         with suppress(OSError):  # a dead worker shows when its answer is read
             for message in (*first, tasks[busy[pipe]]):
@@ -45,7 +45,7 @@ def perform_locally(
     try:
         while waiting or busy:
             for pipe in [_start(processes) for _ in range(min(jobs - len(busy), len(waiting)))]:
-                hand_on(pipe, data)
+                dispatch(pipe, data)
             for ready in cast(list[Connection], wait(list(busy))):
                 key = busy.pop(ready)
                 try:
@@ -53,7 +53,7 @@ def perform_locally(
                 except (EOFError, OSError):
                     outcome = _lost(processes.pop(ready))
                 if waiting and ready in processes:
-                    hand_on(ready)
+                    dispatch(ready)
                 yield key, outcome
     finally:
         for process in processes.values():
@@ -89,7 +89,7 @@ def _serve(pipe: Connection) -> None:
     with suppress(EOFError, OSError):
         worker = Worker(pipe.recv())
         while True:
-            pipe.send(worker.perform(pipe.recv()))
+            pipe.send(worker.execute(pipe.recv()))
 
 
 def _end_with_parent() -> None:

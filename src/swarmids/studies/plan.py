@@ -8,7 +8,6 @@ from typing import NamedTuple
 from swarmids.selection.subsets import SearchPlan
 from swarmids.sources.kinds import Kind, kind_of
 from swarmids.studies.datasets import DataKey, StudyData
-from swarmids.studies.mistakes import key_of, located
 from swarmids.studies.protocols import Partition, split_names
 from swarmids.studies.specification import (
     BASELINES,
@@ -18,11 +17,12 @@ from swarmids.studies.specification import (
     Where,
     rate_label,
 )
-from swarmids.studies.tasks import ClusterTask, Fit, SearchTask, Task, fingerprint
+from swarmids.studies.tasks import ClusteringTask, Fit, SelectionTask, StudyTask, fingerprint
+from swarmids.studies.validation import key_of, located
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 
-MOST_RUNS = 200_000
+MAX_RUNS = 200_000
 
 
 class Run(NamedTuple):
@@ -46,14 +46,14 @@ class Run(NamedTuple):
 
 class Plan(NamedTuple):
     runs: dict[Run, tuple[str, str]]  # the keys of each run's task, and of its fit in that task
-    tasks: dict[str, Task]
+    tasks: dict[str, StudyTask]
 
     def part(self, runs: Iterable[Run]) -> "Plan":
         """The plan of these runs alone."""
         part = Plan({run: self.runs[run] for run in runs}, {})
         for key, fit in part.runs.values():
             task = self.tasks[key]
-            if isinstance(task, SearchTask):
+            if isinstance(task, SelectionTask):
                 fits = getattr(part.tasks.get(key), "fits", {}) | {fit: task.fits[fit]}
                 task = replace(task, fits=fits)
             part.tasks[key] = task
@@ -67,7 +67,7 @@ def plan_study(study: Study, data: StudyData) -> Plan:
         for run, task in _searches(study, name, experiment, data):
             key = fingerprint(task, code)
             shared = plan.tasks.setdefault(key, replace(task, code=code))
-            assert isinstance(shared, SearchTask)
+            assert isinstance(shared, SelectionTask)
             kind = kind_of(data.sets[task.data].train.layout)
             for label, fit in _fits(study, experiment, kind):
                 shared.fits[fit_key := fingerprint(fit, code)] = fit
@@ -92,11 +92,11 @@ def _fits(study: Study, experiment: Experiment, kind: Kind) -> Iterator[tuple[st
 
 def _searches(
     study: Study, name: str, experiment: Experiment, data: StudyData
-) -> Iterator[tuple[Run, SearchTask]]:
+) -> Iterator[tuple[Run, SelectionTask]]:
     listed = [label.lower() for label in experiment.optimizers]
     labels = [*experiment.optimizers, *(rival for rival in BASELINES if rival not in listed)]
     columns = {n: data.sets[DataKey(n, experiment.rows)].train.X.columns for n in experiment.data}
-    known = dict.fromkeys(column for own in columns.values() for column in own)
+    known = dict.fromkeys(column for of_set in columns.values() for column in of_set)
     for feature in experiment.feature_costs:
         if feature not in known:
             with located(key_of(study, name, "feature_costs")):
@@ -114,7 +114,7 @@ def _searches(
                     protocol, number, seed, experiment.test_share, experiment.folds
                 )
                 search = _search_plan(study, experiment, label, columns[data_name])
-                task = SearchTask(key, partition, search, experiment.search_rows)
+                task = SelectionTask(key, partition, search, experiment.search_rows)
                 yield Run(name, data_name, protocol, split, seed, label), task
 
 
@@ -143,15 +143,17 @@ def _search_plan(
     return SearchPlan("none") if plan.keeps_all else plan
 
 
-def _clusterings(study: Study) -> Iterator[tuple[Run, ClusterTask]]:
-    if not (own := study.clustering):
+def _clusterings(study: Study) -> Iterator[tuple[Run, ClusteringTask]]:
+    if not (spec := study.clustering):
         return
-    for name, refine, seed, label in product(own.data, own.refine, own.seeds, own.optimizers):
-        optimizer, settings = study.optimizer_of(label, own)
-        task = ClusterTask(DataKey(name, None), optimizer, settings, own.evaluations, refine, seed)
+    for name, refine, seed, label in product(spec.data, spec.refine, spec.seeds, spec.optimizers):
+        optimizer, settings = study.optimizer_of(label, spec)
+        task = ClusteringTask(
+            DataKey(name, None), optimizer, settings, spec.evaluations, refine, seed
+        )
         yield Run(CLUSTERING, name, "refined" if refine else "swarm alone", "", seed, label), task
 
 
 def _check_size(plan: Plan) -> None:
-    if len(plan.runs) > MOST_RUNS:
-        raise InputError(f"The study has over {MOST_RUNS:,} runs. Divide it into several.")
+    if len(plan.runs) > MAX_RUNS:
+        raise InputError(f"The study has over {MAX_RUNS:,} runs. Divide it into several.")

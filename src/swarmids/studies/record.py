@@ -21,7 +21,7 @@ from swarmids.search.registry import build_optimizer
 from swarmids.studies.datasets import StudyData
 from swarmids.studies.results import Result
 from swarmids.studies.specification import Study
-from swarmids.studies.tasks import ClusterTask, Fit, Task
+from swarmids.studies.tasks import ClusteringTask, Fit, StudyTask
 
 LIBRARIES = ("swarmids", "numpy", "scipy", "numba", "scikit-learn", "polars")
 
@@ -29,7 +29,7 @@ LIBRARIES = ("swarmids", "numpy", "scipy", "numba", "scikit-learn", "polars")
 def environment(references: Iterable[str]) -> dict[str, Any]:
     """Of this process, with the libraries that the module of each `module:name` imports."""
     found = dict(_machine())
-    for module in filter(None, (sys.modules.get(own.partition(":")[0]) for own in references)):
+    for module in filter(None, (sys.modules.get(ref.partition(":")[0]) for ref in references)):
         for used in filter(None, map(inspect.getmodule, [module, *vars(module).values()])):
             name = used.__name__.partition(".")[0]
             number = getattr(sys.modules.get(name), "__version__", None)
@@ -55,10 +55,10 @@ def _machine() -> dict[str, Any]:
     } | {name: version(name) for name in LIBRARIES}
 
 
-def resolved(task: Task) -> dict[str, Any]:
+def resolved(task: StudyTask) -> dict[str, Any]:
     """The settings of a task's optimizer and of each of its fits, with the defaults filled in."""
     found: dict[str, Any]
-    if isinstance(task, ClusterTask):
+    if isinstance(task, ClusteringTask):
         found = {"optimizer": _optimizer(task.optimizer, task.settings, continuous=True)}
     else:
         found = {"optimizer": _optimizer(task.plan.optimizer, task.plan.settings)}
@@ -101,10 +101,12 @@ def _optimizer(name: str, settings: Any, continuous: bool = False) -> dict[str, 
 def _fields(optimizer: Any) -> dict[str, Any]:
     if isinstance(optimizer, SearchFunction):
         return default_settings(optimizer.search) | dict(optimizer.settings)
-    own = {key: getattr(optimizer, key, v) for key, v in default_settings(type(optimizer)).items()}
+    settings = {
+        key: getattr(optimizer, key, v) for key, v in default_settings(type(optimizer)).items()
+    }
     if isinstance(optimizer, Hybrid):
-        own |= {"first": _fields(optimizer.first), "second": _fields(optimizer.second)}
-    return own
+        settings |= {"first": _fields(optimizer.first), "second": _fields(optimizer.second)}
+    return settings
 
 
 def _classifier(fit: Fit) -> dict[str, Any]:
@@ -113,7 +115,9 @@ def _classifier(fit: Fit) -> dict[str, Any]:
 
         estimator = named_estimator(str(fit.classifier), fit.settings)
         return {"name": fit.classifier} | estimator.get_params(deep=False)
-    own = default_settings(classifier_module(fit.classifier).fit) | fit.settings
-    if "optimizer" in own and "optimizer_settings" in own:
-        own["optimizer"] = _optimizer(own["optimizer"], own.pop("optimizer_settings"), True)
-    return {"name": fit.classifier} | own
+    settings = default_settings(classifier_module(fit.classifier).fit) | fit.settings
+    if "optimizer" in settings and "optimizer_settings" in settings:
+        settings["optimizer"] = _optimizer(
+            settings["optimizer"], settings.pop("optimizer_settings"), True
+        )
+    return {"name": fit.classifier} | settings

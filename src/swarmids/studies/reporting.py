@@ -11,29 +11,22 @@ from typing import NamedTuple
 from swarmids.report import formats
 from swarmids.report.drawing import Drawing
 from swarmids.report.page import Block, Chart, Notes, Page, ReportTable, Section, Tile
-from swarmids.sources.kinds import kind_of
 from swarmids.studies.datasets import StudyData
+from swarmids.studies.export import CLUSTERING_COLUMNS, RESULT_COLUMNS, as_csv
 from swarmids.studies.protocols import title_of
 from swarmids.studies.record import record_of
-from swarmids.studies.results import (
-    CLUSTERING_COLUMNS,
-    RESULT_COLUMNS,
-    Result,
-    as_csv,
-    grouped,
-    paired,
-)
+from swarmids.studies.results import Result, grouped, paired
 from swarmids.studies.sections.comparisons import comparison_sections
 from swarmids.studies.sections.experiments import clustering_section, experiment_sections
-from swarmids.studies.sections.looks import Looks
 from swarmids.studies.sections.method import departures, failure_section, method_section
+from swarmids.studies.sections.palette import Palette
 from swarmids.studies.sections.printed import Reproduction, reproduce
 from swarmids.studies.sections.versions import unpaired_sections, version_warnings
+from swarmids.studies.sections.warnings import study_warnings
 from swarmids.studies.specification import CLUSTERING
 from swarmids.studies.study_file import StudyFile
 from swarmids.support.output import atomic_write
 from swarmids.support.own_files import LISTING, STUDY_FOLDERS
-from swarmids.tables.caveats import caveats
 
 
 class Summary(NamedTuple):
@@ -46,11 +39,11 @@ def write_results(
     file: StudyFile,
     data: StudyData,
     results: Sequence[Result],
-    heard: Sequence[str],
+    run_warnings: Sequence[str],
     reread: Sequence[str] = (),
     to_do: int = 0,
 ) -> Summary:
-    """`heard` holds the runs' warnings, `reread` is the journal's, and `to_do` runs are missing."""
+    """`reread` names the data sets that now read differently, and `to_do` runs are missing."""
     scored = [result for result in results if result.run.experiment != CLUSTERING]
     clustered = [result for result in results if result.run.experiment == CLUSTERING]
     formats.write_text(folder / "results.csv", as_csv(scored, RESULT_COLUMNS))
@@ -60,25 +53,25 @@ def write_results(
     record = record_of(file.study, data, results)
     formats.write_text(folder / "record.json", json.dumps(record, indent=2) + "\n")
 
-    looks = Looks(results)
+    palette = Palette(results)
     paper = reproduce(file.study, results)
     opening: list[Block] = [Notes("Verdict", paper.verdict)] * bool(paper.verdict)
     opening += [*paper.tables, *departures(file)]
     comparable, apart = paired(scored)
-    rankings = comparison_sections(file.study, comparable, looks) if comparable else []
+    rankings = comparison_sections(file.study, comparable, palette) if comparable else []
     failed = [result for result in results if result.failed]
     sections = [
         failure_section(failed) if failed else None,
         Section("The paper" if paper.tables else "Remarks", opening) if opening else None,
         *rankings,
-        *experiment_sections(comparable, looks),
-        *unpaired_sections(apart, looks),
+        *experiment_sections(comparable, palette),
+        *unpaired_sections(apart, palette),
         clustering_section(clustered) if clustered else None,
-        Section("Warnings", [Notes("From the runs", heard)]) if heard else None,
+        Section("Warnings", [Notes("From the runs", run_warnings)]) if run_warnings else None,
         method_section(file, data, results, record),
     ]
     part = f"This is a part of the study: {len(results):,} of its {len(results) + to_do:,} runs."
-    warnings = [part] * bool(to_do) + _warnings(file, data, results)
+    warnings = [part] * bool(to_do) + study_warnings(file, data, results)
     page = Page(
         file.study.title or file.path.stem,
         file.study.about,
@@ -100,43 +93,6 @@ def write_results(
 
 def _is_folded(block: Block) -> bool:
     return isinstance(block, ReportTable) and block.folded
-
-
-def _warnings(file: StudyFile, data: StudyData, results: Sequence[Result]) -> list[str]:
-    failed = sum(result.failed for result in results)
-    warnings = [f"Runs that failed: {failed:,}. No figure counts them."] * bool(failed)
-    if file.quick:
-        warnings.append(
-            "This is a quick run on small samples and budgets. Do not cite its figures."
-        )
-    flows = {key.name for key, own in data.sets.items() if kind_of(own.train.layout).with_simulated}
-    if on_flows := [result for result in results if result.run.data in flows]:
-        early = any(result.is_early for result in results)
-        unless = "" if early else ", unless an attack type is left out"
-        warnings.append(
-            "As in swarmids train, detectors for flow logs also learn from simulated healthy hosts "
-            f"and, for attack or not, simulated scans{unless}. "
-            "No simulated flow of ours is scored."
-        )
-    if {each.run.protocol for each in on_flows if each.is_early} & {
-        "k-fold",
-        "leave-one-attack-out",
-    }:
-        warnings.append(
-            "Runs of swarmids 0.1.0 split flow logs at random, which flatters a detector, since "
-            "neighbouring flows share their windows. Trust their holdout and leave-one-file-out."
-        )
-    return [*warnings, *dict.fromkeys([*data.replaced.values(), *_caveats(data, results)])]
-
-
-def _caveats(data: StudyData, results: Sequence[Result]) -> Iterator[str]:
-    """For each data set that detectors were scored on, what `swarmids inspect` warns of."""
-    runs = [result.run for result in results if result.run.experiment != CLUSTERING]
-    for key, own in data.sets.items():
-        protocols = {run.protocol for run in runs if run.data == key.name}
-        test = own.test if "official" in protocols else None
-        if protocols and (said := caveats(own.train, test)):
-            yield f"{key.name}: {' '.join(said)}"
 
 
 def _tiles(results: Sequence[Result], paper: Reproduction) -> list[Tile]:

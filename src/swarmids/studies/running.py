@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from swarmids.studies.datasets import load_data
-from swarmids.studies.folder import check_folder, claimed
-from swarmids.studies.local import perform_here, perform_locally
-from swarmids.studies.mistakes import located
-from swarmids.studies.origins import Origins
+from swarmids.studies.filters import check_filters, chosen_runs
+from swarmids.studies.folder import check_folder, locked
+from swarmids.studies.legacy import with_split_names
+from swarmids.studies.local import execute_in_process, execute_in_workers
 from swarmids.studies.plan import plan_study
-from swarmids.studies.references import check_references, chosen_runs
+from swarmids.studies.provenance import Provenance
 from swarmids.studies.reporting import Summary, write_results
 from swarmids.studies.results import Result, gather
 from swarmids.studies.storage import open_storage
 from swarmids.studies.study_file import StudyFile
-from swarmids.studies.tasks import Outcome, RefitTask, SearchTask, Task
+from swarmids.studies.tasks import Outcome, RefitTask, SelectionTask, StudyTask
+from swarmids.studies.validation import located
 from swarmids.support.progress import track
 
 log = logging.getLogger(__name__)
@@ -47,57 +48,59 @@ def run_study(
     data = load_data(file, replacements)
     with located(file.path):
         plan = plan_study(file.study, data)
-        check_references(file.study, plan, data)
+        check_filters(file.study, plan, data)
     with located("--only"):
         wanted = chosen_runs(plan, only or {})
     with ExitStack() as stack:
-        perform: Any = partial(perform_locally, jobs=jobs) if jobs else perform_here
+        execute: Any = partial(execute_in_workers, jobs=jobs) if jobs else execute_in_process
         if scheduler is not None:
             from swarmids.studies import cluster
 
             client = stack.enter_context(cluster.connected(scheduler))
-            perform = partial(cluster.perform_on_cluster, client=client, folder=folder)
-        stack.enter_context(claimed(folder))
-        origins = Origins(file, replacements, data, plan)
-        storage = open_storage(folder, file.study.settings(), data.digests, origins.is_unchanged)
+            execute = partial(cluster.execute_on_cluster, client=client, folder=folder)
+        stack.enter_context(locked(folder))
+        provenance = Provenance(file, replacements, data, plan)
+        storage = open_storage(folder, file.study.settings(), data.digests, provenance.is_unchanged)
         # Runs that an earlier command did stay in the report, though `only` leaves them out.
-        held = {run for run, keys in plan.runs.items() if storage.was_tried(*keys)}.union(wanted)
-        whole, plan = plan, plan.part(run for run in plan.runs if run in held)
+        reported = {run for run, keys in plan.runs.items() if storage.was_tried(*keys)}.union(
+            wanted
+        )
+        whole, plan = plan, plan.part(run for run in plan.runs if run in reported)
         undone = [run for run in wanted if not storage.is_done(*plan.runs[run])]
         left = {
-            key: _rest(plan.tasks[key], storage.outcomes.get(key))
+            key: _remaining(plan.tasks[key], storage.outcomes.get(key))
             for key in plan.part(undone).tasks
         }
         resumed = len(plan.runs) - len(undone)
         log.info(f"{len(plan.runs):,} runs, of which {resumed:,} are already in the journal.")
         if left:
-            with track("Runs", len(left)) as advance, closing(perform(left, data.sets)) as outcomes:
+            with track("Runs", len(left)) as advance, closing(execute(left, data.sets)) as outcomes:
                 for key, outcome in outcomes:
-                    storage.add(key, _kept(left[key], outcome | origins.stamp(key)))
+                    storage.add(key, _to_store(left[key], outcome | provenance.stamp(key)))
                     advance(1)
-        said = (text for key in plan.tasks for text in storage.outcomes[key].get("warnings", ()))
-        heard = list(dict.fromkeys(said))
+        logged = (text for key in plan.tasks for text in storage.outcomes[key].get("warnings", ()))
+        warnings = list(dict.fromkeys(logged))
         if unused := len(storage.outcomes.keys() - whole.tasks.keys()):
             cause = "are of splits that are no longer made"
             if any(task.code for task in whole.tasks.values()):
                 cause += ", or of your code as it was"
-            heard.insert(0, f"{unused:,} searches in the journal {cause}.")
-        results = origins.with_earlier_names(
-            gather(plan, storage.outcomes, data), folder, storage.reread
+            warnings.insert(0, f"{unused:,} searches in the journal {cause}.")
+        results = with_split_names(
+            gather(plan, storage.outcomes, data), data, plan, folder, storage.reread
         )
         to_do = len(whole.runs) - len(plan.runs)
-        summary = write_results(folder, file, data, results, heard, storage.reread, to_do)
-        return Finished(results, resumed, heard, summary)
+        summary = write_results(folder, file, data, results, warnings, storage.reread, to_do)
+        return Finished(results, resumed, warnings, summary)
 
 
-def _rest(task: Task, earlier: Outcome | None) -> Task:
+def _remaining(task: StudyTask, earlier: Outcome | None) -> StudyTask:
     """What is left of a task: a search that finished is not run again for a new classifier."""
-    if isinstance(task, SearchTask) and earlier and "search" in earlier:
+    if isinstance(task, SelectionTask) and earlier and "search" in earlier:
         return RefitTask(**vars(task), earlier=earlier)
     return task
 
 
-def _kept(task: Task, outcome: Outcome) -> Outcome:
+def _to_store(task: StudyTask, outcome: Outcome) -> Outcome:
     """The outcome for the journal, where a lost worker must not undo the runs that had finished."""
     if not isinstance(task, RefitTask) or "error" not in outcome:
         return outcome

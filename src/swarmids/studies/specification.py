@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from swarmids.studies.own_code import ScikitClassifier
+from swarmids.studies.sklearn_classifier import ScikitClassifier
 from swarmids.tables.records import Target
 
 Item = TypeVar("Item")
@@ -14,7 +14,7 @@ Factor = Literal["experiment", "data", "protocol", "optimizer", "classifier", "f
 
 BASELINES = ("none", "random", "greedy")
 CLUSTERING = "clustering"  # the name under which its runs stand beside the experiments'
-MOST_SEEDS = 10_000
+MAX_SEEDS = 10_000
 
 
 def _distinct(items: list[Any]) -> list[Any]:
@@ -47,8 +47,8 @@ def rate_label(rate: Any) -> Any:
 
 
 def _counted(seeds: Any) -> Any:
-    if type(seeds) is int and not 1 <= seeds <= MOST_SEEDS:
-        raise ValueError(f"must be a list of seeds, or how many: from 1 to {MOST_SEEDS:,}")
+    if type(seeds) is int and not 1 <= seeds <= MAX_SEEDS:
+        raise ValueError(f"must be a list of seeds, or how many: from 1 to {MAX_SEEDS:,}")
     return list(range(seeds)) if type(seeds) is int else seeds
 
 
@@ -75,7 +75,7 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
 
-class DataSet(Strict):
+class DatasetSpec(Strict):
     source: Some[str] = []
     test: Some[str] = []
     label: str | None = None
@@ -88,12 +88,12 @@ class DataSet(Strict):
     thin: dict[str, Share] = {}
 
 
-class Optimizer(Strict):
+class OptimizerSpec(Strict):
     name: str | None = None
     settings: Settings = {}
 
 
-class Classifier(Strict):
+class ClassifierSpec(Strict):
     name: str | None = None
     settings: dict[str, Any] = {}
 
@@ -139,6 +139,8 @@ class Comparison(Strict):
 
 
 class Printed(Strict):
+    """Figures that a paper prints, to be set beside ours."""
+
     source: str
     where: Where
     figures: dict[str, float]
@@ -162,9 +164,9 @@ class Study(Experiment):
     departures: Some[str] = []
     notes: Some[str] = []
     experiment: dict[str, Experiment] = {}
-    dataset: dict[str, DataSet] = {}
-    optimizer: dict[str, Optimizer] = {}
-    classifier: dict[str, Classifier] = {}
+    dataset: dict[str, DatasetSpec] = {}
+    optimizer: dict[str, OptimizerSpec] = {}
+    classifier: dict[str, ClassifierSpec] = {}
     clustering: Clustering | None = None
     comparison: list[Comparison] = []
     printed: list[Printed] = []
@@ -178,27 +180,27 @@ class Study(Experiment):
         if not self.experiment:
             return {} if self.clustering and not self.data else {"main": shared}
         return {
-            name: shared.model_copy(update=own.model_dump(exclude_unset=True))
-            for name, own in self.experiment.items()
+            name: shared.model_copy(update=experiment.model_dump(exclude_unset=True))
+            for name, experiment in self.experiment.items()
         }
 
-    def data_set(self, name: str) -> DataSet:
-        declared = self.dataset.get(name, DataSet())
+    def dataset_of(self, name: str) -> DatasetSpec:
+        declared = self.dataset.get(name, DatasetSpec())
         return declared.model_copy(update={"source": declared.source or [name]})
 
     def optimizer_of(
         self, label: str, owner: Experiment | Clustering
     ) -> tuple[str, dict[str, Any]]:
         """The real name and the settings of an optimizer as a list of optimizers names it."""
-        own = self.optimizer.get(label, Optimizer())
-        name = own.name or label
+        spec = self.optimizer.get(label, OptimizerSpec())
+        name = spec.name or label
         shared = {} if name.lower() in BASELINES else owner.optimizer_settings
-        return name, shared | own.settings
+        return name, shared | spec.settings
 
     def classifier_of(self, label: str) -> tuple[str, dict[str, Any]]:
-        own = self.classifier.get(label, Classifier())
-        name = own.name or label
-        return ScikitClassifier(name) if ":" in name else name, own.settings
+        spec = self.classifier.get(label, ClassifierSpec())
+        name = spec.name or label
+        return ScikitClassifier(name) if ":" in name else name, spec.settings
 
     def settings(self) -> dict[str, Any]:
         """All that decides the results but the data, under dotted keys."""
@@ -208,17 +210,14 @@ class Study(Experiment):
 
 
 TABLES: dict[str, type[Strict]] = {
-    table.__name__.lower(): table
-    for table in (
-        Experiment,
-        DataSet,
-        Optimizer,
-        Classifier,
-        Clustering,
-        Comparison,
-        Printed,
-        Claim,
-    )
+    "experiment": Experiment,
+    "dataset": DatasetSpec,
+    "optimizer": OptimizerSpec,
+    "classifier": ClassifierSpec,
+    "clustering": Clustering,
+    "comparison": Comparison,
+    "printed": Printed,
+    "claim": Claim,
 }
 
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from swarmids.classifiers.registry import check_classifier, classifier_module
 from swarmids.search.registry import build_optimizer, references_in
 from swarmids.selection.subsets import SearchPlan
-from swarmids.studies.mistakes import key_of, located, validated
-from swarmids.studies.own_code import references
-from swarmids.studies.specification import CLUSTERING, Classifier, Experiment, Study
+from swarmids.studies.custom_code import references
+from swarmids.studies.specification import CLUSTERING, ClassifierSpec, Experiment, Study
+from swarmids.studies.validation import key_of, located, validated
 from swarmids.support.errors import InputError
 from swarmids.support.settings import defaults_of, unknown_name
 from swarmids.support.user_code import load, make_importable
@@ -19,9 +19,9 @@ from swarmids.support.user_code import load, make_importable
 log = logging.getLogger(__name__)
 
 SHIPPED = Path(__file__).with_name("shipped")
-UNWRITTEN = Path("The study")  # for one that comes as a dict, whose paths start from here
+NO_FILE = Path("The study")  # for one that comes as a dict, whose paths start from here
 QUICK = {"rows": 3000, "evaluations": 60, "splits": 2}
-LARGEST_FILE = 2**20
+MAX_FILE_BYTES = 2**20
 
 
 class StudyFile(NamedTuple):
@@ -46,7 +46,7 @@ def read_study(
     """`seeds` and `splits` replace the file's own, wherever it has them."""
     if quick and full:
         raise InputError("--quick and --full contradict each other. Give one of them.")
-    path = _path(name) if isinstance(name, str) else UNWRITTEN
+    path = _path(name) if isinstance(name, str) else NO_FILE
     with located(path):
         document = _document(path) if isinstance(name, str) else {"title": "A study", **name}
         study, whole = validated(document), None
@@ -58,7 +58,7 @@ def read_study(
         study = whole if full and whole else study
         make_importable(references(document), path.parent)
         _check_names(study)
-    study = _quickened(study) if quick else study
+    study = _quick_version(study) if quick else study
     given = {key: v for key, v in {"seeds": seeds, "splits": splits}.items() if v is not None}
     update = validated(given).model_dump(include=set(given))
     return StudyFile(path, _everywhere(study, update), whole, quick)
@@ -79,13 +79,13 @@ def _everywhere(study: Study, update: dict[str, Any]) -> Study:
             update={key: v for key, v in update.items() if key in type(part).model_fields}
         )
 
-    experiments = {name: updated(own) for name, own in study.experiment.items()}
+    experiments = {name: updated(each) for name, each in study.experiment.items()}
     clustering = study.clustering and updated(study.clustering)
     return updated(study).model_copy(update={"experiment": experiments, CLUSTERING: clustering})
 
 
 def _document(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > LARGEST_FILE:
+    if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError("This is over 1 MB, so it is no study file. Name a TOML file.")
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -135,12 +135,13 @@ def _check_experiment(study: Study, name: str, experiment: Experiment) -> None:
         raise InputError(f"{key_of(study, name, 'features')}: Give this or max_features, not both.")
     for label in experiment.optimizers:
         optimizer, settings = study.optimizer_of(label, experiment)
-        own = f"optimizer.{label}" if label in study.optimizer else None
-        with located(own or key_of(study, name, "optimizers")):
-            # The user's own may not work without its settings.
+        table = f"optimizer.{label}" if label in study.optimizer else None
+        with located(table or key_of(study, name, "optimizers")):
+            # The name is checked before the settings, so that the error gives the right key.
+            # The user's optimizer is only imported, as it may not work without its settings.
             if not [load(reference) for reference in references_in(optimizer)]:
                 SearchPlan(optimizer).check()
-        with located(own or key_of(study, name, "optimizer_settings")):
+        with located(table or key_of(study, name, "optimizer_settings")):
             SearchPlan(optimizer, settings).check()
     for label in experiment.classifiers:
         if label not in study.classifier:
@@ -148,13 +149,13 @@ def _check_experiment(study: Study, name: str, experiment: Experiment) -> None:
                 check_classifier(*study.classifier_of(label))
 
 
-def _short_swarm(classifier: str, settings: dict[str, Any]) -> dict[str, Any]:
+def _quick_settings(classifier: str, settings: dict[str, Any]) -> dict[str, Any]:
     """The settings with a small budget, if a swarm tunes this classifier."""
     budget = (defaults_of(classifier_module(classifier).fit) | settings).get("evaluations")
     return settings | ({} if budget is None else {"evaluations": min(budget, QUICK["evaluations"])})
 
 
-def _quickened(study: Study) -> Study:
+def _quick_version(study: Study) -> Study:
     def capped(part: Any) -> Any:
         keys = QUICK.keys() & type(part).model_fields.keys()
         caps = {key: min(getattr(part, key) or QUICK[key], QUICK[key]) for key in keys}
@@ -164,9 +165,9 @@ def _quickened(study: Study) -> Study:
     classifiers = {}
     for label in dict.fromkeys(c for each in experiments.values() for c in each.classifiers):
         name, settings = study.classifier_of(label)
-        own = study.classifier.get(label, Classifier())
-        classifiers[label] = own.model_copy(update={"settings": _short_swarm(name, settings)})
-    own_keys = {name: capped(experiments[name]) for name in study.experiment}
+        spec = study.classifier.get(label, ClassifierSpec())
+        classifiers[label] = spec.model_copy(update={"settings": _quick_settings(name, settings)})
+    capped_experiments = {name: capped(experiments[name]) for name in study.experiment}
     clustering = study.clustering and capped(study.clustering)
-    update = {"experiment": own_keys, "classifier": classifiers, CLUSTERING: clustering}
+    update = {"experiment": capped_experiments, "classifier": classifiers, CLUSTERING: clustering}
     return capped(study).model_copy(update=update)

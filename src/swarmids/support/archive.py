@@ -42,7 +42,7 @@ def write_archive(path: str | Path, manifest: Any, arrays: Mapping[str, np.ndarr
 
 
 class _Sealer(io.RawIOBase):
-    """Passes bytes on as it sums them, but for the last few, whose place the seal takes."""
+    """Hashes and passes on all but the last `SEAL_LENGTH` bytes, which the checksum replaces."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file, self._held, self.digest = file, b"", hashlib.sha256()

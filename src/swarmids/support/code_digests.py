@@ -143,7 +143,7 @@ class _Walk:
 
 
 def _names_read(code: CodeType) -> set[str]:
-    """Less those that the code counts in or appends to: they are its log, not its settings."""
+    """The outer names that the code uses, but for counters and logs that it writes to itself."""
     names = {*code.co_names, *code.co_freevars}
     for inner in code.co_consts:
         if isinstance(inner, CodeType):

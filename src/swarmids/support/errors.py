@@ -1,8 +1,8 @@
-"""The error that users can mend."""
+"""The error for bad input, which the command shows without a traceback."""
 
 
 class InputError(ValueError):
-    """A file, option or setting cannot be used. The message names the place and the cure."""
+    """A file, option or setting cannot be used. The message says where, and how to fix it."""
 
 
 def missing_extra(extra: str, needed_for: str) -> InputError:

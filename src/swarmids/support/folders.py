@@ -1,4 +1,4 @@
-"""The files of a folder, found in one way for those who read them and those who spare them."""
+"""The files below a folder. Readers and the check against overwriting inputs share this list."""
 
 import re
 from collections.abc import Iterator

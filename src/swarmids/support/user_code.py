@@ -84,7 +84,7 @@ def make_importable(
 
 
 def escape_references(value: Any) -> Any:
-    """Settings that were read from a model file, with every name of code made unfit to import."""
+    """A model file's settings, with each `module:name` put in <> so that `load` refuses it."""
     if isinstance(value, dict):
         return {key: escape_references(inner) for key, inner in value.items()}
     # A hybrid of built-in optimizers, such as relay:gwo,pso, has one colon of its own.
@@ -103,8 +103,8 @@ def check_not_escaped(name: str) -> None:
 def describe_error(error: BaseException) -> str:
     """An error of the user's code in one line, with the last place outside any library."""
     frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if not is_library(frame.filename)]
-    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    users = [frame for frame in frames if not is_library(frame.filename)]
+    place = f" ({Path(users[-1].filename).name}, line {users[-1].lineno})" if users else ""
     return f"{type(error).__name__}: {error}{place}"
 
 

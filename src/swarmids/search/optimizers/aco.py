@@ -9,7 +9,7 @@ import numpy as np
 from swarmids.search.optimizer import SubsetSearch
 from swarmids.search.swarm import normalised
 
-FAINTEST = 0.02  # no trail vanishes, so any feature can come back
+MIN_PHEROMONE = 0.02  # no trail vanishes, so any feature can come back
 
 
 @dataclass(kw_only=True)
@@ -50,9 +50,9 @@ class AntColony(SubsetSearch):
         self.pheromone = np.ones(space.dimensions)
         sizes = self.rng.integers(space.smallest, space.largest + 1, self.population)
         while True:
-            # Exponential clocks ring in the order of a weighted draw without replacement.
-            clocks = self.rng.exponential(size=(len(sizes), space.dimensions)) / self.pheromone
-            yield clocks.argsort(axis=1).argsort(axis=1) < sizes[:, None]
+            # Sorting exponential draws over their weights gives a draw without replacement.
+            keys = self.rng.exponential(size=(len(sizes), space.dimensions)) / self.pheromone
+            yield keys.argsort(axis=1).argsort(axis=1) < sizes[:, None]
             self.deposit()
             size = (self.best > 0).sum()
             sizes = np.rint(self.rng.normal(size, 1 + size / 20, self.population))
@@ -61,4 +61,4 @@ class AntColony(SubsetSearch):
     def deposit(self) -> None:
         quality = (1 - normalised(self.costs)) ** 4
         laid = (quality[:, None] * self.masks).sum(axis=0) + 2 * (self.best > 0)
-        self.pheromone = np.maximum((1 - self.evaporation) * self.pheromone + laid, FAINTEST)
+        self.pheromone = np.maximum((1 - self.evaporation) * self.pheromone + laid, MIN_PHEROMONE)

@@ -6,8 +6,14 @@ import numpy as np
 
 from swarmids.search.swarm import Swarm, fittest, normalised, roulette
 
-WALKS, LONGEST_WALK = 512, 256
-SHRINKING = ((0.95, 6), (0.9, 5), (0.75, 4), (0.5, 3), (0.1, 2))  # past this p, this w
+WALKS, MAX_WALK = 512, 256
+SHRINKING = (
+    (0.95, 6),
+    (0.9, 5),
+    (0.75, 4),
+    (0.5, 3),
+    (0.1, 2),
+)  # once p is past the first, w is the second
 
 
 @dataclass(kw_only=True)
@@ -43,7 +49,7 @@ class AntLions(Swarm):
     """
 
     def begin(self) -> None:
-        steps = min(max(self.task.budget // self.agents, 2), LONGEST_WALK)
+        steps = min(max(self.task.budget // self.agents, 2), MAX_WALK)
         walks = np.zeros((steps + 1, WALKS))
         walks[1:] = np.where(self.rng.random((steps, WALKS)) > 0.5, 1, -1).cumsum(axis=0)
         self.walks = 2 * (walks - walks.min(axis=0)) / np.ptp(walks, axis=0) - 1

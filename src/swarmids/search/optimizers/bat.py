@@ -63,7 +63,7 @@ class Bats(Swarm):
 
     def begin(self) -> None:
         self.velocities = np.zeros_like(self.positions)
-        self.volumes = np.full(self.agents, float(self.loudness))
+        self.loudnesses = np.full(self.agents, float(self.loudness))
         self.rates = np.zeros(self.agents)
         self.iteration = 0
 
@@ -71,12 +71,12 @@ class Bats(Swarm):
         self.iteration += 1
         frequency, pulse = self.rng.random((2, self.agents, 1))
         self.velocities -= (self.positions - self.best) * (self.max_frequency * frequency)
-        reach = 2 * self.step * self.volumes.sum() / self.agents
+        reach = 2 * self.step * self.loudnesses.sum() / self.agents
         nearby = self.best + self.uniform(-reach, reach)
         return np.where(pulse > self.rates[:, None], nearby, self.positions + self.velocities)
 
     def settle(self, moved: np.ndarray, costs: np.ndarray) -> None:
-        accepted = (costs < self.costs) & (self.rng.random(self.agents) < self.volumes)
+        accepted = (costs < self.costs) & (self.rng.random(self.agents) < self.loudnesses)
         self.positions[accepted], self.costs[accepted] = moved[accepted], costs[accepted]
-        self.volumes[accepted] *= self.quieting
+        self.loudnesses[accepted] *= self.quieting
         self.rates[accepted] = self.pulse_rate * (1 - np.exp(-self.quickening * self.iteration))

@@ -47,7 +47,7 @@ class BeeColony(Swarm):
 
     @property
     def agents(self) -> int:
-        return max(self.population // 2, 2)  # the sources
+        return max(self.population // 2, 2)  # the food sources
 
     def begin(self) -> None:
         self.failures = np.zeros(self.agents, dtype=np.int64)
@@ -62,8 +62,8 @@ class BeeColony(Swarm):
         others = (self.sources + 1 + (partner * (count - 1)).astype(int)) % count
         j = (coordinate * dimensions).astype(int)
         moved = self.origins()
-        own = moved[bees, j]
-        moved[bees, j] = own + (2 * phi - 1) * (own - self.positions[others, j])
+        current = moved[bees, j]
+        moved[bees, j] = current + (2 * phi - 1) * (current - self.positions[others, j])
         if self.employed and self.failures.max() >= self.limit:
             abandoned = self.failures >= self.limit
             moved[abandoned] = self.task.space.draw(abandoned.sum(), self.rng)

@@ -77,7 +77,7 @@ def _fly(
     agents, dimensions = x.shape
     draw = 0
     for i in range(agents):
-        for rank in range(max(brighter[i], 1) - 1, -1, -1):  # the brightest has the last word
+        for rank in range(max(brighter[i], 1) - 1, -1, -1):  # the brightest pulls last
             j = order[rank] if brighter[i] else i
             squares = 0.0
             for d in range(dimensions):

@@ -48,12 +48,12 @@ class GoldenEagles(Swarm):
     final_cruise: float = 0.5
 
     def begin(self) -> None:
-        self.own, self.own_costs = self.positions.copy(), self.costs.copy()
+        self.personal_best, self.personal_costs = self.positions.copy(), self.costs.copy()
 
     def move(self) -> np.ndarray:
         x = self.positions
-        keep_better((self.own, self.own_costs), (x, self.costs))
-        attack = self.own[self.rng.permutation(len(x))] - x
+        keep_better((self.personal_best, self.personal_costs), (x, self.costs))
+        attack = self.personal_best[self.rng.permutation(len(x))] - x
         pa = self.attack + (self.final_attack - self.attack) * self.progress
         pc = self.cruise + (self.final_cruise - self.cruise) * self.progress
         pull, drift = self.rng.random((2, len(x), 1))

@@ -54,6 +54,6 @@ class MothFlame(Swarm):
         active = round(count - self.progress * (count - 1))
         flames = self.flames[0][np.minimum(np.arange(count), active - 1)]
         moved = spiral(self.positions, flames, self.uniform(-1 - self.progress, 1), self.spiral)
-        if self.on_corners:
+        if self.is_binary:
             return moved
         return np.where(np.abs(moved) > 1, (self.positions + np.sign(moved)) / 2, moved)

@@ -9,7 +9,7 @@ import numpy as np
 from swarmids.search.optimizer import SubsetSearch
 from swarmids.search.space import corners
 
-DRAWS = 20  # broods in a row without a new subset, after which the search ends
+MAX_ATTEMPTS = 20  # to breed new subsets in a generation; if none comes, the search ends
 
 
 @dataclass(kw_only=True)
@@ -56,9 +56,9 @@ class Nsga2(SubsetSearch):
         parents = self.masks
         self.seen = {mask.tobytes() for mask in parents}
         self.ranking = self.space.ranking()
-        brood = self._new(self._first_population())
-        while len(brood):
-            yield brood
+        offspring = self._new(self._first_population())
+        while len(offspring):
+            yield offspring
             pool = np.vstack([parents, self.masks])
             prices = self.space.prices
             costs = pool.sum(axis=1) if prices is None else pool @ prices
@@ -66,12 +66,14 @@ class Nsga2(SubsetSearch):
             kept = crowded_order(np.column_stack([errors, costs]))[: self.population]
             by_error = kept[np.lexsort((costs[kept], errors[kept]))]
             parents, accurate = pool[kept], pool[by_error[: (len(kept) + 1) // 2]]
-            brood = pool[:0]
-            for draw in range(DRAWS):
-                children = self._children(parents, 1 + draw // 4)
-                children[::2] = self._children(accurate, 1 + draw // 4)[::2]
-                brood = np.vstack([brood, self._new(children, self.population - len(brood))])
-                if len(brood) == self.population:
+            offspring = pool[:0]
+            for attempt in range(MAX_ATTEMPTS):
+                children = self._children(parents, 1 + attempt // 4)
+                children[::2] = self._children(accurate, 1 + attempt // 4)[::2]
+                offspring = np.vstack(
+                    [offspring, self._new(children, self.population - len(offspring))]
+                )
+                if len(offspring) == self.population:
                     break
 
     def _first_population(self) -> np.ndarray:
@@ -99,7 +101,7 @@ class Nsga2(SubsetSearch):
         return children
 
     def _new(self, masks: np.ndarray, most: int | None = None) -> np.ndarray:
-        allowed = self.space.admit(corners(masks), self.rng) > 0
+        allowed = self.space.repair(corners(masks), self.rng) > 0
         fresh = {key: row for row, m in enumerate(allowed) if (key := m.tobytes()) not in self.seen}
         self.seen.update(list(fresh)[:most])
         return allowed[list(fresh.values())[:most]]
@@ -113,12 +115,12 @@ def crowded_order(points: np.ndarray) -> np.ndarray:
     left = np.ones(len(points), dtype=bool)
     while left.any():
         front = np.flatnonzero(left & ~dominates[left].any(axis=0))
-        room = np.zeros(len(front))
+        crowding_distance = np.zeros(len(front))
         for values in np.nan_to_num(points[front]).T:
             rising = values.argsort(kind="stable")
             gaps = values[rising[2:]] - values[rising[:-2]]
-            room[rising[1:-1]] += gaps / (np.ptp(values) or 1)
-            room[rising[[0, -1]]] = np.inf
-        order += front[np.argsort(-room, kind="stable")].tolist()
+            crowding_distance[rising[1:-1]] += gaps / (np.ptp(values) or 1)
+            crowding_distance[rising[[0, -1]]] = np.inf
+        order += front[np.argsort(-crowding_distance, kind="stable")].tolist()
         left[front] = False
     return np.array(order)

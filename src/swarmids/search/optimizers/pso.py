@@ -56,21 +56,21 @@ class ParticleSwarm(Swarm):
 
     def begin(self) -> None:
         self.velocities = np.zeros_like(self.positions)
-        self.own, self.own_costs = self.positions.copy(), self.costs.copy()
+        self.personal_best, self.personal_costs = self.positions.copy(), self.costs.copy()
 
     def move(self) -> np.ndarray:
         x = self.positions
-        keep_better((self.own, self.own_costs), (x, self.costs))
+        keep_better((self.personal_best, self.personal_costs), (x, self.costs))
         inertia = self.inertia + (self.final_inertia - self.inertia) * self.progress
         velocities = (
             inertia * self.velocities
-            + self.uniform(0, self.cognitive) * (self.own - x)
+            + self.uniform(0, self.cognitive) * (self.personal_best - x)
             + self.uniform(0, self.social) * (self.best - x)
         )
         # From a corner, a particle must cross half the box in one step to change a bit.
-        limit = self.max_speed * (4 if self.on_corners else 2)
+        limit = self.max_speed * (4 if self.is_binary else 2)
         self.velocities = velocities.clip(-limit, limit)
         moved = x + self.velocities
-        if not self.on_corners:
+        if not self.is_binary:
             self.velocities[np.abs(moved) > 1] *= -0.5
         return moved

@@ -29,7 +29,7 @@ class RandomSearch(Optimizer):
     population: int = 20
 
     def propose(self) -> np.ndarray:
-        given = self.nothing if self.spent else self.task.opening
+        given = self.empty_batch if self.spent else self.task.initial
         return np.vstack([given, self.task.space.draw(self.population, self.rng)])
 
     def learn(self, costs: np.ndarray) -> None:

@@ -72,7 +72,7 @@ class SingleFeature(ThresholdMethod):
         self.papers_choice = self.masks[costs.argmin()]
 
     def cut_short(self) -> bool:
-        return self.task.budget - len(self.task.opening) <= self.space.dimensions
+        return self.task.budget - len(self.task.initial) <= self.space.dimensions
 
 
 @dataclass(kw_only=True)

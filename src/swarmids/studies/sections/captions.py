@@ -8,14 +8,15 @@ from dataclasses import replace
 from typing import TypeVar
 
 from swarmids.report.page import Chart, ReportTable
+from swarmids.studies.averaging import uneven_folds
 from swarmids.studies.protocols import title_of
-from swarmids.studies.results import SPLIT, Result, grouped, uneven_folds
+from swarmids.studies.results import SPLIT, Result, grouped
 
 Shown = TypeVar("Shown", bound=ReportTable | Chart)
 
 MARK = "†"
-MOST_NAMED = 4
-OF_SEARCHES = ("features", "fitness", "search_seconds", "distance")  # no classifier moves these
+MAX_NAMED = 4
+OF_SEARCHES = ("features", "fitness", "search_seconds", "distance")  # the same for any classifier
 _NO_THRESHOLD = (
     *OF_SEARCHES,
     "auc",
@@ -45,7 +46,7 @@ def caption(
     runs: Sequence[Result], measure: str, apart: Iterable[str] = (), summary: str = "Means"
 ) -> str:
     """For a block of this measure, in which the factors in `apart` have a row or a line each."""
-    apart = _with_idle(apart, measure)
+    apart = _with_irrelevant(apart, measure)
     over = averaged_over(runs, apart)
     sentences = (
         _subject(runs, measure),
@@ -67,27 +68,27 @@ def basis(
     runs: Sequence[Result], measure: str, apart: Iterable[str] = (), summary: str = "mean"
 ) -> str:
     """The same in a few words, for a table whose rows differ in it."""
-    over = averaged_over(runs, _with_idle(["protocol", "split", *apart], measure), most_named=0)
+    over = averaged_over(
+        runs, _with_irrelevant(["protocol", "split", *apart], measure), max_named=0
+    )
     parts = [f"{summary} over {over}"] * bool(over)
     if measure not in _NO_THRESHOLD:
         parts.insert(0, " or ".join(map(_short_threshold, grouped(runs, "false_alarms").values())))
     return "; ".join(parts)
 
 
-def averaged_over(
-    runs: Sequence[Result], apart: Iterable[str], most_named: int = MOST_NAMED
-) -> str:
+def averaged_over(runs: Sequence[Result], apart: Iterable[str], max_named: int = MAX_NAMED) -> str:
     """As in "2 classifiers (tree, nb) and 3 seeds"."""
     apart, parts = list(apart), []
     cells = grouped(runs, *apart).values()
     for factor, noun in _NOUNS.items():
         # Splits are counted within a protocol and a data set, where they have their names.
         within = ("data", "protocol") if factor == "split" else ()
-        groups = [own for cell in cells for own in grouped(cell, *within).values()]
-        counts = {len(grouped(own, factor)) for own in groups}
+        groups = [group for cell in cells for group in grouped(cell, *within).values()]
+        counts = {len(grouped(group, factor)) for group in groups}
         if max(counts, default=0) > 1:
-            names = [_spelt(factor, name) for (name,) in grouped(runs, factor)]
-            named = factor not in ("split", "seed") and len(names) <= most_named
+            names = [_formatted(factor, name) for (name,) in grouped(runs, factor)]
+            named = factor not in ("split", "seed") and len(names) <= max_named
             text = f"{'up to ' * (len(counts) > 1)}{max(counts):,} {noun}"
             parts.append(text + f" ({', '.join(names)})" * named)
     return listed(parts)
@@ -107,12 +108,12 @@ def sample_sentence(runs: Sequence[Result]) -> str:
 def _mix_sentence(runs: Sequence[Result], measure: str, summary: str) -> str:
     if measure in OF_SEARCHES:
         return ""
-    said = []
+    sentences = []
     if summary == "Means" and uneven_folds(runs):
-        said.append("A mean pools folds of unequal size, so that every record counts alike.")
-    if any(r.run.protocol == "leave-one-attack-out" and not r.is_early for r in runs):
-        said.append("A left-out type is mixed with normal records as it is in the data.")
-    return " ".join(said)
+        sentences.append("A mean pools folds of unequal size, so that every record counts alike.")
+    if any(r.run.protocol == "leave-one-attack-out" and not r.is_legacy for r in runs):
+        sentences.append("A left-out type is mixed with normal records as it is in the data.")
+    return " ".join(sentences)
 
 
 def marked(optimizer: str, runs: Iterable[Result]) -> str:
@@ -123,27 +124,27 @@ def marked(optimizer: str, runs: Iterable[Result]) -> str:
 
 def mark_sentence(runs: Sequence[Result]) -> str:
     counts = []
-    for (name,), own in grouped(runs, "optimizer").items():
-        every = grouped(own, *SPLIT).values()
+    for (name,), of_optimizer in grouped(runs, "optimizer").items():
+        every = grouped(of_optimizer, *SPLIT).values()
         if cut := sum(bool(same[0].values.get("cut_short")) for same in every):
             counts.append(f"{name} in {cut:,} of {len(every):,} searches")
-    said = f"{MARK} The budget ran out before the method ended: {listed(counts)}."
-    return said if counts else ""
+    sentence = f"{MARK} The budget ran out before the method ended: {listed(counts)}."
+    return sentence if counts else ""
 
 
 def listed(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
-def _with_idle(apart: Iterable[str], measure: str) -> list[str]:
-    """With the factors whose runs only repeat this measure."""
+def _with_irrelevant(apart: Iterable[str], measure: str) -> list[str]:
+    """Add the factors that cannot change this measure, so that no caption averages over them."""
     return [*apart, *(("classifier", "false_alarms") if measure in OF_SEARCHES else ())]
 
 
 def _subject(runs: Sequence[Result], measure: str) -> str:
     def only(factor: str) -> list[str]:
         (name,), *others = grouped(runs, factor)
-        return [] if others or name == "" else [_spelt(factor, name)]
+        return [] if others or name == "" else [_formatted(factor, name)]
 
     parts = [*only("data"), *only("protocol"), *(f"optimizer {n}" for n in only("optimizer"))]
     if measure not in OF_SEARCHES:
@@ -151,7 +152,7 @@ def _subject(runs: Sequence[Result], measure: str) -> str:
     return f"Runs: {', '.join(parts)}." if parts else ""
 
 
-def _spelt(factor: str, name: str) -> str:
+def _formatted(factor: str, name: str) -> str:
     if factor == "false_alarms" and name not in ("off", ""):
         return f"{float(name) * 100:g}%"
     return title_of(name).lower() if factor == "protocol" else str(name)
@@ -163,7 +164,7 @@ def _unset(runs: Sequence[Result]) -> list[Result]:
 
 
 def _threshold(runs: Sequence[Result]) -> str:
-    rate, unset = _spelt("false_alarms", runs[0].run.false_alarms), _unset(runs)
+    rate, unset = _formatted("false_alarms", runs[0].run.false_alarms), _unset(runs)
     if rate == "off":
         return "none, so the likeliest class is taken"
     if len(unset) == len(runs):
@@ -179,7 +180,7 @@ def _threshold(runs: Sequence[Result]) -> str:
 
 
 def _short_threshold(runs: Sequence[Result]) -> str:
-    rate, unset = _spelt("false_alarms", runs[0].run.false_alarms), len(_unset(runs))
+    rate, unset = _formatted("false_alarms", runs[0].run.false_alarms), len(_unset(runs))
     if rate == "off" or unset == len(runs):
         return "no threshold"
     return f"{rate} threshold" + f" in {len(runs) - unset:,} of {len(runs):,} runs" * bool(unset)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from swarmids.report.detection import confusion_table
 from swarmids.report.measures import MEASURES
 from swarmids.report.page import ReportTable
-from swarmids.studies.results import Result, spelt_mean, summed_confusion
+from swarmids.studies.averaging import formatted_mean, summed_confusion
+from swarmids.studies.results import Result
 
 Methods = Mapping[str, list[Result]]
 
@@ -19,12 +20,14 @@ CLASS_MEASURES = (
 def every_confusion(protocol: str, methods: Methods, note: str) -> ReportTable:
     """One under another, with the same columns."""
     counts = {name: summed_confusion(runs) for name, runs in methods.items()}
-    predicted = dict.fromkeys((n for own in counts.values() for r in own.values() for n in r), 0)
-    order = dict.fromkeys(actual for own in counts.values() for actual in own)
+    predicted = dict.fromkeys(
+        (n for matrix in counts.values() for r in matrix.values() for n in r), 0
+    )
+    order = dict.fromkeys(actual for matrix in counts.values() for actual in matrix)
     rows: list[Sequence[str]] = []
     shades: list[Sequence[float]] = []
-    for name, own in counts.items():
-        whole = {actual: predicted | own[actual] for actual in order if actual in own}
+    for name, matrix in counts.items():
+        whole = {actual: predicted | matrix[actual] for actual in order if actual in matrix}
         table = confusion_table("", whole, columns=[n for n in order | predicted if n in predicted])
         rows += [[name, *row] for row in table.rows]
         shades += table.shades or []
@@ -41,7 +44,7 @@ def class_tables(protocol: str, methods: Methods) -> list[ReportTable]:
 
     classes = names("classes")
     rows = [
-        [method, name, *(spelt_mean(runs, key, name) for key in CLASS_MEASURES)]
+        [method, name, *(formatted_mean(runs, key, name) for key in CLASS_MEASURES)]
         for method, runs in methods.items()
         for name in classes
     ]
@@ -52,7 +55,7 @@ def class_tables(protocol: str, methods: Methods) -> list[ReportTable]:
     ]
     if len(classes) <= 2 and len(families := names("families")) > 1:
         rows = [
-            [method, *(spelt_mean(runs, "detection_rate", name) for name in families)]
+            [method, *(formatted_mean(runs, "detection_rate", name) for name in families)]
             for method, runs in methods.items()
         ]
         title = f"Detection rate of each family: {protocol}"

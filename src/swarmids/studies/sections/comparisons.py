@@ -10,8 +10,9 @@ from swarmids.report import charts
 from swarmids.report.measures import MEASURES, spell_p
 from swarmids.report.page import Block, Chart, Notes, ReportTable, Section
 from swarmids.studies import statistics
+from swarmids.studies.averaging import mean
 from swarmids.studies.protocols import title_of
-from swarmids.studies.results import Result, grouped, matching, mean
+from swarmids.studies.results import Result, grouped, matching
 from swarmids.studies.sections.captions import (
     MARK,
     OF_SEARCHES,
@@ -22,26 +23,30 @@ from swarmids.studies.sections.captions import (
 )
 from swarmids.studies.sections.differences import Differences, differences
 from swarmids.studies.sections.effects import effects_table
-from swarmids.studies.sections.looks import Looks
+from swarmids.studies.sections.palette import Palette
 from swarmids.studies.specification import Comparison, Study
 
-MOST_DATA_COLUMNS = 4
+MAX_DATA_COLUMNS = 4
 
 
-class Blocks(NamedTuple):
+class BlockScores(NamedTuple):
     methods: list[str]
     scores: np.ndarray  # a row for each block and a column for each method; higher is better
     used: list[Result]
     left_out: int  # runs that have a value, but lack a partner
 
 
-def comparison_sections(study: Study, results: Sequence[Result], looks: Looks) -> list[Section]:
+def comparison_sections(study: Study, results: Sequence[Result], palette: Palette) -> list[Section]:
     if study.comparison:
-        return [_section(own, results, looks) or _missing(own) for own in study.comparison]
-    return [section for own in _usual(results) if (section := _section(own, results, looks))]
+        return [_section(each, results, palette) or _missing(each) for each in study.comparison]
+    return [
+        section
+        for each in _default_comparisons(results)
+        if (section := _section(each, results, palette))
+    ]
 
 
-def blocks_of(comparison: Comparison, results: Sequence[Result]) -> Blocks:
+def blocks_of(comparison: Comparison, results: Sequence[Result]) -> BlockScores:
     """Methods meet only where all of them have a value, so a failed run favours none.
 
     Runs that share a split and a seed are not independent, and are averaged into one block.
@@ -57,13 +62,13 @@ def blocks_of(comparison: Comparison, results: Sequence[Result]) -> Blocks:
         if len(same) == len(methods) and len({_records_of(r, measure) for r in same}) == 1
         for r in same
     ]
-    apart = ["data"] if comparison.by_data else ["data", "protocol", "split", "seed"]
+    block_factors = ["data"] if comparison.by_data else ["data", "protocol", "split", "seed"]
     rows = [
-        [mean(own[(name,)], measure, of_class) for name in methods]
-        for own in (grouped(block, of) for block in grouped(used, *apart).values())
+        [mean(by_method[(name,)], measure, of_class) for name in methods]
+        for by_method in (grouped(block, of) for block in grouped(used, *block_factors).values())
     ]
     scores = MEASURES[measure].better * np.array(rows).reshape(len(rows), len(methods))
-    return Blocks(methods, scores, used, len(valued) - len(used))
+    return BlockScores(methods, scores, used, len(valued) - len(used))
 
 
 def _records_of(result: Result, measure: str) -> tuple[str | None, ...]:
@@ -72,7 +77,7 @@ def _records_of(result: Result, measure: str) -> tuple[str | None, ...]:
     return tuple(map(result.values.get, keys))
 
 
-def _usual(results: Sequence[Result]) -> list[Comparison]:
+def _default_comparisons(results: Sequence[Result]) -> list[Comparison]:
     return [
         Comparison(
             of=of,
@@ -85,29 +90,29 @@ def _usual(results: Sequence[Result]) -> list[Comparison]:
     ]
 
 
-def _section(comparison: Comparison, results: Sequence[Result], looks: Looks) -> Section | None:
+def _section(comparison: Comparison, results: Sequence[Result], palette: Palette) -> Section | None:
     if not (compared := _compared(comparison, results)):
         return None
     blocks, control = compared
     found = differences(blocks.scores, blocks.methods, control)
-    said = _caption(comparison, blocks)
-    parts: list[Block] = [captioned(_ranking(comparison, blocks, found), said)]
+    text = _caption(comparison, blocks)
+    parts: list[Block] = [captioned(_ranking(comparison, blocks, found), text)]
     if len(blocks.scores) > 1:
         ranks = dict(zip(blocks.methods, found.mean_ranks.tolist(), strict=True))
         styles = None
         if comparison.of == "optimizer":
-            styles = {name: looks.optimizers[name.removesuffix(f" {MARK}")] for name in ranks}
+            styles = {name: palette.optimizers[name.removesuffix(f" {MARK}")] for name in ranks}
         svg = charts.critical_difference(ranks, found.critical, found.applies, styles)
         note = f"A bar joins methods that cannot be told apart. {found.verdict}"
         parts += [
             _effects("Intervals and effect sizes", comparison, blocks, control),
-            captioned(_tests(found, blocks.scores), said),
-            captioned(Chart("Critical difference", note, svg, wide=True), said),
+            captioned(_tests(found, blocks.scores), text),
+            captioned(Chart("Critical difference", note, svg, wide=True), text),
         ]
     return Section(_title(comparison), [*parts, *_for_each_classifier(comparison, results)])
 
 
-def _compared(comparison: Comparison, results: Sequence[Result]) -> tuple[Blocks, int] | None:
+def _compared(comparison: Comparison, results: Sequence[Result]) -> tuple[BlockScores, int] | None:
     """The blocks under the names that are shown, and which method is the control."""
     blocks = blocks_of(comparison, results)
     if not len(blocks.scores) or len(blocks.methods) < 2:
@@ -130,16 +135,16 @@ def _for_each_classifier(
                 yield replace(_effects(f"Ranking with {name}", comparison, *compared), folded=True)
 
 
-def _effects(title: str, comparison: Comparison, blocks: Blocks, control: int) -> ReportTable:
+def _effects(title: str, comparison: Comparison, blocks: BlockScores, control: int) -> ReportTable:
     measure = MEASURES[comparison.measure]
     table = effects_table(title, comparison.of, blocks.methods, blocks.scores, control, measure)
     return captioned(table, _caption(comparison, blocks))
 
 
 def _missing(comparison: Comparison) -> Section:
-    said = "No two methods have this measure on the same records."
-    said += " The cost needs the KDD Cup's five categories." * (comparison.measure == "cost")
-    return Section(_title(comparison), [Notes("Not compared", [said])])
+    text = "No two methods have this measure on the same records."
+    text += " The cost needs the KDD Cup's five categories." * (comparison.measure == "cost")
+    return Section(_title(comparison), [Notes("Not compared", [text])])
 
 
 def _title(comparison: Comparison) -> str:
@@ -155,7 +160,7 @@ def _class(comparison: Comparison) -> str:
     return f" of {comparison.of_class}" if comparison.of_class else ""
 
 
-def _caption(comparison: Comparison, blocks: Blocks) -> str:
+def _caption(comparison: Comparison, blocks: BlockScores) -> str:
     count, measure = len(blocks.scores), MEASURES[comparison.measure]
     each = "a data set" if comparison.by_data else "a data set, split and seed"
     where = "within training records" if comparison.measure in OF_SEARCHES else "on test records"
@@ -168,31 +173,33 @@ def _caption(comparison: Comparison, blocks: Blocks) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _ranking(comparison: Comparison, blocks: Blocks, found: Differences) -> ReportTable:
+def _ranking(comparison: Comparison, blocks: BlockScores, found: Differences) -> ReportTable:
     measure = MEASURES[comparison.measure]
-    runs = {name: own for (name,), own in grouped(blocks.used, comparison.of).items()}
-    own = [runs[name.removesuffix(f" {MARK}")] for name in blocks.methods]
+    runs = {name: group for (name,), group in grouped(blocks.used, comparison.of).items()}
+    by_method = [runs[name.removesuffix(f" {MARK}")] for name in blocks.methods]
     overall = list(measure.better * blocks.scores.mean(axis=0))
     if not comparison.by_data:  # folds are ranked one by one, but may have to be pooled for a mean
-        overall = [mean(each, comparison.measure, comparison.of_class) for each in own]
+        overall = [mean(each, comparison.measure, comparison.of_class) for each in by_method]
     columns = {
         "Mean rank": [f"{rank:.2f}" for rank in found.mean_ranks],
         measure.title: list(map(measure.spell, overall)),
     }
-    if 1 < len(sets := grouped(blocks.used, "data")) <= MOST_DATA_COLUMNS:
+    if 1 < len(sets := grouped(blocks.used, "data")) <= MAX_DATA_COLUMNS:
         for (name,) in sets:
-            parts = (matching(each, {"data": [name]}) for each in own)
+            parts = (matching(each, {"data": [name]}) for each in by_method)
             means = (mean(part, comparison.measure, comparison.of_class) for part in parts)
             columns[f"On {name}"] = list(map(measure.spell, means))
     if comparison.of == "optimizer":
-        columns["Features"] = [MEASURES["features"].spell(mean(each, "features")) for each in own]
+        columns["Features"] = [
+            MEASURES["features"].spell(mean(each, "features")) for each in by_method
+        ]
     for title, values in found.against_control.items():
         columns[f"{title} p"] = [
             "-" if i == found.control else spell_p(p) for i, p in enumerate(values)
         ]
     if found.against_control:
         note = f"{found.verdict} Each p is two-sided, against {blocks.methods[found.control]}."
-        lowest = (len(own) - 1) * 2.0 ** (1 - len(blocks.scores))
+        lowest = (len(by_method) - 1) * 2.0 ** (1 - len(blocks.scores))
         note += " So few blocks keep Wilcoxon-Holm above 0.05." * (lowest > statistics.ALPHA)
     else:
         note = "Tests need more than one block."

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmids.studies import statistics
-from swarmids.studies.sections.captions import MOST_NAMED, listed
+from swarmids.studies.sections.captions import MAX_NAMED, listed
 from swarmids.studies.statistics import ALPHA
 
 
@@ -23,7 +23,7 @@ class Differences(NamedTuple):
 
 
 def differences(scores: np.ndarray, names: Sequence[str], control: int) -> Differences:
-    """Demšar's procedure: Nemenyi's test parts methods only if a test of them all does."""
+    """Demšar's procedure: Nemenyi's test separates pairs only after a significant overall test."""
     blocks, methods = scores.shape
     ranks = statistics.ranks(scores).mean(axis=0)
     critical = statistics.critical_difference(blocks, methods)
@@ -35,8 +35,10 @@ def differences(scores: np.ndarray, names: Sequence[str], control: int) -> Diffe
         first, p = "Wilcoxon's test", tests["Wilcoxon-Holm"].min()
     else:
         first, p = "Friedman's test", friedman.p if friedman else 1.0
-    reach = critical if p < ALPHA else np.inf
-    ahead = ranks[:, None] + reach < ranks  # whether the row's method is apart from the column's
+    gap_needed = critical if p < ALPHA else np.inf
+    ahead = (
+        ranks[:, None] + gap_needed < ranks
+    )  # whether the row's method is apart from the column's
 
     if ahead.any():
         verdict = (
@@ -69,12 +71,12 @@ def _pairs(ahead: np.ndarray, ranks: np.ndarray, names: Sequence[str]) -> str:
         behind = _few([names[column] for column in order if ahead[row, column]])
         leaders.setdefault(behind, []).append(names[row])
     parts = [
-        f"{_few(own)} {'is' if len(own) == 1 else 'are'} ahead of {behind}"
-        for behind, own in leaders.items()
+        f"{_few(group)} {'is' if len(group) == 1 else 'are'} ahead of {behind}"
+        for behind, group in leaders.items()
     ]
-    return "; ".join(parts[:MOST_NAMED]) + "; the chart has the rest" * (len(parts) > MOST_NAMED)
+    return "; ".join(parts[:MAX_NAMED]) + "; the chart has the rest" * (len(parts) > MAX_NAMED)
 
 
 def _few(names: Sequence[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return listed([*names[:MOST_NAMED], f"{more} more"] if more > 1 else names)
+    more = len(names) - MAX_NAMED
+    return listed([*names[:MAX_NAMED], f"{more} more"] if more > 1 else names)

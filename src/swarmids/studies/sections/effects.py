@@ -17,9 +17,14 @@ def effects_table(
     holm = statistics.wilcoxon_holm(scores, control)
     rows = []
     for i in np.argsort(ranks, kind="stable"):
-        own, gaps = values[:, i], values[:, i] - values[:, control]
+        column, gaps = values[:, i], values[:, i] - values[:, control]
         limits = (0, 1) if measure.is_rate else (-np.inf, np.inf)
-        row = [names[i], f"{ranks[i]:.2f}", measure.spell(own.mean()), _span(own, measure, *limits)]
+        row = [
+            names[i],
+            f"{ranks[i]:.2f}",
+            measure.spell(column.mean()),
+            _span(column, measure, *limits),
+        ]
         lead = scores[:, i] - scores[:, control]
         against = [
             "+" * bool(gaps.mean() > 0) + measure.spell(gaps.mean()),

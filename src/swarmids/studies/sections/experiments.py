@@ -8,40 +8,40 @@ import numpy as np
 from swarmids.report.detection import Detection, confusion_table, detection_charts
 from swarmids.report.measures import MEASURES
 from swarmids.report.page import Block, Chart, ReportTable, Section
-from swarmids.studies.protocols import title_of
-from swarmids.studies.results import (
-    RATES,
-    Result,
-    grouped,
+from swarmids.studies.averaging import (
+    formatted_mean,
     measured,
-    spelt_mean,
     spread,
     summed_confusion,
     with_folds_pooled,
 )
+from swarmids.studies.protocols import title_of
+from swarmids.studies.results import RATES, Result, grouped
 from swarmids.studies.sections.captions import caption, captioned, marked, marked_caption
 from swarmids.studies.sections.classes import (
     Methods,
     class_tables,
     every_confusion,
 )
-from swarmids.studies.sections.looks import Looks
+from swarmids.studies.sections.palette import Palette
 from swarmids.studies.sections.searches import fitness_cells, search_blocks
 
-LONGEST_OPEN = 40  # a table of more rows is folded
-MOST_CURVES = 5
+MAX_UNFOLDED_ROWS = 40  # a table of more rows is folded
+MAX_CURVES = 5
 
 
-def experiment_sections(results: Sequence[Result], looks: Looks, suffix: str = "") -> list[Section]:
+def experiment_sections(
+    results: Sequence[Result], palette: Palette, suffix: str = ""
+) -> list[Section]:
     sections = []
     finished = (result for result in results if not result.failed)
     for (experiment, data), runs in grouped(finished, "experiment", "data").items():
         blocks: list[Block] = []
-        for (protocol,), own in grouped(runs, "protocol").items():
-            blocks += _protocol_blocks(title_of(protocol), own, looks)
+        for (protocol,), of_protocol in grouped(runs, "protocol").items():
+            blocks += _protocol_blocks(title_of(protocol), of_protocol, palette)
             if protocol.startswith("leave-one"):
-                blocks.append(_left_out(title_of(protocol), own))
-            blocks += search_blocks(title_of(protocol).lower(), own, looks)
+                blocks.append(_left_out(title_of(protocol), of_protocol))
+            blocks += search_blocks(title_of(protocol).lower(), of_protocol, palette)
         title = data if experiment == "main" else f"{experiment}: {data}"
         sections.append(Section(title + suffix, blocks))
     return sections
@@ -54,9 +54,10 @@ def clustering_section(results: Sequence[Result]) -> Section:
             rows.append([*names, str(len(sums)), *fitness_cells(sums, "distance")])
     header = ["Data", "Optimizer", "Form", "Runs", "Best", "Mean", "Worst", "Deviation"]
     note = "The sum of plain distances from each record to its nearest centre."
-    said = caption(results, "distance", ["data", "optimizer", "protocol"], "Taken")
+    caption_text = caption(results, "distance", ["data", "optimizer", "protocol"], "Taken")
     return Section(
-        "Clustering", [captioned(ReportTable("Sum of distances", header, rows, 3, note), said)]
+        "Clustering",
+        [captioned(ReportTable("Sum of distances", header, rows, 3, note), caption_text)],
     )
 
 
@@ -86,30 +87,40 @@ def _left_out(protocol: str, results: Sequence[Result]) -> ReportTable:
     factors = {"split": "Left out"} | _factors(results)
     keys = ("detection_rate", "false_alarm_rate", "accuracy")
     rows = [
-        [*names, *(spelt_mean(runs, key) for key in keys)]
+        [*names, *(formatted_mean(runs, key) for key in keys)]
         for names, runs in _named(results, factors).items()
     ]
     header = [*factors.values(), *(MEASURES[key].title for key in keys)]
-    note, folded = f"On test records. {marked_caption(results, factors)}", len(rows) > LONGEST_OPEN
+    note, folded = (
+        f"On test records. {marked_caption(results, factors)}",
+        len(rows) > MAX_UNFOLDED_ROWS,
+    )
     return ReportTable(f"{protocol}: each in turn", header, rows, len(factors), note, folded=folded)
 
 
-def _protocol_blocks(protocol: str, results: Sequence[Result], looks: Looks) -> list[Block]:
+def _protocol_blocks(protocol: str, results: Sequence[Result], palette: Palette) -> list[Block]:
     factors = _factors(results)
     groups = _named(results, factors)
     methods = {", ".join(names): runs for names, runs in groups.items()}
     keys = ("features", *RATES[1:], "fit_seconds")
     rows = [
-        [*names, str(len(runs)), spread(runs, "accuracy"), *(spelt_mean(runs, key) for key in keys)]
+        [
+            *names,
+            str(len(runs)),
+            spread(runs, "accuracy"),
+            *(formatted_mean(runs, key) for key in keys),
+        ]
         for names, runs in groups.items()
     ]
     header = [*factors.values(), "Runs", *(MEASURES[key].title for key in ("accuracy", *keys))]
-    said = marked_caption(results, factors)
+    caption_text = marked_caption(results, factors)
     note = (
         "On test records; ± is the standard deviation of the runs. The optimizer none keeps all "
-        f"features. {said}"
+        f"features. {caption_text}"
     )
-    table = ReportTable(protocol, header, rows, len(factors), note, folded=len(rows) > LONGEST_OPEN)
+    table = ReportTable(
+        protocol, header, rows, len(factors), note, folded=len(rows) > MAX_UNFOLDED_ROWS
+    )
     first = next(iter(methods.values()))
     estimated = ", scaled up to the whole data" * any("sampled_from" in r.values for r in first)
     counts, where = f"Counts of test records{estimated}.", protocol.lower()
@@ -120,11 +131,14 @@ def _protocol_blocks(protocol: str, results: Sequence[Result], looks: Looks) -> 
     )
     return [
         table,
-        captioned(_further(where, groups, factors), said),
-        *(captioned(chart, said) for chart in _detection(protocol, methods, looks)),
+        captioned(_further(where, groups, factors), caption_text),
+        *(captioned(chart, caption_text) for chart in _detection(protocol, methods, palette)),
         confusion,
         every_confusion(where, methods, f"{counts} {marked_caption(results, factors, 'Sums')}"),
-        *(captioned(own, "On test records.", said) for own in class_tables(where, methods)),
+        *(
+            captioned(each, "On test records.", caption_text)
+            for each in class_tables(where, methods)
+        ),
     ]
 
 
@@ -140,21 +154,23 @@ def _further(
         "weigh all classes alike. The areas, under the ROC and precision-recall curves, are for "
         "attack or not. A dash marks what the runs did not record, or their records cannot define."
     )
-    title, folded = f"Further measures: {protocol}", len(rows) > LONGEST_OPEN
+    title, folded = f"Further measures: {protocol}", len(rows) > MAX_UNFOLDED_ROWS
     return ReportTable(title, header, rows, len(factors), note, folded=folded)
 
 
-def _detection(protocol: str, methods: Methods, looks: Looks) -> list[Chart]:
+def _detection(protocol: str, methods: Methods, palette: Palette) -> list[Chart]:
     """The curves of the first method, which is the study's subject, and of the most accurate."""
     curved = {
-        n: own for n, runs in methods.items() if (own := [r for r in runs if "roc" in r.values])
+        n: with_roc
+        for n, runs in methods.items()
+        if (with_roc := [r for r in runs if "roc" in r.values])
     }
     if not curved:
         return []
     first, *others = curved
     others.sort(key=lambda name: -fmean(measured(curved[name], "accuracy")))
     detectors = {}
-    for name in (first, *others[: MOST_CURVES - 1]):
+    for name in (first, *others[: MAX_CURVES - 1]):
         runs = curved[name]
         scored = sum(result.values["classes"]["normal"]["rows"] for result in runs)
         normal_rows = scored / len(grouped(runs, "seed"))
@@ -164,7 +180,7 @@ def _detection(protocol: str, methods: Methods, looks: Looks) -> list[Chart]:
         )
         curve = np.mean([result.values["roc"] for result in runs], axis=0)
         detectors[name] = Detection(curve, next(rates), next(rates), normal_rows)
-    some = "The first method and the most accurate are drawn." * (len(curved) > MOST_CURVES)
-    styles = {name: looks.of_run(curved[name][0]) for name in detectors}
+    some = "The first method and the most accurate are drawn." * (len(curved) > MAX_CURVES)
+    styles = {name: palette.of_run(curved[name][0]) for name in detectors}
     drawn = detection_charts(detectors, f": {protocol.lower()}", styles=styles)
     return [captioned(chart, some) for chart in drawn if isinstance(chart, Chart)]

@@ -27,15 +27,19 @@ def method_section(
     file: StudyFile, data: StudyData, results: Sequence[Result], record: Mapping[str, Any]
 ) -> Section:
     sets = [
-        [key.name, own.train.source, str(own.train.X.width), _size(own.train), _size(own.test)]
-        for key, own in data.sets.items()
+        [key.name, each.train.source, str(each.train.X.width), _size(each.train), _size(each.test)]
+        for key, each in data.sets.items()
     ]
-    settings = [[key, _spelt(key, value)] for key, value in file.study.settings().items() if value]
-    machines = [[_pairs(own["environment"]), f"{own['runs']:,}"] for own in record["environments"]]
+    settings = [
+        [key, _formatted(key, value)] for key, value in file.study.settings().items() if value
+    ]
+    machines = [
+        [_pairs(entry["environment"]), f"{entry['runs']:,}"] for entry in record["environments"]
+    ]
     methods = [
-        [own["experiment"], own[factor], _pairs(own["settings"]), f"{own['runs']:,}"]
+        [entry["experiment"], entry[factor], _pairs(entry["settings"]), f"{entry['runs']:,}"]
         for factor in ("optimizer", "classifier")
-        for own in record[f"{factor}s"]
+        for entry in record[f"{factor}s"]
     ]
     header = ["Experiment", "Method", "Settings", "Runs"]
     note = "With the defaults filled in. record.json holds the same."
@@ -68,7 +72,7 @@ def _budgets(file: StudyFile) -> list[list[str]]:
         # How many seeds to run is our choice, which --quick lowers, and not the paper's.
         if ours.get(key) != theirs[key] and not (file.quick and key.endswith(".seeds")):
             short = key.rpartition(".")[2] if key.startswith("experiment.") else key
-            change = (short, _spelt(key, ours.get(key)), _spelt(key, theirs[key]))
+            change = (short, _formatted(key, ours.get(key)), _formatted(key, theirs[key]))
             changes.setdefault(change, []).append(key)
     rows = []
     for (short, *values), keys in changes.items():
@@ -77,7 +81,7 @@ def _budgets(file: StudyFile) -> list[list[str]]:
     return rows
 
 
-def _spelt(key: str, value: Any) -> str:
+def _formatted(key: str, value: Any) -> str:
     if key.endswith(".seeds") and value == list(range(len(value))):
         return str(len(value))
     if isinstance(value, list):

@@ -9,18 +9,10 @@ import numpy as np
 
 from swarmids.report.measures import MEASURES, Measure
 from swarmids.report.page import ReportTable
+from swarmids.studies.averaging import mean, measured, with_folds_pooled
 from swarmids.studies.plan import Run
 from swarmids.studies.protocols import title_of
-from swarmids.studies.results import (
-    SPLIT,
-    Result,
-    grouped,
-    matching,
-    mean,
-    measured,
-    paired,
-    with_folds_pooled,
-)
+from swarmids.studies.results import SPLIT, Result, grouped, matching, paired
 from swarmids.studies.sections.captions import (
     MARK,
     averaged_over,
@@ -36,8 +28,8 @@ from swarmids.studies.statistics import wilcoxon_holm
 TIE = 1e-9  # a gap below this is rounding
 
 
-class Finding(NamedTuple):
-    """What one protocol made of one figure or claim."""
+class Check(NamedTuple):
+    """One printed figure or claim, checked under one protocol."""
 
     measured: str
     verdict: str
@@ -46,7 +38,7 @@ class Finding(NamedTuple):
 
 class Line(NamedTuple):
     cells: list[str]  # what the paper says
-    findings: dict[str, Finding]  # by protocol
+    checks: dict[str, Check]  # by protocol
     runs: list[Result]  # all that it rests on
     basis: str  # their threshold, and what is averaged over
 
@@ -89,11 +81,11 @@ def reproduce(study: Study, results: Sequence[Result]) -> Reproduction:
         "{} of {} claims hold": claims,
         "{} of {} printed clustering figures are reached": kinds["distance"],
     }
-    said: dict[str, list[str]] = {}
+    phrases: dict[str, list[str]] = {}
     for wording, lines in counted.items():
         for protocol, counts in _tally(lines).items():
-            said.setdefault(protocol, []).append(wording.format(*counts))
-    verdict = [f"{title_of(protocol)}: {'; '.join(parts)}." for protocol, parts in said.items()]
+            phrases.setdefault(protocol, []).append(wording.format(*counts))
+    verdict = [f"{title_of(protocol)}: {'; '.join(parts)}." for protocol, parts in phrases.items()]
     # A part of a study may measure nothing of a table.
     filled = [table for table in tables if "Verdict" in table.header]
     return Reproduction(filled, _tally(kinds["main"]), verdict)
@@ -101,27 +93,27 @@ def reproduce(study: Study, results: Sequence[Result]) -> Reproduction:
 
 def _figure(printed: Printed, key: str, results: Sequence[Result]) -> Line:
     measure, value = MEASURES[key], printed.figures[key]
-    findings = {}
+    checks = {}
     for (protocol,), runs in grouped(matching(results, printed.where), "protocol").items():
         if key == "distance":
             ours = min(measured(runs, key), default=None)
         else:
             ours = mean(runs, key, printed.of_class)
         if ours is not None:
-            findings[protocol] = _finding(measure, ours, value, 0, "reached", "missed by")
-    spelt = f"{value * 100:.7g}%" if measure.is_rate else f"{value:.9g}"
-    runs = _valued(matching(results, printed.where), key, printed.of_class)
+            checks[protocol] = _check(measure, ours, value, 0, "reached", "missed by")
+    printed_value = f"{value * 100:.7g}%" if measure.is_rate else f"{value:.9g}"
+    runs = _with_value(matching(results, printed.where), key, printed.of_class)
     case = _case(printed.where, runs) + (f"; {printed.of_class}" if printed.of_class else "")
-    said = basis(runs, key, summary="best" if key == "distance" else "mean")
-    return Line([printed.source, case, measure.title, spelt], findings, runs, said)
+    footnote = basis(runs, key, summary="best" if key == "distance" else "mean")
+    return Line([printed.source, case, measure.title, printed_value], checks, runs, footnote)
 
 
 def _claim(claim: Claim, results: Sequence[Result]) -> Line:
-    key, measure, findings = claim.measure, MEASURES[claim.measure], {}
+    key, measure, checks = claim.measure, MEASURES[claim.measure], {}
     ((factor, names),) = claim.against.items()
-    own = _valued(matching(results, claim.where), key)
-    others = _valued(matching(results, claim.where | claim.against), key)
-    for (protocol,), runs in grouped(own, "protocol").items():
+    subject = _with_value(matching(results, claim.where), key)
+    others = _with_value(matching(results, claim.where | claim.against), key)
+    for (protocol,), runs in grouped(subject, "protocol").items():
         there = matching(others, {"protocol": [protocol]})
         rivals = {name: matching(there, {factor: [name]}) for name in names}
         # A rival whose runs all failed might have been the best.
@@ -131,18 +123,20 @@ def _claim(claim: Claim, results: Sequence[Result]) -> Line:
                 name: fmean(measured(with_folds_pooled(each), key)) for name, each in rivals.items()
             }
             name = max(means, key=lambda name: measure.better * means[name])
-            found = _finding(measure, ours, means[name], claim.margin, "holds", "fails, by")
+            found = _check(measure, ours, means[name], claim.margin, "holds", "fails, by")
             if not claim.margin and abs(ours - means[name]) <= TIE:
                 found = found._replace(verdict="tied", met=False)
             rival = marked(name, rivals[name]) if factor == "optimizer" else name
             both = f"{found.measured} against {measure.spell(means[name])} ({rival})"
-            findings[protocol] = found._replace(measured=both + _chance(runs, rivals[name], key))
-    said = basis([*own, *others], key, [factor])
-    text = claim.text + f" {MARK}" * any(result.values.get("cut_short") for result in own)
-    return Line([text, measure.title], findings, [*own, *others], said)
+            checks[protocol] = found._replace(
+                measured=both + _p_value_text(runs, rivals[name], key)
+            )
+    footnote = basis([*subject, *others], key, [factor])
+    text = claim.text + f" {MARK}" * any(result.values.get("cut_short") for result in subject)
+    return Line([text, measure.title], checks, [*subject, *others], footnote)
 
 
-def _chance(ours: Sequence[Result], theirs: Sequence[Result], key: str) -> str:
+def _p_value_text(ours: Sequence[Result], theirs: Sequence[Result], key: str) -> str:
     """Wilcoxon's p, over the splits and seeds that both have."""
     one, other = (grouped(runs, *SPLIT) for runs in (ours, theirs))
     pairs = [[mean(one[split], key), mean(other[split], key)] for split in one if split in other]
@@ -152,25 +146,23 @@ def _chance(ours: Sequence[Result], theirs: Sequence[Result], key: str) -> str:
     return ", p < 0.001" if p < 0.001 else f", p = {p:.3f}"
 
 
-def _valued(runs: Sequence[Result], key: str, of_class: str | None = None) -> list[Result]:
+def _with_value(runs: Sequence[Result], key: str, of_class: str | None = None) -> list[Result]:
     return [result for result in runs if result.value(key, of_class) is not None]
 
 
-def _finding(
-    measure: Measure, ours: float, bar: float, margin: float, yes: str, no: str
-) -> Finding:
+def _check(measure: Measure, ours: float, bar: float, margin: float, yes: str, no: str) -> Check:
     gap = measure.better * (bar - ours)
     met = gap <= margin + TIE
     gap *= 100 if measure.is_rate else 1
     shown = f"{gap:.2f}".removesuffix(".00") if gap >= 0.1 else f"{gap:.2g}"
-    return Finding(measure.spell(ours), yes if met else f"{no} {shown}", met)
+    return Check(measure.spell(ours), yes if met else f"{no} {shown}", met)
 
 
 def _case(where: Where, runs: Sequence[Result]) -> str:
-    def spelt(factor: str, name: str) -> str:
+    def shown(factor: str, name: str) -> str:
         return marked(name, runs) if factor == "optimizer" else name
 
-    parts = (" + ".join(spelt(factor, name) for name in names) for factor, names in where.items())
+    parts = (" + ".join(shown(factor, name) for name in names) for factor, names in where.items())
     return ", ".join(parts) or "all runs"
 
 
@@ -178,8 +170,8 @@ def _tally(lines: Sequence[Line]) -> dict[str, tuple[int, int]]:
     met: Counter[str] = Counter()
     count: Counter[str] = Counter()
     for line in lines:
-        count.update(list(line.findings))
-        met.update(protocol for protocol, found in line.findings.items() if found.met)
+        count.update(list(line.checks))
+        met.update(protocol for protocol, found in line.checks.items() if found.met)
     return {protocol: (met[protocol], count[protocol]) for protocol in count}
 
 
@@ -190,10 +182,10 @@ def _table(
     rows, shades = [], []
     # Rows differ in their basis, which is too long for a cell, so each points to a footnote.
     bases = list(dict.fromkeys(line.basis for line in lines if line.basis))
-    for (*cells,), findings, _, said in lines:
-        if said:
-            cells[header.index("Measure")] += f" ({bases.index(said) + 1})"
-        found = [findings.get(protocol) for protocol in protocols]
+    for (*cells,), checks, _, footnote in lines:
+        if footnote:
+            cells[header.index("Measure")] += f" ({bases.index(footnote) + 1})"
+        found = [checks.get(protocol) for protocol in protocols]
         rows.append([*cells, *(c for f in found for c in (f[:2] if f else ("-", "not measured")))])
         tints = [tint for f in found for tint in (0, (0.5 if f.met else -0.5) if f else 0)]
         shades.append([0.0] * (len(header) - left) + tints)
@@ -201,9 +193,11 @@ def _table(
     runs = list({result.run: result for line in lines for result in line.runs}.values())
     if runs:
         note += f" {threshold_sentence(runs, 'accuracy' if runs[0].run.classifier else 'distance')}"
-    note += "".join(f" ({number}) {said.capitalize()}." for number, said in enumerate(bases, 1))
-    for (protocol,), own in grouped(runs, "protocol").items():
-        if splits := averaged_over(own, [f for f in Run._fields if f != "split"]):
+    note += "".join(
+        f" ({number}) {footnote.capitalize()}." for number, footnote in enumerate(bases, 1)
+    )
+    for (protocol,), of_protocol in grouped(runs, "protocol").items():
+        if splits := averaged_over(of_protocol, [f for f in Run._fields if f != "split"]):
             note += f" {title_of(protocol)} is also a mean over {splits}."
     note = " ".join(filter(None, (note, sample_sentence(runs), mark_sentence(runs))))
     return ReportTable(title, [*header, *titles], rows, left, note, shades, folded=folded)

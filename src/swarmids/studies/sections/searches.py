@@ -11,15 +11,16 @@ from swarmids.report import charts
 from swarmids.report.drawing import SOFT
 from swarmids.report.measures import MEASURES
 from swarmids.report.page import Block, Chart, ReportTable
-from swarmids.studies.results import Result, grouped, matching, mean, measured, searches
+from swarmids.studies.averaging import mean, measured
+from swarmids.studies.results import Result, grouped, matching, searches
 from swarmids.studies.sections.captions import caption, captioned, marked, marked_caption
-from swarmids.studies.sections.looks import Looks
+from swarmids.studies.sections.palette import Palette
 from swarmids.studies.specification import BASELINES
 
 Methods = Mapping[str, list[Result]]
 
 
-def search_blocks(protocol: str, results: Sequence[Result], looks: Looks) -> list[Block]:
+def search_blocks(protocol: str, results: Sequence[Result], palette: Palette) -> list[Block]:
     found = searches(results)
     searched = [result for result in found if result.values["evaluations"]]
     every = {name: runs for (name,), runs in grouped(searched, "optimizer").items()}
@@ -28,28 +29,28 @@ def search_blocks(protocol: str, results: Sequence[Result], looks: Looks) -> lis
     fittest = sorted(every, key=lambda name: mean(every[name], "fitness") or 0.0)
     # The first optimizer is the study's subject.
     kept = sorted(fittest, key=lambda name: name not in (*BASELINES, next(iter(every))))
-    shown = {marked(n, every[n]): every[n] for n in fittest if n in kept[: charts.MOST_LINES]}
+    shown = {marked(n, every[n]): every[n] for n in fittest if n in kept[: charts.MAX_LINES]}
     some = " The first, the fittest and the rivals are drawn." * (len(shown) < len(every))
-    styles = {name: looks.of_search(runs[0]) for name, runs in shown.items()}
+    styles = {name: palette.of_search(runs[0]) for name, runs in shown.items()}
     histories = {name: list(map(_history, runs)) for name, runs in shown.items()}
     informed = [r for r in searched if r.run.optimizer != "random"] or searched
-    shares = list(_shares(informed).items())[: charts.MOST_BARS]
+    shares = list(_shares(informed).items())[: charts.MAX_BARS]
 
-    def said(summary: str) -> str:
+    def caption_of(summary: str) -> str:
         return marked_caption(searched, ["optimizer"], summary, "fitness")
 
     return [
-        captioned(_fitness(protocol, {n: every[n] for n in fittest}, found), said("Taken")),
+        captioned(_fitness(protocol, {n: every[n] for n in fittest}, found), caption_of("Taken")),
         Chart(
             f"Convergence: {protocol}",
             "The best fitness so far, on a split within training records. The legend starts with "
-            f"the lowest mean.{some} {said('Means')}",
+            f"the lowest mean.{some} {caption_of('Means')}",
             charts.convergence(histories, styles),
         ),
         Chart(
             f"Error against number of features: {protocol}",
             "The search's own error with at most so many, on a split within training records."
-            f"{some} {said('The lowest')}",
+            f"{some} {caption_of('The lowest')}",
             charts.error_by_size({n: _front(runs) for n, runs in shown.items()}, styles=styles),
         ),
         Chart(
@@ -58,7 +59,7 @@ def search_blocks(protocol: str, results: Sequence[Result], looks: Looks) -> lis
             + caption(informed, "features", summary="Shares"),
             charts.bars(shares, "Share of searches", SOFT),  # in no optimizer's colour
         ),
-        captioned(_choices(protocol, every, list(_shares(searched))), said("Shares")),
+        captioned(_choices(protocol, every, list(_shares(searched))), caption_of("Shares")),
     ]
 
 
@@ -111,7 +112,7 @@ def _shares(runs: Sequence[Result]) -> dict[str, float]:
 
 def _choices(protocol: str, methods: Methods, features: Sequence[str]) -> ReportTable:
     shares = [_shares(runs) for runs in methods.values()]
-    shades = [[own.get(name, 0) for own in shares] for name in features]
+    shades = [[of_method.get(name, 0) for of_method in shares] for name in features]
     rows = [[name, *(f"{v:.0%}" for v in row)] for name, row in zip(features, shades, strict=True)]
     title = f"Each optimizer's choices: {protocol}"
     header = ["Feature", *(marked(name, runs) for name, runs in methods.items())]

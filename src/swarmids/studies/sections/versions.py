@@ -9,9 +9,9 @@ from swarmids.studies.plan import Run
 from swarmids.studies.results import Result, grouped, matching
 from swarmids.studies.sections.captions import listed
 from swarmids.studies.sections.experiments import experiment_sections
-from swarmids.studies.sections.looks import Looks
+from swarmids.studies.sections.palette import Palette
 
-MOST_LISTED = 8
+MAX_LISTED = 8
 
 
 def version_warnings(
@@ -22,12 +22,14 @@ def version_warnings(
     if groups.keys() - {version("swarmids")}:
         counts = [f"{len(runs):,} by swarmids {name}" for name, runs in groups.items()]
         warnings.append(f"The runs are shown as they were measured: {listed(counts)}.")
-    if any(result.is_early and result.values["sampled"] for result in results):
+    if any(result.is_legacy and result.values["sampled"] for result in results):
         warnings.append(
             "The earlier runs did not weigh their samples, so rare attacks count for too much in "
             "them. To measure them anew, give --out another folder."
         )
-    if any(result.is_early and result.run.protocol == "leave-one-attack-out" for result in results):
+    if any(
+        result.is_legacy and result.run.protocol == "leave-one-attack-out" for result in results
+    ):
         warnings.append(
             "The earlier runs scored a left-out attack type beside only a share of the normal "
             "records, which raises their precision."
@@ -37,7 +39,7 @@ def version_warnings(
             f"The records of {listed(reread)} are not read as they were when the study began. "
             "Each run's figures are of the records that it saw."
         )
-    for name, records in {key.name: own.train for key, own in data.sets.items()}.items():
+    for name, records in {key.name: dataset.train for key, dataset in data.sets.items()}.items():
         runs = matching(results, {"data": [name]})
         used = {column for result in runs for column in result.values.get("selected", ())}
         if gone := [f"{c} ({reason})" for c, reason in records.excluded.items() if c in used]:
@@ -54,10 +56,10 @@ def version_warnings(
     return warnings
 
 
-def unpaired_sections(unpaired: Sequence[Result], looks: Looks) -> list[Section]:
+def unpaired_sections(unpaired: Sequence[Result], palette: Palette) -> list[Section]:
     sections = []
     for name, runs in _by_version(unpaired).items():
-        # Nor may one version's runs stand together, if it too drew a split in two ways.
+        # One version may also have drawn a split in two ways. Each way gets its own section.
         seen: dict[Run, list[str | None]] = {}
         kinds: dict[int, list[Result]] = {}
         for result in runs:
@@ -65,8 +67,8 @@ def unpaired_sections(unpaired: Sequence[Result], looks: Looks) -> list[Section]
             if (digest := result.values.get("split_digest")) not in digests:
                 digests.append(digest)
             kinds.setdefault(digests.index(digest), []).append(result)
-        for own in kinds.values():
-            sections += experiment_sections(own, looks, f", apart: by swarmids {name}")
+        for alike in kinds.values():
+            sections += experiment_sections(alike, palette, f", apart: by swarmids {name}")
     return sections
 
 
@@ -88,11 +90,11 @@ def _by_version(results: Iterable[Result]) -> dict[str, list[Result]]:
     groups: dict[str, list[Result]] = {}
     for result in results:
         if not result.failed:
-            name = result.values["swarmids"] + " (earlier splits)" * result.is_early
+            name = result.values["swarmids"] + " (earlier splits)" * result.is_legacy
             groups.setdefault(name, []).append(result)
     return groups
 
 
 def _values(runs: Sequence[Result], factor: str) -> str:
     names = [str(name) for (name,) in grouped(runs, factor)]
-    return ", ".join(names) if len(names) <= MOST_LISTED else f"{len(names):,} of them"
+    return ", ".join(names) if len(names) <= MAX_LISTED else f"{len(names):,} of them"

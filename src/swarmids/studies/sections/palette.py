@@ -1,4 +1,4 @@
-"""One look for each method, over all of a study's charts."""
+"""One style for each method, over all of a study's charts."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -7,7 +7,7 @@ from swarmids.report.styles import DASHES, Style, styles_of
 from swarmids.studies.results import Result, grouped
 
 
-class Looks:
+class Palette:
     """The colour and the marker are the optimizer's, and the dashes are the classifier's."""
 
     def __init__(self, results: Sequence[Result]) -> None:

@@ -1,18 +1,18 @@
-"""Checks that comparisons, printed figures and claims speak of runs that the study has."""
+"""Filters that pick runs: `--only`, and the `where` of comparisons, claims and printed figures."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 from swarmids.report.measures import MEASURES
 from swarmids.studies.datasets import StudyData
-from swarmids.studies.mistakes import located
 from swarmids.studies.plan import Plan, Run
 from swarmids.studies.results import OF_A_CLASS
 from swarmids.studies.specification import Study, Where
+from swarmids.studies.validation import located
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 
 
-def check_references(study: Study, plan: Plan, data: StudyData) -> None:
+def check_filters(study: Study, plan: Plan, data: StudyData) -> None:
     def check(where: Where, measures: Iterable[str]) -> None:
         for factor, names in where.items():
             known = dict.fromkeys(getattr(run, factor) for run in plan.runs)
@@ -69,6 +69,11 @@ def chosen_runs(plan: Plan, only: Mapping[str, Sequence[str]]) -> list[Run]:
 
 
 def _classes(data: StudyData) -> set[str]:
-    parts = [records for own in data.sets.values() for records in (own.train, own.test) if records]
+    parts = [
+        records
+        for dataset in data.sets.values()
+        for records in (dataset.train, dataset.test)
+        if records
+    ]
     labels = (names for records in parts for names in (records.y, records.labels["category"]))
     return {name.lower() for names in labels for name in names.unique()}

@@ -1,4 +1,4 @@
-"""A study file's mistakes, each with its key and its cure."""
+"""Validation of a study file, with errors that name the key and say how to fix it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from swarmids.studies.specification import TABLES, DataSet, Study
+from swarmids.studies.specification import TABLES, DatasetSpec, Study
 from swarmids.support.errors import InputError
 from swarmids.support.settings import unknown_name
 
-MOST_SAID = 6
-# Words that people try, from which the spelling would not lead to the key.
-_MEANT = {
+MAX_SHOWN = 6
+# For each key, other words that people try. They are too unlike it for a check of spelling.
+_SYNONYMS = {
     "data": ("dataset", "datasets", "data_sets", "files", "train"),
     "source": ("path", "file", "files", "train"),
     "protocols": ("split", "validation", "cv"),
@@ -37,15 +37,17 @@ def located(place: object) -> Iterator[None]:
 
 def key_of(study: Study, experiment: str, key: str) -> str:
     """Where in the file an experiment's key stands."""
-    own = experiment in study.experiment and key in study.experiment[experiment].model_fields_set
-    return f"experiment.{experiment}.{key}" if own else key
+    is_overridden = (
+        experiment in study.experiment and key in study.experiment[experiment].model_fields_set
+    )
+    return f"experiment.{experiment}.{key}" if is_overridden else key
 
 
 def validated(document: dict[str, Any]) -> Study:
     try:
         return Study.model_validate(document)
     except ValidationError as error:
-        raise InputError("\n  ".join(map(_described, error.errors()[:MOST_SAID]))) from None
+        raise InputError("\n  ".join(map(_described, error.errors()[:MAX_SHOWN]))) from None
 
 
 def _described(mistake: Mapping[str, Any]) -> str:
@@ -65,24 +67,24 @@ def _unknown_key(place: Sequence[Any], value: Any) -> str:
     known = (TABLES[place[0]] if inside else Study).model_fields
     if not inside and isinstance(value, dict) and value.keys() & known.keys():
         return f"There is no such table. Delete the line [{name}], and keep its keys."
-    if meant := _meant(name, known):
+    if meant := _synonym(name, known):
         return f"Unknown key {name!r}. Did you mean {meant}?"
     if inside and "settings" in known and name not in Study.model_fields:
         return f"Unknown key {name!r}. If it is a setting, write settings.{name}."
     if inside and name in Study.model_fields:
         return "In TOML a key belongs to the [table] above it. Move this one above all tables."
-    if name in DataSet.model_fields:
+    if name in DatasetSpec.model_fields:
         return "This key belongs in a [dataset.NAME] table, whose NAME is listed in data."
     return str(unknown_name("key", name, known))
 
 
 def _not_a_table(name: str) -> str:
-    if meant := _meant(name, Study.model_fields):
+    if meant := _synonym(name, Study.model_fields):
         return f'Name what to run as in {meant} = ["NAME"], and its details under [{name}.NAME].'
     headers = {"experiment": "[experiment.NAME]", "clustering": "[clustering]"}
     return f"Write it as a table that starts with {headers.get(name, f'[[{name}]]')}."
 
 
-def _meant(name: str, known: Mapping[str, Any]) -> str | None:
-    keys = (key for key, words in _MEANT.items() if name.lower() in words)
+def _synonym(name: str, known: Mapping[str, Any]) -> str | None:
+    keys = (key for key, words in _SYNONYMS.items() if name.lower() in words)
     return next((key for key in keys if key.partition(".")[0] in known), None)
