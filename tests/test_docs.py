@@ -1,14 +1,24 @@
-"""Every command and code block of the manual runs, and every docstring's example holds."""
+"""The manual against the product: its blocks run, its links lead somewhere, its lists are whole."""
 
 import doctest
+import json
 import os
 import re
 import subprocess
 import sys
 from importlib import import_module
+from inspect import signature
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
+
+import swarmids
+from swarmids.classifiers.registry import CLASSIFIERS, classifier_module
+from swarmids.cli.app import app
+from swarmids.search.names import OPTIMIZERS, RIVALS
+from swarmids.studies.specification import TABLES, Study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -16,10 +26,25 @@ BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re
 WITH_EXAMPLES = [path for path in (ROOT / "src").rglob("*.py") if ">>> " in path.read_text()]
 
 
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def quoted(name):
+    """What a page of the manual sets in backticks, outside its blocks."""
+    return re.findall("`(.+?)`", prose(ROOT / "docs" / name))
+
+
+def anchors(page):
+    """Those that GitHub makes of the page's headings."""
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_blocks_of_a_page_run_in_order(page, real, tmp_path):
     text = page.read_text()
-    if re.search("nsl-kdd|SWARMIDS_DATA|load_dataset", text):
+    if re.search("nsl-kdd|NSL-KDD|SWARMIDS_DATA", text):
         real("nsl-kdd")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     python = ""  # a page's Python blocks build on each other
@@ -32,6 +57,7 @@ def test_the_blocks_of_a_page_run_in_order(page, real, tmp_path):
         elif language == "sh" and body.startswith("make "):
             # These set up the environment that this test runs in, so only their targets are tried.
             scripts.append(f"cd '{ROOT}'\n" + body.replace("make ", "make --dry-run "))
+            scripts += ["swarmids demo"] * ("make demo" in body)  # later blocks read its files
         elif language == "sh":
             scripts.append(body)
     commands = [["bash", "-euc", script] for script in scripts] + [[sys.executable, "-c", python]]
@@ -43,14 +69,68 @@ def test_the_blocks_of_a_page_run_in_order(page, real, tmp_path):
         assert done.returncode == 0, f"{command[-1]}\n{done.stderr}"
 
 
-def test_links_between_pages_lead_somewhere():
-    links = [
-        page.parent / target
-        for page in PAGES
-        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
-    ]
-    assert links
-    assert not [link for link in links if not link.exists()]
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    broken = []
+    for link in re.findall(r'(?:\]\(|src=")(?!http)([^)"]+)', prose(page)):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert not broken
+
+
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)", prose(ROOT / "README.md")))
+    assert linked == {page.name for page in PAGES[1:]}
+
+
+def test_the_reference_has_just_the_commands_and_options_that_exist():
+    group = get_command(app)
+    options = {
+        name
+        for command in (group, *group.commands.values())
+        for parameter in command.params
+        for name in parameter.opts
+        if name.startswith("--")
+    }
+    spans = quoted("reference.md")
+    assert set(re.findall(r"--[a-z-]+", " ".join(spans))) == options | {"--help"}
+    section = prose(ROOT / "docs" / "reference.md").split("\n## ")[1]
+    assert set(re.findall(r"(?:^\| |, )`([a-z]+)", section, re.MULTILINE)) == set(group.commands)
+
+
+def test_the_reference_has_every_public_name():
+    assert not set(swarmids.__all__) - set(quoted("reference.md"))
+
+
+def test_the_reference_gives_each_optimizer_beside_its_class():
+    spans = quoted("reference.md")
+    named = {(name, path.rpartition(".")[2]) for name, path in (OPTIMIZERS | RIVALS).items()}
+    assert not named - set(pairwise(spans))
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_the_reference_gives_a_classifiers_true_defaults(name):
+    section = prose(ROOT / "docs" / "reference.md").partition("## Classifiers")[2]
+    (row,) = re.findall(rf"^\| `{name}` .*", section, re.MULTILINE)
+    parameters = signature(classifier_module(name).fit).parameters
+    for key, text in re.findall(r"`(\w+)=(.+?)`", row):
+        value = json.loads(text) if re.match(r"\d|true|false", text) else text
+        assert parameters[key].default == value, key
+
+
+def test_every_key_of_a_study_file_is_described():
+    keys = {key for table in (Study, *TABLES.values()) for key in table.model_fields}
+    assert not keys - set(re.findall(r"\w+", " ".join(quoted("studies.md"))))
+
+
+def test_the_architecture_names_every_layer_and_only_paths_that_exist():
+    package, spans = ROOT / "src" / "swarmids", quoted("architecture.md")
+    assert not {path.parent.name for path in package.glob("*/__init__.py")} - set(spans)
+    paths = [span for span in spans if "/" in span]
+    assert paths
+    assert not [path for path in paths if not ((package / path).exists() or (ROOT / path).exists())]
 
 
 @pytest.mark.parametrize("path", WITH_EXAMPLES, ids=lambda path: path.stem)
