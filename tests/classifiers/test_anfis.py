@@ -8,9 +8,9 @@ import pytest
 from swarmids import AnfisClassifier, InputError
 from swarmids.classifiers import anfis
 from swarmids.classifiers.anfis import consequents
-from swarmids.classifiers.anfis.model import FAINTEST, FIRING_RULES, fire, votes
+from swarmids.classifiers.anfis.model import FIRING_RULES, MIN_STRENGTH, fire, rule_outputs
 from swarmids.classifiers.contract import Instances
-from swarmids.classifiers.parts.scored import ridge_solution, shortfall
+from swarmids.classifiers.parts.least_squares import ridge_solution, squared_hinge
 from swarmids.classifiers.parts.weighted import Weighted
 from swarmids.classifiers.registry import fit_classifier
 from tests.classifiers.samples import mixed, numeric
@@ -19,7 +19,9 @@ from tests.classifiers.samples import mixed, numeric
 def naive_strengths(X, centres, widths):
     logs = -np.log1p(((X[:, None] - centres) / widths) ** 2).sum(axis=2)
     strengths = np.exp(logs - logs.max(axis=1, keepdims=True))
-    left_out = np.sort(strengths)[:, :-FIRING_RULES].max(axis=1, initial=FAINTEST, keepdims=True)
+    left_out = np.sort(strengths)[:, :-FIRING_RULES].max(
+        axis=1, initial=MIN_STRENGTH, keepdims=True
+    )
     kept = np.maximum(strengths - left_out, 0)
     return kept / kept.sum(axis=1, keepdims=True)
 
@@ -55,13 +57,15 @@ def test_sparse_least_squares_equals_the_dense_one():
     solution = ridge_solution(*consequents.normal_equations(data, firing, centres, 2), 0.1)
     assert solution == pytest.approx(expected)
     by_rule = solution.reshape(7, 4, 3).transpose(0, 2, 1).copy()
-    assert votes(data.X, firing, centres, by_rule).sum(axis=1) == pytest.approx(design @ expected)
+    assert rule_outputs(data.X, firing, centres, by_rule).sum(axis=1) == pytest.approx(
+        design @ expected
+    )
 
 
 def training_error(instances, **settings):
     model = anfis.fit(instances, 0, 1, n_rules=4, **settings)
     outputs = model.scores(model.scaler.transform(instances.X))
-    return shortfall(
+    return squared_hinge(
         outputs, np.eye(instances.n_classes)[instances.y] - 1 / instances.n_classes
     ).mean()
 
@@ -125,7 +129,7 @@ def test_few_records_get_the_solution_of_the_normal_equations():
     firing = fire(data.X, centres, np.full((6, 12), 0.5))
     gram, moments = consequents.normal_equations(data, firing, centres, 1)
     expected = ridge_solution(gram, moments, 78 / 40 * np.median(data.weights))
-    found = consequents.solved(data, firing, centres, 1.0, 1)
+    found = consequents.fit_ridge(data, firing, centres, 1.0, 1)
     assert found.transpose(0, 2, 1).reshape(78, 3) == pytest.approx(expected)
 
 

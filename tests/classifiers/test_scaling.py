@@ -9,7 +9,8 @@ from scipy.stats import rankdata
 from sklearn.preprocessing import minmax_scale
 
 from swarmids.classifiers.contract import Instances
-from swarmids.classifiers.parts.scaling import INDICATORS, METHODS, learn_scaler
+from swarmids.classifiers.parts.scaler import INDICATORS
+from swarmids.classifiers.parts.scaling import METHODS, learn_scaler
 from swarmids.support.errors import InputError
 from swarmids.tables.encoding import LARGEST
 from tests.classifiers.samples import mixed, numeric

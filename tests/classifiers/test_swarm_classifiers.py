@@ -22,7 +22,7 @@ from swarmids.classifiers import rbf_network
 from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.centres import c_means, squared_distances
 from swarmids.classifiers.parts.scaling import learn_scaler
-from swarmids.classifiers.parts.weighted import condense, draw
+from swarmids.classifiers.parts.weighted import priority_sample, weighted_sample
 from swarmids.support.blas import one_blas_thread
 from tests.classifiers import test_classic as classic
 from tests.classifiers.samples import mixed, numeric
@@ -167,7 +167,7 @@ def test_fuzzy_c_means_ends_at_a_fixed_point_of_bezdeks_equations():
 def test_a_drawn_sum_is_unbiased():
     rng = np.random.default_rng(0)
     values = rng.exponential(size=500)
-    draws = (draw(values + 1, 50, rng) for _ in range(400))
+    draws = (priority_sample(values + 1, 50, rng) for _ in range(400))
     sums = [values[kept] @ factors for kept, factors in draws]
     assert np.mean(sums) == pytest.approx(values.sum(), rel=0.02)
 
@@ -175,7 +175,7 @@ def test_a_drawn_sum_is_unbiased():
 def test_condensing_merges_copies_and_keeps_a_rare_class_whole():
     X = np.r_[np.zeros(5000), np.arange(1, 5011)][:, None]
     instances = Instances(X, np.repeat([0, 1, 2], [5000, 5000, 10]), 3, np.array([0]))
-    data = condense(instances, learn_scaler(instances), 500, np.random.default_rng(0))
+    data = weighted_sample(instances, learn_scaler(instances), 500, np.random.default_rng(0))
     assert np.bincount(data.y).tolist() == [1, 489, 10]
     assert np.bincount(data.y, data.weights) == pytest.approx([5000, 5000, 10], rel=0.15)
 

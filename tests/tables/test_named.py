@@ -10,7 +10,7 @@ import pytest
 
 from swarmids import InputError, load_dataset
 from swarmids.support.progress import shown_on
-from swarmids.tables.named.catalog import SETS, File, NamedSet
+from swarmids.tables.named.catalog import SETS, DataFile, NamedSet
 from tests.tables.samples import ROWS, as_csv
 
 TRAIN, TEST = as_csv(ROWS[:40]).encode(), as_csv(ROWS[40:]).encode()
@@ -24,7 +24,9 @@ def declare(tmp_path, monkeypatch):
 
     def at(port):
         train, test = (
-            File(name, f"http://127.0.0.1:{port}/{name}", rows, hashlib.sha256(data).hexdigest())
+            DataFile(
+                name, f"http://127.0.0.1:{port}/{name}", rows, hashlib.sha256(data).hexdigest()
+            )
             for name, rows, data in [("train.csv", 40, TRAIN), ("test.csv", 20, TEST)]
         )
         monkeypatch.setitem(SETS, "made-up", NamedSet("made-up", train, test, "its makers", "free"))

@@ -17,9 +17,9 @@ Our reading of the paper
 import numpy as np
 from numba import njit
 
-from swarmids.classifiers.parts.centres import spread_centres
+from swarmids.classifiers.parts.centres import kmeans_plusplus
 from swarmids.classifiers.parts.tuning import Tuner
-from swarmids.classifiers.parts.weighted import draw
+from swarmids.classifiers.parts.weighted import priority_sample
 
 SEARCH_ROWS = 2000  # the swarm and the relocations see at most this many, or 20 a centre
 SEEDED_AGENTS = 20  # they start on records, since most of the box lies far from any
@@ -30,20 +30,20 @@ ROUGH, FINE = 1e-4, 1e-10  # a descent ends once a step gains less than this sha
 def find_centres(X: np.ndarray, count: int, tuner: Tuner, *, refine: bool = True) -> np.ndarray:
     """`count` centres for the rows of a finite matrix."""
     rng = np.random.default_rng(tuner.seed)
-    part = X[draw(np.ones(len(X)), max(SEARCH_ROWS, 20 * count), rng)[0]]
-    centres = _seeds(part, count, rng) if tuner.is_off else _searched(part, count, tuner, rng)
+    part = X[priority_sample(np.ones(len(X)), max(SEARCH_ROWS, 20 * count), rng)[0]]
+    centres = _seeds(part, count, rng) if tuner.is_off else _search(part, count, tuner, rng)
     if not refine:
         return centres
-    centres = _relocated(part, centres, rng)
+    centres = _relocate(part, centres, rng)
     return _descend(X, centres, FINE if len(part) == len(X) else ROUGH / 100)[0]
 
 
 def _seeds(X: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Records far from each other, repeated if too few are distinct."""
-    return np.resize(spread_centres(X, np.ones(len(X)), count, rng), (count, X.shape[1]))
+    return np.resize(kmeans_plusplus(X, np.ones(len(X)), count, rng), (count, X.shape[1]))
 
 
-def _searched(X: np.ndarray, count: int, tuner: Tuner, rng: np.random.Generator) -> np.ndarray:
+def _search(X: np.ndarray, count: int, tuner: Tuner, rng: np.random.Generator) -> np.ndarray:
     def cost(agents: np.ndarray) -> np.ndarray:
         return np.array([nearest(X, agent.reshape(count, -1))[1].sum() for agent in agents])
 
@@ -52,7 +52,7 @@ def _searched(X: np.ndarray, count: int, tuner: Tuner, rng: np.random.Generator)
     return tuner.search(cost, low, high, starts).reshape(count, -1)
 
 
-def _relocated(X: np.ndarray, centres: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _relocate(X: np.ndarray, centres: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Leave local minima: move one centre to a far record, descend, and keep what is better."""
     best, least = _descend(X, centres, ROUGH)
     distances = nearest(X, best)[1]
@@ -93,28 +93,30 @@ def _descend(X: np.ndarray, start: np.ndarray, tolerance: float) -> tuple[np.nda
         if not previous - total > tolerance * total:
             return centres, total
         previous = total
-        _step(X, labels, distances, centres)
+        _weiszfeld_step(X, labels, distances, centres)
 
 
 @njit(cache=True, nogil=True)
-def _step(X: np.ndarray, labels: np.ndarray, distances: np.ndarray, centres: np.ndarray) -> None:
-    """Weiszfeld's step, as Vardi and Zhang (2000) mend it for a centre that lies on a record."""
-    pulls = np.zeros(centres.shape)
-    closeness, underneath = np.zeros(len(centres)), np.zeros(len(centres))
+def _weiszfeld_step(
+    X: np.ndarray, labels: np.ndarray, distances: np.ndarray, centres: np.ndarray
+) -> None:
+    """Weiszfeld's step, as Vardi and Zhang (2000) modify it for a centre that lies on a record."""
+    directions = np.zeros(centres.shape)
+    weights, coinciding = np.zeros(len(centres)), np.zeros(len(centres))
     for i in range(len(X)):
         k = labels[i]
         if distances[i] == 0:
-            underneath[k] += 1
+            coinciding[k] += 1
             continue
         weight = 1 / distances[i]
-        closeness[k] += weight
+        weights[k] += weight
         for j in range(X.shape[1]):
-            pulls[k, j] += (X[i, j] - centres[k, j]) * weight
+            directions[k, j] += (X[i, j] - centres[k, j]) * weight
     for k in range(len(centres)):
-        force = 0.0
+        norm = 0.0
         for j in range(X.shape[1]):
-            force += pulls[k, j] ** 2
-        force = np.sqrt(force)
-        if force > underneath[k]:
+            norm += directions[k, j] ** 2
+        norm = np.sqrt(norm)
+        if norm > coinciding[k]:
             for j in range(X.shape[1]):
-                centres[k, j] += (1 - underneath[k] / force) * pulls[k, j] / closeness[k]
+                centres[k, j] += (1 - coinciding[k] / norm) * directions[k, j] / weights[k]

@@ -17,8 +17,9 @@ import numpy as np
 from numba import njit
 
 from swarmids.classifiers.contract import Instances
-from swarmids.classifiers.parts.additive import ABSENT, AdditiveModel, Columns, likeliest
-from swarmids.classifiers.parts.scaling import Scaler, learn_scaler
+from swarmids.classifiers.parts.additive import ABSENT, AdditiveModel, ScaledColumns, likeliest
+from swarmids.classifiers.parts.scaler import Scaler
+from swarmids.classifiers.parts.scaling import learn_scaler
 
 VAR_SMOOTHING = 1e-9
 RANGES = {"var_smoothing": (1e-12, 1e6)}
@@ -32,24 +33,24 @@ def fit(
     var_smoothing: float = VAR_SMOOTHING,
     scaling: str = "log",
 ) -> AdditiveModel:
-    tally = _Tally(data, learn_scaler(data, scaling))
-    weights = tally.weights(np.arange(len(tally.sources)), var_smoothing)
-    return AdditiveModel(tally.scaler, tally.slots, *weights)
+    statistics = _Statistics(data, learn_scaler(data, scaling))
+    weights = statistics.weights(np.arange(len(statistics.sources)), var_smoothing)
+    return AdditiveModel(statistics.scaler, statistics.slots, *weights)
 
 
 class Wrapper:
     """What is learnt of a column does not depend on the others, so it is learnt once."""
 
     def __init__(self, train: Instances, valid: np.ndarray, jobs: int = 1) -> None:
-        self.tally = _Tally(train, learn_scaler(train))
-        self.valid = self.tally.scaler.by_column(valid)
+        self.statistics = _Statistics(train, learn_scaler(train))
+        self.valid = self.statistics.scaler.by_column(valid)
 
     def predict(self, columns: np.ndarray) -> np.ndarray:
-        valid = Columns(self.valid, self.tally.slots, columns)
-        return likeliest(valid.scores(*self.tally.weights(valid.terms, VAR_SMOOTHING)))
+        valid = ScaledColumns(self.valid, self.statistics.slots, columns)
+        return likeliest(valid.scores(*self.statistics.weights(valid.terms, VAR_SMOOTHING)))
 
 
-class _Tally:
+class _Statistics:
     """For each class and term: a number's mean and variance, or a category's log likelihood."""
 
     def __init__(self, data: Instances, scaler: Scaler) -> None:

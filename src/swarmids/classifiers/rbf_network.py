@@ -29,17 +29,11 @@ import numpy as np
 
 from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.centres import class_centres, squared_distances
+from swarmids.classifiers.parts.least_squares import ridge_solution, squared_hinge
 from swarmids.classifiers.parts.scaling import learn_scaler
-from swarmids.classifiers.parts.scored import (
-    BLOCK,
-    ScoredModel,
-    check_numbers,
-    learnt_classes,
-    ridge_solution,
-    shortfall,
-)
+from swarmids.classifiers.parts.scored import BLOCK, ScoredModel, check_numbers, learnt_classes
 from swarmids.classifiers.parts.tuning import Tuner
-from swarmids.classifiers.parts.weighted import Weighted, condense
+from swarmids.classifiers.parts.weighted import Weighted, weighted_sample
 from swarmids.support.blas import one_blas_thread
 from swarmids.support.threads import row_blocks
 from swarmids.tables.splits import holdout
@@ -87,20 +81,20 @@ def fit(
     rng = np.random.default_rng(seed)
     with one_blas_thread():
         scaler = learn_scaler(instances, scaling, impute=True)
-        data = condense(instances, scaler, MOST_ROWS, rng)
+        data = weighted_sample(instances, scaler, MOST_ROWS, rng)
         centres = class_centres(data, np.full(data.n_classes, units), rng)[0]
         shape = START * [data.X.var(axis=0).sum() or 1, 1]
         if not tuner.is_off:
-            shape = _tuned(data.thinned(TUNING_ROWS, rng), centres, shape, tuner)
+            shape = _tune(data.subsample(TUNING_ROWS, rng), centres, shape, tuner)
         parts = map(data.rows, row_blocks(len(data.y), BLOCK))
-        weights = _solved((_measured(part, centres) for part in parts), *shape)
+        weights = _fit_ridge((_with_distances(part, centres) for part in parts), *shape)
         model = RbfNetworkModel(
             scaler, learnt_classes(data), 1.0, centres, float(shape[0]), weights
         )
         return model.calibrated(data, rng)
 
 
-def _measured(data: Weighted, centres: np.ndarray) -> Weighted:
+def _with_distances(data: Weighted, centres: np.ndarray) -> Weighted:
     """The records, with their squared distances to the centres in place of their features."""
     return data._replace(X=squared_distances(data.X, centres))
 
@@ -109,10 +103,10 @@ def _activations(squares: np.ndarray, squared_width: float) -> np.ndarray:
     return np.column_stack([np.exp(squares / -squared_width), np.ones(len(squares))])
 
 
-def _solved(measured: Iterable[Weighted], squared_width: float, ridge: float) -> np.ndarray:
+def _fit_ridge(parts: Iterable[Weighted], squared_width: float, ridge: float) -> np.ndarray:
     gram: Any = 0
     moments: Any = 0
-    for part in measured:
+    for part in parts:
         roots = np.sqrt(part.weights)[:, None]
         design = _activations(part.X, squared_width) * roots
         gram += design.T @ design
@@ -121,14 +115,14 @@ def _solved(measured: Iterable[Weighted], squared_width: float, ridge: float) ->
     return ridge_solution(gram, moments, ridge + 1e-13 * gram.trace()).T.copy()
 
 
-def _tuned(data: Weighted, centres: np.ndarray, start: np.ndarray, tuner: Tuner) -> np.ndarray:
+def _tune(data: Weighted, centres: np.ndarray, start: np.ndarray, tuner: Tuner) -> np.ndarray:
     """The width and ridge that best predict a held-out third of the records."""
     split = holdout(data.y, np.arange(len(data.y)), 1 / 3, tuner.seed)
-    train, held = map(_measured(data, centres).rows, split)
+    train, held = map(_with_distances(data, centres).rows, split)
 
     def error(squared_width: float, ridge: float) -> float:
-        outputs = _activations(held.X, squared_width) @ _solved([train], squared_width, ridge).T
-        return held.weights @ shortfall(outputs, held.targets())
+        outputs = _activations(held.X, squared_width) @ _fit_ridge([train], squared_width, ridge).T
+        return held.weights @ squared_hinge(outputs, held.targets())
 
     def cost(agents: np.ndarray) -> np.ndarray:
         return np.array([error(*shape) for shape in np.exp(agents)])

@@ -17,6 +17,7 @@ from swarmids.tables.encoding import Column, levels_of
 from swarmids.tables.records import NORMAL, ReadOptions, Target
 
 FORMAT = 2  # format 1 has no `profile` and no `correction`
+_RENAMED_SINCE_1 = {"sharpness": "inverse_temperature", "landmarks": "typical_values"}
 
 
 def save(model: DetectorModel, path: str | Path) -> None:
@@ -47,7 +48,9 @@ def read(archive: Archive) -> DetectorModel:
     manifest = archive.manifest
     if manifest["format"] not in (1, FORMAT):
         raise ValueError(f"it has format {manifest['format']}, not {FORMAT}. Upgrade swarmids.")
-    options = manifest["options"]
+    options, fitted = manifest["options"], manifest["fitted"]
+    if manifest["format"] == 1:
+        fitted = {_RENAMED_SINCE_1.get(name, name): value for name, value in fitted.items()}
 
     def optional(kind: type, key: str) -> Any:
         return None if manifest.get(key) is None else _restore(kind, manifest[key], archive)
@@ -56,7 +59,7 @@ def read(archive: Archive) -> DetectorModel:
         columns=tuple(_column(**column) for column in manifest["columns"]),
         classes=_names(manifest["classes"]),
         classifier=manifest["classifier"],
-        fitted=_restore(model_class(manifest["classifier"]), manifest["fitted"], archive),
+        fitted=_restore(model_class(manifest["classifier"]), fitted, archive),
         threshold=_typed(manifest["threshold"], float | None),
         options=ReadOptions(
             label=_typed(options["label"], str | None),

@@ -9,7 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from swarmids.classifiers.clustering import find_centres, nearest
 from swarmids.classifiers.contract import Instances
-from swarmids.classifiers.parts.scaling import MEDIAN, learn_scaler
+from swarmids.classifiers.parts.scaler import MEDIAN
+from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.parts.tuning import Tuner
 from swarmids.estimators.inputs import TableEstimator, seed_from
 from swarmids.support.errors import InputError

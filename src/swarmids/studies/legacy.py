@@ -16,7 +16,7 @@ from swarmids.tables.layouts.cic_ddos import CIC_DDOS
 from swarmids.tables.layouts.ciciot import CICIOT
 from swarmids.tables.reading.features import source_of
 from swarmids.tables.reading.leaks import leak_by_name
-from swarmids.tables.reading.survey import IGNORED
+from swarmids.tables.reading.schema import IGNORED
 from swarmids.tables.records import Records
 
 _COPY_TOLERANCE = 1.0  # seconds by which a file that was copied with the journal may seem newer

@@ -47,17 +47,18 @@ import numpy as np
 from swarmids.classifiers.anfis import consequents, premises
 from swarmids.classifiers.anfis.model import AnfisModel
 from swarmids.classifiers.contract import Instances
-from swarmids.classifiers.parts.scaling import Scaler, learn_scaler
+from swarmids.classifiers.parts.scaler import Scaler
+from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.parts.scored import learnt_classes
 from swarmids.classifiers.parts.tuning import Tuner
-from swarmids.classifiers.parts.weighted import condense
+from swarmids.classifiers.parts.weighted import weighted_sample
 from swarmids.support.blas import one_blas_thread
 from swarmids.support.errors import InputError
 
 RANGES = {"n_rules": (1, 2000)}
 MOST_ROWS = 200_000
 TERMS_LIMIT = 12_000  # the Gram matrix then takes 1.2 GB
-LANDMARK_ROWS = 500
+TYPICAL_ROWS = 500
 
 
 def fit(
@@ -77,18 +78,18 @@ def fit(
     rng = np.random.default_rng(seed)
     with one_blas_thread():
         scaler = learn_scaler(instances, scaling, text="target")
-        data = condense(instances, scaler, MOST_ROWS, rng)
+        data = weighted_sample(instances, scaler, MOST_ROWS, rng)
         rules = premises.choose(data, n_rules, rng, jobs)
         firing, centres = rules.fire(data.X), rules.centres
         if least_squares or data.n_classes == 1:
-            outputs = consequents.solved(data, firing, centres, rules.shrinkage, jobs)
+            outputs = consequents.fit_ridge(data, firing, centres, rules.shrinkage, jobs)
             if not tuner.is_off:
-                outputs = consequents.tuned(data, firing, centres, outputs, tuner)
+                outputs = consequents.weigh_rules(data, firing, centres, outputs, tuner)
         else:
-            outputs = consequents.searched(data, firing, centres, tuner, jobs)
-        landmarks = _landmarks(instances, scaler, centres)
+            outputs = consequents.search_all(data, firing, centres, tuner, jobs)
+        typical_values = _typical_values(instances, scaler, centres)
         model = AnfisModel(
-            scaler, learnt_classes(data), 1.0, centres, rules.widths, outputs, landmarks
+            scaler, learnt_classes(data), 1.0, centres, rules.widths, outputs, typical_values
         )
         return model.calibrated(data, rng)
 
@@ -103,19 +104,19 @@ def _check(rules: int | None, inputs: int, least_squares: bool, tuner: Tuner) ->
         raise InputError("Without least_squares, anfis needs an optimizer other than 'none'.")
 
 
-def _landmarks(instances: Instances, scaler: Scaler, centres: np.ndarray) -> np.ndarray:
+def _typical_values(instances: Instances, scaler: Scaler, centres: np.ndarray) -> np.ndarray:
     """For each centre and column, the middle one of the tenth of the values nearest to it.
 
     The very nearest would often be a rare category, which says little of the rule.
     """
-    raw = instances.X[:: len(instances.X) // LANDMARK_ROWS + 1]
+    raw = instances.X[:: len(instances.X) // TYPICAL_ROWS + 1]
     scaled = np.where(np.isnan(raw), np.inf, scaler.transform(raw))
     columns, few = np.arange(raw.shape[1]), len(raw) // 10
 
-    def landmark(centre: np.ndarray) -> np.ndarray:
+    def typical(centre: np.ndarray) -> np.ndarray:
         near = np.abs(scaled - centre).argsort(axis=0, kind="stable")[: few + 1]
         values = scaled[near, columns]
         middle = np.maximum(np.isfinite(values).sum(axis=0) - 1, 0) // 2
         return raw[near[values.argsort(axis=0, kind="stable")[middle, columns], columns], columns]
 
-    return np.nan_to_num([landmark(centre) for centre in centres])
+    return np.nan_to_num([typical(centre) for centre in centres])

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from swarmids.classifiers.anfis.model import Firing, votes
-from swarmids.classifiers.parts.scored import ridge_solution, shortfall
+from swarmids.classifiers.anfis.model import Firing, rule_outputs
+from swarmids.classifiers.parts.least_squares import ridge_solution, squared_hinge
 from swarmids.classifiers.parts.tuning import Tuner
-from swarmids.classifiers.parts.weighted import Weighted, draw
+from swarmids.classifiers.parts.weighted import Weighted, priority_sample
 from swarmids.support.threads import map_threads
 
 LEAST_RIDGE = 0.01
-GAIN_REACH = 0.25  # in logarithms; a wider reach fitted the training records' noise
+GAIN_REACH = 0.25  # bounds the logarithm of a rule's weight; a wider bound overfits
 TUNING_ROWS = 10_000
-PLAIN_REACH = 1.0
+PLAIN_REACH = 1.0  # bounds each consequent where the swarm alone finds them
 
 
 def normal_equations(
@@ -45,21 +45,19 @@ def normal_equations(
     return gram.reshape(count * terms, -1), moments.reshape(count * terms, -1)
 
 
-def solved(
+def fit_ridge(
     data: Weighted, firing: Firing, centres: np.ndarray, shrinkage: float, jobs: int
 ) -> np.ndarray:
     """The least-squares consequents, shrunk the more the fewer records there are for each."""
     terms = centres.size + len(centres)
     ridge = shrinkage * max(terms / len(data.y), LEAST_RIDGE) * np.median(data.weights)
     if terms > len(data.y):
-        return _solved_by_records(data, firing, centres, ridge)
+        return _fit_dual(data, firing, centres, ridge)
     gram, moments = normal_equations(data, firing, centres, jobs)
     return _by_rule(ridge_solution(gram, moments, ridge), len(centres))
 
 
-def _solved_by_records(
-    data: Weighted, firing: Firing, centres: np.ndarray, ridge: float
-) -> np.ndarray:
+def _fit_dual(data: Weighted, firing: Firing, centres: np.ndarray, ridge: float) -> np.ndarray:
     """The same solution from the dual problem, which is the smaller where records are few."""
     roots = np.sqrt(data.weights)[:, None]
     strengths, products = firing.strengths * roots, np.zeros((len(data.y),) * 2)
@@ -74,20 +72,20 @@ def _solved_by_records(
     return np.array([duals[rows].T @ own for rows, own in designs])
 
 
-def tuned(
+def weigh_rules(
     data: Weighted, firing: Firing, centres: np.ndarray, consequents: np.ndarray, tuner: Tuner
 ) -> np.ndarray:
     """The consequents, each rule's times a weight that the swarm finds (between layers 4 and 5).
 
     Least squares has already minimised Eq. 9, so the swarm minimises what least squares cannot:
-    the squared error in which an output beyond its target counts as right.
+    the squared hinge loss.
     """
     from scipy.sparse import csr_array
 
-    outputs, targets = votes(data.X, firing, centres, consequents), data.targets()
-    errors = shortfall(outputs.sum(axis=1), targets)
+    outputs, targets = rule_outputs(data.X, firing, centres, consequents), data.targets()
+    errors = squared_hinge(outputs.sum(axis=1), targets)
     priority = data.weights * (errors + errors.mean() + 1e-12)
-    rows, factors = draw(priority, TUNING_ROWS, np.random.default_rng(tuner.seed))
+    rows, factors = priority_sample(priority, TUNING_ROWS, np.random.default_rng(tuner.seed))
     weights, targets = data.weights[rows] * factors, targets[rows]
     # One row for each record and class, and one column for each rule.
     cells = outputs[rows].transpose(0, 2, 1)
@@ -97,13 +95,13 @@ def tuned(
 
     def cost(agents: np.ndarray) -> np.ndarray:
         sums = ((design @ np.exp(agent)).reshape(targets.shape) for agent in agents)
-        return np.array([weights @ shortfall(summed, targets) for summed in sums])
+        return np.array([weights @ squared_hinge(summed, targets) for summed in sums])
 
     gains = np.exp(tuner.improve(cost, np.zeros(len(centres)), GAIN_REACH))
     return consequents * gains[:, None, None]
 
 
-def searched(
+def search_all(
     data: Weighted, firing: Firing, centres: np.ndarray, tuner: Tuner, jobs: int
 ) -> np.ndarray:
     """The paper's plain form: the swarm alone minimises Eq. 9 over every consequent."""

@@ -10,9 +10,9 @@ from swarmids.classifiers.parts.scored import ScoredModel, check_numbers
 
 # Only a record's strongest rules fire, which makes least squares sparse and prediction quick.
 FIRING_RULES = 4
-FAINTEST = 1e-3  # as a share of the strongest rule's strength
-NARROWEST = 1e-3
-# With inputs within a few units and no width under `NARROWEST`, so many factors cannot overflow.
+MIN_STRENGTH = 1e-3  # as a share of the strongest rule's strength
+MIN_WIDTH = 1e-3
+# With inputs within a few units and no width under `MIN_WIDTH`, so many factors cannot overflow.
 FACTORS = 32
 
 
@@ -30,11 +30,11 @@ class AnfisModel(ScoredModel):
     centres: np.ndarray  # (rules, inputs)
     widths: np.ndarray  # (rules, inputs)
     consequents: np.ndarray  # (rules, classes, inputs + 1): slopes about the centre, then the value
-    landmarks: np.ndarray  # (rules, inputs): the centres in the columns' own units, for printing
+    typical_values: np.ndarray  # (rules, inputs): the centres in the columns' own units
 
     def scores(self, scaled: np.ndarray) -> np.ndarray:
         firing = fire(scaled, self.centres, self.widths)
-        return votes(scaled, firing, self.centres, self.consequents).sum(axis=1)
+        return rule_outputs(scaled, firing, self.centres, self.consequents).sum(axis=1)
 
     def check(self, levels: np.ndarray, n_classes: int) -> None:
         super().check(levels, n_classes)
@@ -43,8 +43,8 @@ class AnfisModel(ScoredModel):
         rules = len(self.centres)
         check_numbers("widths", self.widths, rules, inputs)
         check_numbers("consequents", self.consequents, rules, n_classes, inputs + 1)
-        check_numbers("landmarks", self.landmarks, rules, inputs)
-        if not rules or self.widths.min() < NARROWEST or np.abs(self.centres).max() > 2:
+        check_numbers("typical_values", self.typical_values, rules, inputs)
+        if not rules or self.widths.min() < MIN_WIDTH or np.abs(self.centres).max() > 2:
             raise ValueError("a rule's memberships are out of range")
 
 
@@ -53,11 +53,11 @@ def fire(X: np.ndarray, centres: np.ndarray, widths: np.ndarray) -> Firing:
     return Firing(*_fire(X, centres.T.copy(), 1 / widths.T.copy()))
 
 
-def votes(
+def rule_outputs(
     X: np.ndarray, firing: Firing, centres: np.ndarray, consequents: np.ndarray
 ) -> np.ndarray:
     """Layer 4 (Eq. 6): each firing rule's strength times its output; (records, places, classes)."""
-    return _votes(X, firing.rules, firing.strengths, centres, consequents)
+    return _rule_outputs(X, firing.rules, firing.strengths, centres, consequents)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -76,14 +76,14 @@ def _fire(X: np.ndarray, centres: np.ndarray, scales: np.ndarray) -> tuple[np.nd
                     product[r] *= 1 + ((value - centre[r]) * scale[r]) ** 2
             for r in range(count):
                 logs[r] += np.log(product[r])
-        _share_out(logs, rules[i], strengths[i])
+        _normalise(logs, rules[i], strengths[i])
     return rules, strengths
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _share_out(logs: np.ndarray, rules: np.ndarray, strengths: np.ndarray) -> None:
-    """Give the strongest rules their shares. `logs` holds -log(strength), and is spoilt."""
-    least, cut = 0.0, FAINTEST
+def _normalise(logs: np.ndarray, rules: np.ndarray, strengths: np.ndarray) -> None:
+    """Give the strongest rules their shares. `logs` holds -log(strength), and is overwritten."""
+    least, cut = 0.0, MIN_STRENGTH
     for place in range(min(len(rules) + 1, len(logs))):
         rule = 0
         for r in range(len(logs)):
@@ -91,13 +91,13 @@ def _share_out(logs: np.ndarray, rules: np.ndarray, strengths: np.ndarray) -> No
                 rule = r
         least = least if place else logs[rule]
         strength, logs[rule] = np.exp(least - logs[rule]), np.inf
-        if strength <= FAINTEST:
+        if strength <= MIN_STRENGTH:
             break
         if place < len(rules):
             rules[place], strengths[place] = rule, strength
         else:
             cut = strength * (1 - 1e-9)
-    # Less the strongest rule that is left out, a rule fades to nothing before it drops out.
+    # Subtract the strongest rule that is left out, so that a rule fades to 0 before it drops out.
     total = 0.0
     for place in range(len(rules)):
         strengths[place] = max(strengths[place] - cut, 0.0)
@@ -107,7 +107,7 @@ def _share_out(logs: np.ndarray, rules: np.ndarray, strengths: np.ndarray) -> No
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})
-def _votes(
+def _rule_outputs(
     X: np.ndarray,
     rules: np.ndarray,
     strengths: np.ndarray,

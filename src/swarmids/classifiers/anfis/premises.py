@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmids.classifiers.anfis.consequents import solved
-from swarmids.classifiers.anfis.model import Firing, fire, votes
+from swarmids.classifiers.anfis.consequents import fit_ridge
+from swarmids.classifiers.anfis.model import Firing, fire, rule_outputs
 from swarmids.classifiers.parts.centres import c_means
-from swarmids.classifiers.parts.scored import shortfall
+from swarmids.classifiers.parts.least_squares import squared_hinge
 from swarmids.classifiers.parts.weighted import Weighted
 from swarmids.tables.splits import holdout
 
@@ -16,7 +16,7 @@ FUZZIFIER = 1.3  # with the customary 2, centres in tens of dimensions run toget
 MOST_RULES = 256
 MOST_TERMS = 4096  # rules times (inputs + 1): the side of the Gram matrix
 ROWS_PER_RULE = 10
-SHARPER = {"blur": 0.05, "shrinkage": 0.03}  # suits many records of few features
+NARROW_BELLS = {"smoothing": 0.05, "shrinkage": 0.03}  # suits many records of few features
 
 
 class Premises(NamedTuple):
@@ -24,12 +24,12 @@ class Premises(NamedTuple):
 
     centres: np.ndarray
     variances: np.ndarray
-    blur: float = 0.2  # added to a cluster's spread, which in most columns of traffic is none
+    smoothing: float = 0.2  # added to a cluster's spread, which in most columns of traffic is none
     shrinkage: float = 1.0  # scales the ridge of least squares
 
     @property
     def widths(self) -> np.ndarray:
-        return 2 * np.sqrt(self.variances + self.blur**2)
+        return 2 * np.sqrt(self.variances + self.smoothing**2)
 
     def fire(self, X: np.ndarray) -> Firing:
         return fire(X, self.centres, self.widths)
@@ -43,17 +43,17 @@ def choose(data: Weighted, count: int | None, rng: np.random.Generator, jobs: in
     errors: list[float] = []
 
     def attempt(rules: Premises) -> None:
-        consequents = solved(train, rules.fire(train.X), rules.centres, rules.shrinkage, jobs)
-        outputs = votes(held.X, rules.fire(held.X), rules.centres, consequents).sum(axis=1)
+        consequents = fit_ridge(train, rules.fire(train.X), rules.centres, rules.shrinkage, jobs)
+        outputs = rule_outputs(held.X, rules.fire(held.X), rules.centres, consequents).sum(axis=1)
         tried.append(rules)
-        errors.append(held.weights @ shortfall(outputs, held.targets()))
+        errors.append(held.weights @ squared_hinge(outputs, held.targets()))
 
     for clusters in [count] if count else _counts(*data.X.shape):
         attempt(Premises(*c_means(train.X, train.weights, clusters, rng, FUZZIFIER)))
         if np.argmin(errors) < len(errors) - 2:  # two finer clusterings did no better
             break
     best = tried[np.argmin(errors)]
-    attempt(Premises(best.centres, best.variances, **SHARPER))
+    attempt(Premises(best.centres, best.variances, **NARROW_BELLS))
     return tried[np.argmin(errors)]
 
 

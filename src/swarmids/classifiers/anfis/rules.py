@@ -42,7 +42,7 @@ def describe(
 
 
 def _condition(model: AnfisModel, rule: int, j: int, column: Column) -> str:
-    value = model.landmarks[rule, j]
+    value = model.typical_values[rule, j]
     near = f"like {column.categories[int(value)]}" if column.categories else f"about {value:g}"
     return f"{column.name} is {near} [{model.centres[rule, j]:.2f}, {model.widths[rule, j]:.2f}]"
 

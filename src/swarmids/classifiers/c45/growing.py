@@ -74,7 +74,7 @@ def _sort(keys: np.ndarray, count: int, low: int, high: int) -> int:
 
 
 @kernel
-def _tally(
+def _histogram(
     ranks: np.ndarray, rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, present: int,
     keys: np.ndarray, cells: np.ndarray, masses: np.ndarray,
 ) -> int:  # fmt: skip
@@ -113,7 +113,7 @@ def _tally(
 
 
 @kernel
-def _rate_text(
+def _category_entropy(
     pairs: np.ndarray, masses: np.ndarray, sums: np.ndarray, min_leaf: float, table: np.ndarray
 ) -> tuple[float, float]:
     """The entropy that a branch for each category leaves, and the sum of the branches' x log x."""
@@ -131,7 +131,7 @@ def _rate_text(
 
 
 @kernel
-def _rate(
+def _gain_ratio(
     data: Ranked, column: int, pairs: np.ndarray, masses: np.ndarray, totals: np.ndarray,
     min_leaf: float, sums: np.ndarray,
 ) -> tuple[float, float, int]:  # fmt: skip
@@ -151,7 +151,7 @@ def _rate(
     before = _xlogx(known, table) - mixed
     spread = _xlogx(total, table) - _xlogx(total - known, table)
     if data.levels[column]:
-        after, sizes = _rate_text(pairs[first:], masses[first:], below, min_leaf, table)
+        after, sizes = _category_entropy(pairs[first:], masses[first:], below, min_leaf, table)
         gain = before - after if abs(before - after) >= TIE else 0.0
         return gain / total, (gain / (spread - sizes) if spread - sizes >= TIE else 0.0), 0
 
@@ -178,7 +178,7 @@ def _rate(
 
 
 @kernel
-def _choose(
+def _best_split(
     data: Ranked, columns: np.ndarray, order: np.ndarray, constant: int, rows: np.ndarray,
     weights: np.ndarray, counts: np.ndarray, min_leaf: float, keys: np.ndarray, cells: np.ndarray,
 ) -> tuple[int, int, int]:  # fmt: skip
@@ -201,10 +201,12 @@ def _choose(
     rated = np.full((len(columns), 4), -1.0)
     for place in range(constant, len(columns)):
         j = order[place]
-        listed = _tally(data.ranks[columns[j]], rows, labels, weights, present, keys, cells, masses)
+        listed = _histogram(
+            data.ranks[columns[j]], rows, labels, weights, present, keys, cells, masses
+        )
         if listed:
             pairs, totals = keys[2, :listed], sums[3, :present]
-            rated[j, 0], rated[j, 1], cut = _rate(
+            rated[j, 0], rated[j, 1], cut = _gain_ratio(
                 data, columns[j], pairs, masses, totals, min_leaf, sums
             )
             rated[j, 2], rated[j, 3] = pairs[cut - 1, 0], pairs[cut, 0]
@@ -213,15 +215,15 @@ def _choose(
             constant += 1
 
     # A column with nearly a category per record stays out of the average, unless all are such.
-    many, all_many, gains, voters = 0.3 * len(data.y) - TIE, True, 0.0, 0
+    many, all_many, gains, averaged = 0.3 * len(data.y) - TIE, True, 0.0, 0
     for column in columns:
         all_many &= data.levels[column] >= many
     for j in range(len(columns)):
         if rated[j, 0] >= 0 and (all_many or data.levels[columns[j]] < many):
-            gains, voters = gains + rated[j, 0], voters + 1
+            gains, averaged = gains + rated[j, 0], averaged + 1
     chosen, best = LEAF, 0.0
-    for j in range(len(columns) if voters else 0):
-        if rated[j, 0] >= gains / voters - 1e-3 and rated[j, 1] - best > TIE:
+    for j in range(len(columns) if averaged else 0):
+        if rated[j, 0] >= gains / averaged - 1e-3 and rated[j, 1] - best > TIE:
             chosen, best = j, rated[j, 1]
     if chosen == LEAF:
         return LEAF, 0, constant
@@ -238,7 +240,7 @@ def _choose(
 
 
 @kernel
-def _part(
+def _partition(
     data: Ranked, node: np.ndarray, rows: np.ndarray, weights: np.ndarray, keys: np.ndarray
 ) -> tuple[int, list[Branch], float]:
     """Order the rows by branch, in place, with those that lack the value first.
@@ -331,7 +333,7 @@ def _raised_errors(
         node, rows, weights, start, end, missing, share = steps.pop()
         rows, weights = _take(rows, weights, start, end, missing, share)
         if node >= 0 and table[node, FEATURE] != LEAF:
-            missing, branches, known = _part(data, table[node], rows, weights, keys)
+            missing, branches, known = _partition(data, table[node], rows, weights, keys)
             for branch, start, end, size in branches:
                 child = _child(table, table[node, CHILD], table[node, CHILDREN], branch)
                 steps.append((child, rows, weights, start, end, missing, size / known))
@@ -420,12 +422,12 @@ def grow(
         counts[node, ESTIMATED], wrong = _leaf_errors(counts[node], pruning)
         if step == GROW:
             counts[node, UNPRUNED] = wrong
-            table[node, FEATURE], table[node, CUT], other = _choose(
+            table[node, FEATURE], table[node, CUT], other = _best_split(
                 data, columns, order, other, rows, weights, counts[node], min_leaf, keys, cells
             )
         if table[node, FEATURE] == LEAF:
             continue
-        missing, branches, known = _part(data, table[node], rows, weights, keys)
+        missing, branches, known = _partition(data, table[node], rows, weights, keys)
         if not branches:
             table[node, FEATURE], table[node, CHILDREN] = LEAF, 0
             continue

@@ -23,7 +23,8 @@ import numpy as np
 
 from swarmids.classifiers.contract import Instances, Model, check_array
 from swarmids.classifiers.knn.neighbours import Neighbours
-from swarmids.classifiers.parts.scaling import REACH, Scaler, learn_scaler
+from swarmids.classifiers.parts.scaler import REACH, Scaler
+from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.support.threads import map_threads, row_blocks
 
 NEIGHBOURS = 5
@@ -49,10 +50,11 @@ class KnnModel(Model):
         shares, index = np.empty((len(X), self.n_classes)), self._index
 
         def run(rows: slice) -> None:
-            votes, remoteness = index.votes(self.scaler.compact(X[rows]).astype(np.float32))
-            # Votes tie coarsely. Less than one more is spread evenly, the more the farther away.
-            doubt = (remoteness / (1 + remoteness))[:, None]
-            votes += doubt / self.n_classes
+            votes, distance = index.votes(self.scaler.compact(X[rows]).astype(np.float32))
+            # Many records have equal votes. To rank those, a fraction of a vote, which grows with
+            # the distance to the neighbours, is spread evenly over the classes.
+            smoothing = (distance / (1 + distance))[:, None]
+            votes += smoothing / self.n_classes
             shares[rows] = votes / votes.sum(axis=1, keepdims=True)
 
         map_threads(run, row_blocks(len(X), 2048), jobs)

@@ -21,7 +21,7 @@ FAR = np.float32(1e30)
 kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
-class Tree(NamedTuple):
+class KDTree(NamedTuple):
     nodes: np.ndarray
     boxes: np.ndarray  # (nodes, 2, columns): the least and greatest values below each node
     cells: np.ndarray  # leaf after leaf, and in a leaf column after column
@@ -89,7 +89,7 @@ def _split_up(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 @kernel
 def build(points: np.ndarray, labels: np.ndarray, n_classes: int) -> tuple[np.ndarray, ...]:
-    """The fields of a `Tree`, but for the last."""
+    """The fields of a `KDTree`, but for the last."""
     width, rows = len(points), np.arange(len(labels)).astype(np.uint32)
     nodes = _split_up(points, rows)
     room = len(rows) + LANES * len(nodes)
@@ -134,7 +134,9 @@ def build(points: np.ndarray, labels: np.ndarray, n_classes: int) -> tuple[np.nd
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _admit(nearest: Nearest, query: int, square: float, kind: int, sizes: np.ndarray) -> np.float32:
+def _insert(
+    nearest: Nearest, query: int, square: float, kind: int, sizes: np.ndarray
+) -> np.float32:
     """Put a point among a query's nearest. Gives the squared distance that holds k records."""
     squares, kinds = nearest
     place = k = squares.shape[1]
@@ -153,10 +155,10 @@ def _admit(nearest: Nearest, query: int, square: float, kind: int, sizes: np.nda
 
 
 @kernel
-def search(tree: Tree, queries: np.ndarray, nearest: Nearest, hasty: bool) -> int:
+def search(tree: KDTree, queries: np.ndarray, nearest: Nearest, class_only: bool) -> int:
     """Fill in each query's nearest points. Gives how many points were looked at.
 
-    In haste, while all those found are of one class, the nodes of just that class are put off:
+    With `class_only`, while all those found are of one class, nodes of just that class wait:
     they matter only if a point of another class turns out to be near too.
     """
     nodes, boxes, cells, kinds, tallies, sizes, is_text = tree
@@ -167,22 +169,22 @@ def search(tree: Tree, queries: np.ndarray, nearest: Nearest, hasty: bool) -> in
         if is_text[j]:
             stretch[j], caps[j] = MISMATCH, MISMATCH
     waiting, floors = np.empty(len(nodes) + 1, np.int64), np.empty(len(nodes) + 1, np.float32)
-    put_off, sums = np.empty(len(nodes) + 1, np.int64), np.empty(LEAF_SIZE, np.float32)
+    deferred, sums = np.empty(len(nodes) + 1, np.int64), np.empty(LEAF_SIZE, np.float32)
     for q in range(len(queries)):
-        radius, unanimous, n_put_off = FAR, MIXED, 0
+        radius, unanimous, n_deferred = FAR, MIXED, 0
         waiting[0], floors[0], pending = 0, 0, 1
-        while pending or (n_put_off and unanimous == MIXED):
-            if n_put_off and unanimous == MIXED:
-                n_put_off -= 1
-                node = put_off[n_put_off]
+        while pending or (n_deferred and unanimous == MIXED):
+            if n_deferred and unanimous == MIXED:
+                n_deferred -= 1
+                node = deferred[n_deferred]
             else:
                 pending -= 1
                 node = waiting[pending]
                 if floors[pending] >= radius:
                     continue
             if unanimous != MIXED and nodes[node, CLASS] == unanimous:
-                put_off[n_put_off] = node
-                n_put_off += 1
+                deferred[n_deferred] = node
+                n_deferred += 1
                 continue
             floor = np.float32(0)
             for j in range(width if radius < FAR else 0):
@@ -216,8 +218,8 @@ def search(tree: Tree, queries: np.ndarray, nearest: Nearest, hasty: bool) -> in
             visited += count
             for i in range(count):
                 if sums[i] < radius:
-                    radius = _admit(nearest, q, sums[i], kinds[start + i], sizes)
-            if hasty and radius < FAR:
+                    radius = _insert(nearest, q, sums[i], kinds[start + i], sizes)
+            if class_only and radius < FAR:
                 unanimous = nodes[node, CLASS] if unanimous == MIXED else unanimous
                 for i in range(k if unanimous != MIXED else 0):
                     kind = nearest.kinds[q, i]
@@ -240,11 +242,11 @@ def scan(
             for i in range(len(row)):
                 row[i] += MISMATCH * np.float32(codes[j, i] != code)
         nearer = np.int32(0)
-        for i in range(len(row)):  # in vector steps, and most often it finds none
+        for i in range(len(row)):  # this loop vectorises, and mostly spares the next
             nearer = np.int32(nearer + (row[i] < radius))
         for i in range(len(row) if nearer else 0):
             if row[i] < radius:
-                radius = _admit(nearest, q, row[i], labels[i], sizes)
+                radius = _insert(nearest, q, row[i], labels[i], sizes)
 
 
 @kernel
@@ -252,7 +254,7 @@ def count_votes(
     nearest: Nearest, tallies: np.ndarray, sizes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     queries, k = nearest.kinds.shape
-    votes, remoteness = np.zeros((queries, tallies.shape[1])), np.zeros(queries)
+    votes, distance = np.zeros((queries, tallies.shape[1])), np.zeros(queries)
     for q in range(queries):
         place, records = 0, 0.0
         while records < k:
@@ -260,7 +262,7 @@ def count_votes(
             taken = min(sizes[kind], k - records)
             for label in range(tallies.shape[1]):
                 votes[q, label] += taken * tallies[kind, label] / sizes[kind]
-            remoteness[q] += taken / k * np.sqrt(max(nearest.squares[q, place], 0.0))
+            distance[q] += taken / k * np.sqrt(max(nearest.squares[q, place], 0.0))
             place, records = place + 1, records + sizes[kind]
-        remoteness[q] += 1e-4 / records  # of two exact matches, the one seen more often is nearer
-    return votes, remoteness
+        distance[q] += 1e-4 / records  # of two exact matches, the one seen more often is nearer
+    return votes, distance

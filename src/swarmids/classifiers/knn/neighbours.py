@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmids.classifiers.knn.kernels import Nearest, Tree, build, count_votes, scan, search
+from swarmids.classifiers.knn.kernels import KDTree, Nearest, build, count_votes, scan, search
 from swarmids.support.blas import one_blas_thread
 from swarmids.support.threads import row_blocks
 
@@ -31,7 +31,7 @@ class Neighbours:
             self.codes = points[is_text]
 
     def votes(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each query's k votes by class, and how remote it is: its voters' mean distance.
+        """Each query's k votes by class, and its voters' mean distance.
 
         Many copies of a point share the votes that are left in proportion to their classes.
         """
@@ -42,10 +42,10 @@ class Neighbours:
         votes, _ = count_votes(self._nearest(queries, True), self.tallies, self.sizes)
         return votes.argmax(axis=1)
 
-    def _nearest(self, queries: np.ndarray, hasty: bool) -> Nearest:
+    def _nearest(self, queries: np.ndarray, class_only: bool) -> Nearest:
         nearest = Nearest.none(len(queries), self.k)
         if self.tree:
-            search(self.tree, queries, nearest, hasty)
+            search(self.tree, queries, nearest, class_only)
             return nearest
         with one_blas_thread():
             for rows in row_blocks(len(queries), 512):
@@ -64,11 +64,11 @@ class Neighbours:
 
 def _useful_tree(
     points: np.ndarray, is_text: np.ndarray, labels: np.ndarray, n_classes: int, k: int
-) -> Tree | None:
+) -> KDTree | None:
     """A tree, if it spares a few of its own points most of the search."""
     if len(points) > MOST_COLUMNS:
         return None
-    tree = Tree._make([*build(points, labels, n_classes), is_text])
+    tree = KDTree._make([*build(points, labels, n_classes), is_text])
     probes = points[:, :: len(labels) // PROBES + 1].T.copy()
     visited = search(tree, probes, Nearest.none(len(probes), k + 1), False) / len(probes)
     return tree if visited <= max(MOST_VISITED * len(labels), 1000) else None

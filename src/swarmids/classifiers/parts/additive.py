@@ -11,14 +11,14 @@ import numpy as np
 from numba import njit
 
 from swarmids.classifiers.contract import Model, check_array
-from swarmids.classifiers.parts.scaling import Scaler
+from swarmids.classifiers.parts.scaler import Scaler
 from swarmids.support.threads import map_threads
 
 ABSENT = -1e30  # the score of a class without training records
 BLOCK = 512  # rows whose scores stay in the fastest cache while the columns pass
 
 
-class Columns(NamedTuple):
+class ScaledColumns(NamedTuple):
     """Some of the columns of records that `Scaler.compact` has scaled."""
 
     values: np.ndarray  # a row for each of all columns
@@ -54,8 +54,8 @@ class AdditiveModel(Model):
         shares, chosen = np.empty((len(X), len(self.bias))), np.arange(len(self.slots))
 
         def run(rows: slice) -> None:
-            columns = Columns(self.scaler.by_column(X[rows]), self.slots, chosen)
-            _share_out(columns.scores(self.linear, self.square, self.bias), self.bias, shares[rows])
+            columns = ScaledColumns(self.scaler.by_column(X[rows]), self.slots, chosen)
+            _normalise(columns.scores(self.linear, self.square, self.bias), self.bias, shares[rows])
 
         map_threads(run, self.scaler.blocks(len(X)), jobs)
         return shares
@@ -104,10 +104,10 @@ def _add_terms(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _share_out(scores: np.ndarray, bias: np.ndarray, shares: np.ndarray) -> None:
+def _normalise(scores: np.ndarray, bias: np.ndarray, shares: np.ndarray) -> None:
     """Give each class 1 / (1 + log(1 + its distance from the top score))³, as a share of all.
 
-    A float's bits, read as a whole number, are its logarithm, straight between powers of two.
+    The logarithm is read off the float's bits, which is exact at powers of two and linear between.
     """
     top, totals = np.full(len(shares), -np.inf), np.zeros(len(shares))
     for k in range(len(scores)):
@@ -118,8 +118,8 @@ def _share_out(scores: np.ndarray, bias: np.ndarray, shares: np.ndarray) -> None
         odds, present = scores[k], bias[k] > ABSENT
         for i in range(len(shares)):
             bits = np.float64(1 + (top[i] - odds[i])).view(np.int64) - (1023 << 52)
-            behind = 1 + bits * (np.log(2) / 2**52)
-            odds[i] = present / (behind * behind * behind)
+            decay = 1 + bits * (np.log(2) / 2**52)
+            odds[i] = present / (decay * decay * decay)
             totals[i] += odds[i]
     for i in range(len(shares)):
         scale = 1 / totals[i]

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from swarmids.classifiers.parts.weighted import Weighted, draw
+from swarmids.classifiers.parts.weighted import Weighted, priority_sample
 
 ITERATIONS = 12  # centres are only a start, and later iterations hardly move them
 ROWS_PER_CENTRE = 200
@@ -24,7 +24,7 @@ def squared_distances(X: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return squares
 
 
-def spread_centres(
+def kmeans_plusplus(
     X: np.ndarray, weights: np.ndarray, count: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Rows far from each other (k-means++). Fewer than `count` if fewer are distinct."""
@@ -44,17 +44,17 @@ def c_means(
 
     This is fuzzy c-means (Bezdek 1981), which a fuzzifier of 1 turns into k-means.
     """
-    kept, factors = draw(weights, min(count * ROWS_PER_CENTRE, 10_000), rng)
+    kept, factors = priority_sample(weights, min(count * ROWS_PER_CENTRE, 10_000), rng)
     X, weights = X[kept], weights[kept] * factors
-    centres = spread_centres(X, weights, count, rng)
+    centres = kmeans_plusplus(X, weights, count, rng)
     lengths = (X**2).sum(axis=1)
     for _ in range(ITERATIONS):
         squares = np.maximum((centres**2).sum(axis=1)[:, None] - 2 * centres @ X.T + lengths, 1e-12)
-        pulls = _memberships(squares, fuzzifier) * weights
-        pulls = pulls[pulls.any(axis=1)]
-        pulls /= pulls.sum(axis=1, keepdims=True)
-        centres = pulls @ X
-    return centres, np.maximum(pulls @ X**2 - centres**2, 0)
+        shares = _memberships(squares, fuzzifier) * weights
+        shares = shares[shares.any(axis=1)]
+        shares /= shares.sum(axis=1, keepdims=True)
+        centres = shares @ X
+    return centres, np.maximum(shares @ X**2 - centres**2, 0)
 
 
 def class_centres(

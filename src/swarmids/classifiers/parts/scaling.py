@@ -17,91 +17,31 @@ the column was missing in training, which makes that a value of its own. For `an
 is target-encoded: it becomes one number that follows its categories' mix of classes.
 """
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numba import njit
 
-from swarmids.classifiers.contract import Instances, check_array
+from swarmids.classifiers.contract import Instances
+from swarmids.classifiers.parts.scaler import (
+    INDICATORS,
+    KNOTS,
+    MEDIAN,
+    ORIGIN,
+    SLOPE,
+    STRETCH,
+    Scaler,
+    signed_log,
+)
 from swarmids.support.settings import unknown_name
-from swarmids.support.threads import row_blocks
 from swarmids.tables.encoding import LARGEST
 
 METHODS = ("log", "minmax", "rank")
-REACH = 1.0  # how far outside [0, 1] a new value may land
-INDICATORS = 72  # a column's commonest categories get one each, and the rest share one more
-USUAL_GAPS = 0.01  # a text column that is missing this often has that as a value of its own
-KNOTS = 64  # ranks are exact at this many values of a column, and linear between them
-SHAPE_ROWS = 20_000  # a column's shape is learnt from at most this many records, evenly spaced
-MEDIAN_ROWS = 100  # the same, for the median of a column that has no gap and stays linear
-BLOCK_CELLS = 65_536  # so many stay in the processor's cache from one step to the next
+OFTEN_MISSING = 0.01  # a text column that is missing this often has that as a value of its own
+QUANTILE_ROWS = 20_000  # a column's quantiles come from at most this many records, evenly spaced
+MEDIAN_ROWS = 100  # the same, for the median of a column that has no missing value and stays linear
 # The third absolute moment of a bell curve is 1.6, and of an exponential 2.4.
 HEAVY_TAIL = 2.0
-# A number becomes (value - ORIGIN) * STRETCH, then its logarithm if LOGGED, then * SLOPE + OFFSET.
-MEDIAN, ORIGIN, STRETCH, LOGGED, SLOPE, OFFSET = range(6)
-
-
-@dataclass(frozen=True)
-class Scaler:
-    """What was learnt of each column. It can be a field of a `Model`."""
-
-    levels: np.ndarray  # as in `Instances`
-    numbers: np.ndarray  # (6, columns), with the rows named above
-    knots: np.ndarray  # (columns, 2, KNOTS): rising values and their ranks; empty unless `rank`
-    categories: np.ndarray  # per text column: each category's value, then that of a missing one
-    indicators: np.ndarray  # per column, how many indicators stand for it; 0 where one number does
-
-    @property
-    def sources(self) -> np.ndarray:
-        """The input column that each column of `transform` comes from."""
-        return np.repeat(np.arange(len(self.levels)), np.maximum(self.indicators, 1))
-
-    @property
-    def width(self) -> int:
-        return len(self.sources)
-
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        """The scaled records: float64, row-major and finite, with `width` columns."""
-        compact = self.compact(X)
-        return _expand(compact, self.indicators, self.width) if self.indicators.any() else compact
-
-    def compact(self, X: np.ndarray) -> np.ndarray:
-        """The same with one column for each input column.
-
-        In place of indicators stands the category's number, from 0 for the commonest; -1 if unseen.
-        """
-        if X.ndim != 2 or X.shape[1] != len(self.levels):
-            raise ValueError(f"The scaler was learnt on {len(self.levels)} columns.")
-        records = np.require(X, np.float64, ["C", "W"])
-        return _scale(records, self.levels, self.numbers, self.knots, self.categories)
-
-    def blocks(self, rows: int) -> list[slice]:
-        return row_blocks(rows, max(BLOCK_CELLS // len(self.levels), 32))
-
-    def by_column(self, X: np.ndarray, dtype: type = np.float64) -> np.ndarray:
-        """`compact`, with a row for each column."""
-        columns: np.ndarray = np.empty((len(self.levels), len(X)), dtype)
-        for rows in self.blocks(len(X)):
-            columns[:, rows] = self.compact(X[rows]).T
-        return columns
-
-    def check(self, levels: np.ndarray) -> None:
-        columns = len(levels)
-        check_array("levels", self.levels, np.int64, columns)
-        check_array("numbers", self.numbers, np.float64, 6, columns)
-        check_array("knots", self.knots, np.float64, columns if self.knots.size else 0, 2, KNOTS)
-        check_array("categories", self.categories, np.float64, int((levels + (levels > 0)).sum()))
-        check_array("indicators", self.indicators, np.int64, columns)
-        if not np.array_equal(self.levels, levels):
-            raise ValueError("the scaler is for other categories than the columns have")
-        if ((self.indicators < 0) | (self.indicators > np.minimum(levels, INDICATORS + 1))).any():
-            raise ValueError("a column has more indicators than categories")
-        if (np.abs(self.knots) > [[LARGEST], [1]]).any():
-            raise ValueError("a rank is out of range")
-        value_of = np.repeat(np.arange(columns), levels + (levels > 0))
-        if ((self.categories < -1) | (self.categories > levels[value_of])).any():
-            raise ValueError("a category's value is out of range")
 
 
 def check_method(method: str) -> None:
@@ -120,7 +60,7 @@ def learn_scaler(
 
     With `text="target"` a text column becomes one number, which follows its mix of classes.
     With `impute`, a missing or unseen category passes as the commonest, unless training has many
-    such gaps to learn from. A model that weighs indicators has no sound answer for none of them.
+    missing values to learn from: a linear model has never seen a record with no indicator set.
     """
     check_method(method)
     levels = data.levels
@@ -128,7 +68,7 @@ def learn_scaler(
     for column in np.flatnonzero(levels).tolist():
         counts = _class_counts(data, column)
         categories.append(_target_values(counts) if text == "target" else _by_frequency(counts))
-        if impute and counts.sum() > (1 - USUAL_GAPS) * len(data.y):
+        if impute and counts.sum() > (1 - OFTEN_MISSING) * len(data.y):
             categories[-1] = np.maximum(categories[-1], 0)
         if text == "indicators":
             indicators[column] = np.clip(categories[-1].max() + 1, 1, INDICATORS + 1)
@@ -138,7 +78,7 @@ def learn_scaler(
 
 def _number_scales(X: np.ndarray, levels: np.ndarray, method: str) -> tuple[np.ndarray, np.ndarray]:
     """A scaler's `numbers` and `knots`. Only the columns that need it are sorted."""
-    low, high, known, squares, cubes = _survey(X)
+    low, high, known, squares, cubes = _column_statistics(X)
     varies = high - low >= 1 / LARGEST
     is_logged = varies & (method == "log") & (cubes > HEAVY_TAIL * squares**1.5)
     numbers = np.zeros((6, len(levels)))
@@ -149,7 +89,7 @@ def _number_scales(X: np.ndarray, levels: np.ndarray, method: str) -> tuple[np.n
     sorted_columns = np.flatnonzero(
         (levels == 0) & (is_logged | (known < len(X)) | bool(len(knots)))
     )
-    shapes = X[:: len(X) // SHAPE_ROWS + 1].T[sorted_columns]
+    shapes = X[:: len(X) // QUANTILE_ROWS + 1].T[sorted_columns]
     for j, values in zip(sorted_columns, shapes, strict=True):
         ordered = np.sort(np.append(values[np.abs(values) < LARGEST], [low[j], high[j]]))
         numbers[MEDIAN, j] = ordered[len(ordered) // 2]
@@ -176,7 +116,7 @@ def _log_scale(ordered: np.ndarray) -> list[float]:
     sizes = np.sort(np.abs(ordered[ordered != origin] - origin))
     # The curve bends at a small value of the column's own, so its unit does not matter.
     stretch = 1 / max(sizes[(len(sizes) - 1) // 10], sizes[-1] * 1e-15)
-    bottom, top = (_signed_log((end - origin) * stretch) for end in (low, high))
+    bottom, top = (signed_log((end - origin) * stretch) for end in (low, high))
     return [origin, stretch, 1, 1 / (top - bottom), -bottom / (top - bottom)]
 
 
@@ -214,7 +154,7 @@ def _target_values(counts: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _survey(X: np.ndarray) -> tuple[np.ndarray, ...]:
+def _column_statistics(X: np.ndarray) -> tuple[np.ndarray, ...]:
     """Of each column's values: the least, the greatest, their number, and two absolute moments.
 
     Infinities would flatten the rest, so they count as missing.
@@ -245,70 +185,3 @@ def _survey(X: np.ndarray) -> tuple[np.ndarray, ...]:
         else:
             low[j] = high[j] = 0
     return low, high, known, squares, cubes
-
-
-@njit(cache=True, nogil=True)
-def _signed_log(value: float) -> float:
-    """log2(1 + |value|) with the value's sign, to within 0.001 and rising throughout.
-
-    It is read off the float's own exponent, which is ten times faster than the library's.
-    """
-    bits = np.float32(1 + abs(value)).view(np.int32)
-    part = np.float64(np.int32(bits & 0x7FFFFF)) / 0x800000
-    size = np.float64(np.int32(bits >> 23)) - 127 + part
-    return np.copysign(size + part * (1 - part) * (0.4229 - 0.1563 * part), value)
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _scale(
-    X: np.ndarray, levels: np.ndarray, numbers: np.ndarray, knots: np.ndarray, table: np.ndarray
-) -> np.ndarray:
-    rows, columns = X.shape
-    scaled = np.empty((rows, columns))
-    median, origin, stretch = numbers[MEDIAN], numbers[ORIGIN], numbers[STRETCH]
-    logged, slope, offset = numbers[LOGGED], numbers[SLOPE], numbers[OFFSET]
-    any_logged = logged.any()
-    for first in range(0, rows, 64):
-        last = min(first + 64, rows)
-        for i in range(first, first if len(knots) else last):
-            record, out = X[i], scaled[i]
-            for j in range(columns):
-                value, usual = record[j], median[j]
-                value = ((value if value == value else usual) - origin[j]) * stretch[j]
-                curved = _signed_log(value) if any_logged else value
-                value = (curved if logged[j] else value) * slope[j] + offset[j]
-                value = value if value > -REACH else -REACH
-                out[j] = value if value < 1 + REACH else 1 + REACH
-        start = 0
-        for j in range(columns):
-            if levels[j]:
-                for i in range(first, last):
-                    code = int(X[i, j]) if 0 <= X[i, j] < levels[j] else levels[j]
-                    scaled[i, j] = table[start + code]
-                start += levels[j] + 1
-            elif len(knots):
-                values, ranks = knots[j, 0], knots[j, 1]
-                for i in range(first, last):
-                    value = X[i, j] if X[i, j] == X[i, j] else median[j]
-                    below = np.uintp(0)
-                    for step in (32, 16, 8, 4, 2, 1):
-                        below += np.uintp(step * (values[below + np.uintp(step)] <= value))
-                    above = min(below + np.uintp(1), np.uintp(KNOTS - 1))
-                    gap = values[above] - values[below]
-                    part = (value - values[below]) / gap if gap > 0 else 0.0
-                    scaled[i, j] = ranks[below] + max(part, 0.0) * (ranks[above] - ranks[below])
-    return scaled
-
-
-@njit(cache=True, nogil=True)
-def _expand(compact: np.ndarray, indicators: np.ndarray, width: int) -> np.ndarray:
-    wide = np.zeros((len(compact), width))
-    for i in range(len(compact)):
-        start = 0
-        for j in range(len(indicators)):
-            if not indicators[j]:
-                wide[i, start] = compact[i, j]
-            elif compact[i, j] >= 0:
-                wide[i, start + min(int(compact[i, j]), indicators[j] - 1)] = 1
-            start += max(indicators[j], 1)
-    return wide

@@ -10,14 +10,14 @@ from typing import Self
 import numpy as np
 
 from swarmids.classifiers.contract import Model, check_array
-from swarmids.classifiers.parts.scaling import Scaler
+from swarmids.classifiers.parts.scaler import Scaler
 from swarmids.classifiers.parts.weighted import Weighted
 from swarmids.support.threads import map_threads, row_blocks
 
 BLOCK = 2048
 CALIBRATION_ROWS = 4000
-# At most this, so that scores a few units apart still differ in 1 - P(normal).
-SHARPNESSES = np.geomspace(1, 16, 9)
+# Beyond 16, probabilities would round to 0 and 1, and no longer rank the records.
+INVERSE_TEMPERATURES = np.geomspace(1, 16, 9)
 
 
 @dataclass(frozen=True)
@@ -26,37 +26,41 @@ class ScoredModel(Model):
 
     scaler: Scaler
     learnt: np.ndarray  # per class: whether it had a training record
-    sharpness: float
+    inverse_temperature: float  # multiplies the scores
 
     @abstractmethod
     def scores(self, scaled: np.ndarray) -> np.ndarray:
         """A row for each scaled record and a column for each class; higher is likelier."""
 
     def probabilities(self, X: np.ndarray, jobs: int = 1) -> np.ndarray:
-        shares = np.empty((len(X), len(self.learnt)))
+        found = np.empty((len(X), len(self.learnt)))
 
         def run(rows: slice) -> None:
             scores = self.scores(self.scaler.transform(X[rows]))
-            shares[rows] = np.exp(self._log_shares(scores, self.sharpness))
+            found[rows] = np.exp(self._log_softmax(scores, self.inverse_temperature))
 
         map_threads(run, row_blocks(len(X), BLOCK), jobs)
-        return shares
+        return found
 
     def calibrated(self, data: Weighted, rng: np.random.Generator) -> Self:
-        """The model with the sharpness that makes these records likeliest."""
-        data = data.thinned(CALIBRATION_ROWS, rng)
+        """The model with the inverse_temperature that makes these records likeliest."""
+        data = data.subsample(CALIBRATION_ROWS, rng)
         scores, own = self.scores(data.X), (np.arange(len(data.y)), data.y)
-        likelihoods = [data.weights @ self._log_shares(scores, s)[own] for s in SHARPNESSES]
-        return replace(self, sharpness=float(SHARPNESSES[np.argmax(likelihoods)]))
+        likelihoods = [
+            data.weights @ self._log_softmax(scores, s)[own] for s in INVERSE_TEMPERATURES
+        ]
+        best = INVERSE_TEMPERATURES[np.argmax(likelihoods)]
+        return replace(self, inverse_temperature=float(best))
 
     def check(self, levels: np.ndarray, n_classes: int) -> None:
         self.scaler.check(levels)
         check_array("learnt", self.learnt, np.bool_, n_classes)
-        if not (self.learnt.any() and 0 < self.sharpness <= SHARPNESSES[-1]):
+        if not (self.learnt.any() and 0 < self.inverse_temperature <= INVERSE_TEMPERATURES[-1]):
             raise ValueError("the scores cannot be turned into probabilities")
 
-    def _log_shares(self, scores: np.ndarray, sharpness: float) -> np.ndarray:
-        logits = np.where(self.learnt, scores * sharpness, -np.inf).T.copy()
+    def _log_softmax(self, scores: np.ndarray, inverse_temperature: float) -> np.ndarray:
+        # Importing SciPy's would add over a tenth of a second to the start of `detect`.
+        logits = np.where(self.learnt, scores * inverse_temperature, -np.inf).T.copy()
         logits -= logits.max(axis=0)
         return (logits - np.log(sum(np.exp(logits)))).T
 
@@ -70,18 +74,3 @@ def check_numbers(name: str, array: np.ndarray, *shape: int | None) -> None:
 
 def learnt_classes(data: Weighted) -> np.ndarray:
     return np.bincount(data.y, minlength=data.n_classes) > 0
-
-
-def ridge_solution(gram: np.ndarray, moments: np.ndarray, ridge: float) -> np.ndarray:
-    """Least squares from the normal equations. Reads the upper triangle of `gram`; spoils it."""
-    from scipy.linalg import cho_factor, cho_solve
-
-    gram.flat[:: len(gram) + 1] += ridge
-    factor = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
-    return np.ascontiguousarray(cho_solve(factor, moments, check_finite=False))
-
-
-def shortfall(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Each record's squared error, in which an output beyond its target counts as right."""
-    short = np.maximum((targets - outputs) * np.sign(targets), 0)
-    return np.einsum("...c,...c->...", short, short)

@@ -1,11 +1,11 @@
-"""Training records, scaled and cut down to a bounded number of weighted rows."""
+"""Training records, scaled and sampled down to a bounded number of weighted rows."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from swarmids.classifiers.contract import Instances
-from swarmids.classifiers.parts.scaling import Scaler
+from swarmids.classifiers.parts.scaler import Scaler
 from swarmids.tables.splits import first_seen_order
 
 MOST_CELLS = 20_000_000  # rows times scaled columns
@@ -22,9 +22,9 @@ class Weighted(NamedTuple):
     def rows(self, index: np.ndarray | slice) -> "Weighted":
         return Weighted(self.X[index], self.y[index], self.weights[index], self.n_classes)
 
-    def thinned(self, most: int, rng: np.random.Generator) -> "Weighted":
+    def subsample(self, most: int, rng: np.random.Generator) -> "Weighted":
         """About `most` of the rows at most, weighted to stand for all."""
-        kept, weights = _thin(self.y, self.weights, most, rng)
+        kept, weights = _balanced_sample(self.y, self.weights, most, rng)
         return self.rows(kept)._replace(weights=weights)
 
     def targets(self) -> np.ndarray:
@@ -32,17 +32,19 @@ class Weighted(NamedTuple):
         return np.eye(self.n_classes)[self.y] - 1 / self.n_classes
 
 
-def condense(data: Instances, scaler: Scaler, most: int, rng: np.random.Generator) -> Weighted:
-    """Merge identical records, and draw from the commonest classes if over `most` remain."""
+def weighted_sample(
+    data: Instances, scaler: Scaler, most: int, rng: np.random.Generator
+) -> Weighted:
+    """Merge identical records, and sample from the commonest classes if over `most` remain."""
     merged = first_seen_order(data.groups * data.n_classes + data.y)
     _, firsts, copies = np.unique(merged, return_index=True, return_counts=True)
     most = min(most, MOST_CELLS // scaler.width)
-    kept, weights = _thin(data.y[firsts], copies.astype(np.float64), most, rng)
+    kept, weights = _balanced_sample(data.y[firsts], copies.astype(np.float64), most, rng)
     rows = firsts[kept]
     return Weighted(scaler.transform(data.X[rows]), data.y[rows], weights, data.n_classes)
 
 
-def draw(
+def priority_sample(
     priority: np.ndarray, most: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Priority sampling (Duffield, Lund and Thorup 2007) of up to `most` positions.
@@ -51,15 +53,15 @@ def draw(
     """
     if len(priority) <= most:
         return np.arange(len(priority)), np.ones(len(priority))
-    lots = priority / (1 - rng.random(len(priority)))
-    bar = np.partition(lots, -most - 1)[-most - 1]
-    kept = np.flatnonzero(lots > bar)
-    return kept, np.maximum(bar / priority[kept], 1)
+    keys = priority / (1 - rng.random(len(priority)))
+    threshold = np.partition(keys, -most - 1)[-most - 1]
+    kept = np.flatnonzero(keys > threshold)
+    return kept, np.maximum(threshold / priority[kept], 1)
 
 
-def _thin(
+def _balanced_sample(
     y: np.ndarray, weights: np.ndarray, most: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give each class an equal claim on the rows, so that a rare class keeps all of its own."""
-    kept, factors = draw(weights / np.bincount(y, weights)[y], most, rng)
+    kept, factors = priority_sample(weights / np.bincount(y, weights)[y], most, rng)
     return kept, weights[kept] * factors

@@ -47,8 +47,8 @@ from swarmids.classifiers.parts.centres import class_centres, squared_distances
 from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.parts.scored import ScoredModel, check_numbers, learnt_classes
 from swarmids.classifiers.parts.tuning import Tuner
-from swarmids.classifiers.parts.weighted import condense
-from swarmids.classifiers.prototype.placement import placed
+from swarmids.classifiers.parts.weighted import weighted_sample
+from swarmids.classifiers.prototype.placement import place_prototypes
 from swarmids.support.blas import one_blas_thread
 
 RANGES = {"prototypes": (1, 1000), "rounds": (1, 10**6)}
@@ -94,11 +94,11 @@ def fit(
     rng = np.random.default_rng(seed)
     with one_blas_thread():
         scaler = learn_scaler(instances, scaling, impute=True)
-        data = condense(instances, scaler, MOST_ROWS, rng)
+        data = weighted_sample(instances, scaler, MOST_ROWS, rng)
         # With a prototype for every few records, a small class would be learnt by heart.
         counts = np.minimum(np.ceil(np.sqrt(np.bincount(data.y))).astype(np.int64), prototypes)
         centres, owners = class_centres(data, counts, rng)
         if not tuner.is_off and owners[0] != owners[-1]:
-            centres = placed(data, centres, owners, tuner, rng, rounds)
+            centres = place_prototypes(data, centres, owners, tuner, rng, rounds)
         model = PrototypeModel(scaler, learnt_classes(data), 1.0, centres, owners)
         return model.calibrated(data, rng)

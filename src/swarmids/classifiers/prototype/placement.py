@@ -12,7 +12,7 @@ from numba import njit
 
 from swarmids.classifiers.parts.centres import squared_distances
 from swarmids.classifiers.parts.tuning import Tuner
-from swarmids.classifiers.parts.weighted import Weighted, draw
+from swarmids.classifiers.parts.weighted import Weighted, priority_sample
 from swarmids.support.threads import row_blocks
 
 ROUND = 400  # evaluations, unless the number of rounds is given
@@ -23,7 +23,7 @@ SOFTNESS = 0.1  # the width of the step from right to wrong, as a share of the s
 TINY = 1e-6
 
 
-class Levers(NamedTuple):
+class Coordinates(NamedTuple):
     """Coordinates that may shift. A shift s adds s (s + slope) to a record's squared distance."""
 
     prototypes: np.ndarray  # in rising order
@@ -32,7 +32,7 @@ class Levers(NamedTuple):
     reach: np.ndarray
 
 
-def placed(
+def place_prototypes(
     data: Weighted,
     start: np.ndarray,
     owners: np.ndarray,
@@ -42,64 +42,68 @@ def placed(
 ) -> np.ndarray:
     """The prototypes after the rounds, each of which is kept only if it helps on all records."""
     # Midway between counting records and counting classes, so that a rare attack is not given up.
-    stakes = data.weights / np.sqrt(np.bincount(data.y, data.weights))[data.y]
+    weights = data.weights / np.sqrt(np.bincount(data.y, data.weights))[data.y]
     prototypes, errors = start, soft_errors(data, start, owners)
     rounds = min(rounds or max(tuner.evaluations // ROUND, 1), tuner.evaluations)
     for budget in ((tuner.evaluations + i) // rounds for i in range(rounds)):
-        rows, factors = draw(stakes * (errors + errors.mean()), ROWS, rng)
-        part = data.rows(rows)._replace(weights=stakes[rows] * factors)
-        turn = replace(tuner, evaluations=budget, seed=int(rng.integers(2**31)))
-        moved = _round(part, errors[rows], prototypes, owners, turn)
+        rows, factors = priority_sample(weights * (errors + errors.mean()), ROWS, rng)
+        part = data.rows(rows)._replace(weights=weights[rows] * factors)
+        round_tuner = replace(tuner, evaluations=budget, seed=int(rng.integers(2**31)))
+        moved = _round(part, errors[rows], prototypes, owners, round_tuner)
         remaining = soft_errors(data, moved, owners)
-        if stakes @ remaining < stakes @ errors:
+        if weights @ remaining < weights @ errors:
             prototypes, errors = moved, remaining
     return prototypes
 
 
 def soft_errors(data: Weighted, prototypes: np.ndarray, owners: np.ndarray) -> np.ndarray:
     """How wrongly each record is classed, from 0 to 1; a half where two classes tie."""
-    still = np.empty(0, np.int64), np.empty((0, 0), np.float32), np.empty(0, np.float32)
+    no_shifts = np.empty(0, np.int64), np.empty((0, 0), np.float32), np.empty(0, np.float32)
     parts = map(data.rows, row_blocks(len(data.y), 1024))
-    return np.concatenate([_errors(_squares(p.X, prototypes), owners, p.y, *still) for p in parts])
+    errors = [_errors(_squares(part.X, prototypes), owners, part.y, *no_shifts) for part in parts]
+    return np.concatenate(errors)
 
 
 def _round(
     data: Weighted, errors: np.ndarray, prototypes: np.ndarray, owners: np.ndarray, tuner: Tuner
 ) -> np.ndarray:
     squares = _squares(data.X, prototypes)
-    levers = _levers(data, errors, prototypes, squares, owners[:, None] == data.y)
+    free = _steepest_coordinates(data, errors, prototypes, squares, owners[:, None] == data.y)
 
     def cost(agents: np.ndarray) -> np.ndarray:
-        contest = squares, owners, data.y, levers.prototypes, levers.slopes
-        return np.array([data.weights @ _errors(*contest, a) for a in agents.astype(np.float32)])
+        fixed = squares, owners, data.y, free.prototypes, free.slopes
+        return np.array([data.weights @ _errors(*fixed, a) for a in agents.astype(np.float32)])
 
     moved = prototypes.copy()
-    shifts = tuner.improve(cost, np.zeros(len(levers.reach)), levers.reach)
-    moved[levers.prototypes, levers.columns] += shifts
+    shifts = tuner.improve(cost, np.zeros(len(free.reach)), free.reach)
+    moved[free.prototypes, free.columns] += shifts
     return moved
 
 
-def _levers(
+def _steepest_coordinates(
     data: Weighted,
     errors: np.ndarray,
     prototypes: np.ndarray,
     squares: np.ndarray,
     is_own: np.ndarray,
-) -> Levers:
-    """The coordinates along which wrong records pull their own prototype, or push a rival, most."""
+) -> Coordinates:
+    """The coordinates with the steepest gradient, as in learning vector quantisation.
+
+    A misclassified record attracts the nearest prototype of its class, and repels that of another.
+    """
     records = np.arange(len(errors))
     own, rival = (np.where(side, squares, np.inf).argmin(axis=0) for side in (is_own, ~is_own))
     distances = np.sqrt(squares[own, records] + squares[rival, records] + TINY)
-    pulls = np.zeros(squares.shape)
-    pulls[own, records] = data.weights * errors / distances
-    pulls[rival, records] = -pulls[own, records]
-    forces = np.abs(pulls @ data.X - pulls.sum(axis=1, keepdims=True) * prototypes)
-    strongest = np.sort(np.argsort(-forces.ravel(), kind="stable")[:COORDINATES])
-    which, columns = np.divmod(strongest, prototypes.shape[1])
+    factors = np.zeros(squares.shape)
+    factors[own, records] = data.weights * errors / distances
+    factors[rival, records] = -factors[own, records]
+    gradient = np.abs(factors @ data.X - factors.sum(axis=1, keepdims=True) * prototypes)
+    steepest = np.sort(np.argsort(-gradient.ravel(), kind="stable")[:COORDINATES])
+    which, columns = np.divmod(steepest, prototypes.shape[1])
     slopes = 2 * (prototypes[which, columns] - data.X[:, columns])
-    blame = np.abs(pulls[which]) + np.finfo(np.float64).tiny
-    reach = REACH * (blame @ distances) / blame.sum(axis=1)
-    return Levers(which, columns, slopes.T.astype(np.float32, order="C"), reach)
+    influence = np.abs(factors[which]) + np.finfo(np.float64).tiny
+    reach = REACH * (influence @ distances) / influence.sum(axis=1)
+    return Coordinates(which, columns, slopes.T.astype(np.float32, order="C"), reach)
 
 
 def _squares(X: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
@@ -117,19 +121,19 @@ def _errors(
 ) -> np.ndarray:
     """A step from 0 to 1 where, after the shifts, a rival prototype is nearer than any own one.
 
-    The step is smoothed, so that the swarm hears of moves that do not yet change a verdict.
+    The step is smoothed, so that the cost also rewards moves that do not yet change a verdict.
     """
     far = np.float32(np.inf)
     own, rival, square = np.full(len(y), far), np.full(len(y), far), np.full(len(y), far)
-    lever = 0
+    at = 0
     for k in range(len(owners)):
         for i in range(len(y)):
             square[i] = squares[k, i]
-        while lever < len(shifted) and shifted[lever] == k:
-            shift = shifts[lever]
+        while at < len(shifted) and shifted[at] == k:
+            shift = shifts[at]
             for i in range(len(y)):
-                square[i] += shift * (shift + slopes[lever, i])
-            lever += 1
+                square[i] += shift * (shift + slopes[at, i])
+            at += 1
         owner = owners[k]
         for i in range(len(y)):
             mine, theirs = (square[i], far) if y[i] == owner else (far, square[i])

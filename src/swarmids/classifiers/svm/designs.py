@@ -1,11 +1,11 @@
-"""The records as the solver sees them: rows of terms, of which the last is a constant 1."""
+"""Design matrices for the solver: a row of terms for each record, ending in a constant 1."""
 
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numba import njit
 
-from swarmids.classifiers.parts.additive import Columns
+from swarmids.classifiers.parts.additive import ScaledColumns
 from swarmids.support.threads import row_blocks
 
 BLOCK = 256
@@ -55,13 +55,13 @@ class Dense(NamedTuple):
 class Coded(NamedTuple):
     """Text stays one code for each record, however many indicators it stands for."""
 
-    columns: Columns
+    columns: ScaledColumns
     width: int
 
     def rows(self, index: np.ndarray) -> "Coded":
         values, slots, chosen = self.columns
         taken = np.array([values[column].take(index) for column in chosen])
-        return Coded(Columns(taken, slots[chosen], np.arange(len(chosen))), self.width)
+        return Coded(ScaledColumns(taken, slots[chosen], np.arange(len(chosen))), self.width)
 
     def outputs(self, weights: np.ndarray) -> np.ndarray:
         return self.columns.scores(weights[None, :-1], np.zeros((1, len(weights))), weights[-1:])[0]

@@ -27,10 +27,10 @@ import numpy as np
 from swarmids.classifiers.contract import Instances, check_array
 from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.parts.scored import BLOCK, ScoredModel, learnt_classes
-from swarmids.classifiers.parts.weighted import Weighted, condense
-from swarmids.classifiers.svm.contests import by_class, contests
+from swarmids.classifiers.parts.weighted import Weighted, weighted_sample
 from swarmids.classifiers.svm.designs import Dense
-from swarmids.classifiers.svm.newton import separate
+from swarmids.classifiers.svm.newton import fit_squared_hinge
+from swarmids.classifiers.svm.one_vs_rest import binary_targets, by_class
 from swarmids.support.blas import one_blas_thread
 from swarmids.support.threads import map_threads, row_blocks
 
@@ -76,7 +76,7 @@ def fit(
 ) -> SvmRbfModel:
     rng = np.random.default_rng(seed)
     scaler = learn_scaler(instances, scaling, impute=True)
-    data = condense(instances, scaler, MOST_ROWS, rng)
+    data = weighted_sample(instances, scaler, MOST_ROWS, rng)
     learnt = learnt_classes(data)
     with one_blas_thread():
         gamma = float(gamma) or _default_gamma(data)
@@ -105,7 +105,7 @@ def _kernel(X: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:
 
 
 def _exact(data: Weighted, c: float, gamma: float, jobs: int) -> tuple[np.ndarray, np.ndarray]:
-    """The support vectors, and for each contest their weights and its bias."""
+    """The support vectors, and for each binary problem their weights and its bias."""
     from sklearn.svm import SVC
 
     kernel = _kernel(data.X, data.X, gamma)
@@ -117,7 +117,7 @@ def _exact(data: Weighted, c: float, gamma: float, jobs: int) -> tuple[np.ndarra
         weights[machine.support_] = machine.dual_coef_[0]
         return weights
 
-    weights = np.array(map_threads(solve, list(contests(data.y, learnt_classes(data))), jobs))
+    weights = np.array(map_threads(solve, list(binary_targets(data.y, learnt_classes(data))), jobs))
     supports = weights[:, :-1].any(axis=0)
     return data.X[supports], weights[:, np.append(supports, True)]
 
@@ -125,7 +125,7 @@ def _exact(data: Weighted, c: float, gamma: float, jobs: int) -> tuple[np.ndarra
 def _approximate(
     data: Weighted, centres: np.ndarray, c: float, gamma: float, jobs: int
 ) -> np.ndarray:
-    """For each contest, the landmarks' weights and its bias."""
+    """For each binary problem, the landmarks' weights and its bias."""
     sizes, axes = np.linalg.eigh(_kernel(centres, centres, gamma))
     kept = sizes > 1e-7 * sizes[-1]
     whitening = axes[:, kept] / np.sqrt(sizes[kept])
@@ -135,8 +135,8 @@ def _approximate(
         features[rows, :-1] = _kernel(data.X[rows], centres, gamma) @ whitening
 
     def solve(signs: np.ndarray) -> np.ndarray:
-        weights = separate(Dense(features), signs, c * data.weights)
+        weights = fit_squared_hinge(Dense(features), signs, c * data.weights)
         return np.append(whitening @ weights[:-1], weights[-1])
 
     map_threads(project, row_blocks(len(data.y), BLOCK), jobs)
-    return np.array(map_threads(solve, list(contests(data.y, learnt_classes(data))), jobs))
+    return np.array(map_threads(solve, list(binary_targets(data.y, learnt_classes(data))), jobs))

@@ -16,11 +16,12 @@ from typing import Any
 import numpy as np
 
 from swarmids.classifiers.contract import Instances
-from swarmids.classifiers.parts.additive import AdditiveModel, Columns, likeliest
-from swarmids.classifiers.parts.scaling import Scaler, learn_scaler
-from swarmids.classifiers.svm.contests import by_class, contests
+from swarmids.classifiers.parts.additive import AdditiveModel, ScaledColumns, likeliest
+from swarmids.classifiers.parts.scaler import Scaler
+from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.svm.designs import Coded, Design
-from swarmids.classifiers.svm.newton import separate
+from swarmids.classifiers.svm.newton import fit_squared_hinge
+from swarmids.classifiers.svm.one_vs_rest import binary_targets, by_class
 from swarmids.support.blas import one_blas_thread
 from swarmids.support.threads import row_blocks
 
@@ -38,7 +39,8 @@ def fit(
     weights = np.zeros((1, scaler.width + 1))
     if np.ptp(data.y):
         with warnings.catch_warnings(), one_blas_thread():
-            # Its warnings are of a last few digits, or of many classes: nothing to act on.
+            # It warns when it stops just short of its tolerance, and of many classes. Neither is
+            # something that a user could act on.
             warnings.simplefilter("ignore", UserWarning)
             machine = LinearSVC(C=c, dual=False, random_state=0)
             machine.fit(_matrix(scaler, data.X), data.y)
@@ -58,16 +60,17 @@ class Wrapper:
         self.learnt = np.bincount(train.y, minlength=train.n_classes) > 0
 
     def predict(self, columns: np.ndarray) -> np.ndarray:
-        train = Columns(self.train, self.slots, columns)
+        train = ScaledColumns(self.train, self.slots, columns)
         coded = Coded(train, len(train.terms) + 1)
         is_wide = len(columns) > WIDE and coded.width < 4 * len(columns)
         design: Design = coded.dense() if is_wide else coded
         with one_blas_thread():
             weights = [
-                separate(design, signs, self.costs) for signs in contests(self.y, self.learnt)
+                fit_squared_hinge(design, signs, self.costs)
+                for signs in binary_targets(self.y, self.learnt)
             ]
         linear, bias = by_class(np.array(weights), self.learnt)
-        valid = Columns(self.valid, self.slots, columns)
+        valid = ScaledColumns(self.valid, self.slots, columns)
         return likeliest(valid.scores(linear, np.zeros_like(linear), bias))
 
 

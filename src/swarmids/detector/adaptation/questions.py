@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmids.classifiers.parts.centres import squared_distances
-from swarmids.classifiers.parts.weighted import draw
+from swarmids.classifiers.parts.weighted import priority_sample
 from swarmids.detector.adaptation.correction import THRESHOLD, embed_with_score
 from swarmids.detector.embedding import Embedding
 from swarmids.detector.model import DetectorModel
@@ -79,7 +79,7 @@ def _greedy_medians(
     rng = np.random.default_rng(0)
     size = min(len(points), max(CANDIDATES, 2 * count))
     candidates = rng.choice(len(points), size, replace=False, p=weights / weights.sum())
-    kept, factors = draw(weights, REFERENCE_POINTS, rng)
+    kept, factors = priority_sample(weights, REFERENCE_POINTS, rng)
     references, weights = points[kept], weights[kept] * factors
     distances = np.sqrt(squared_distances(points[candidates], references))
     nearest = distances.max(axis=0)

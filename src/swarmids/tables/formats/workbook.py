@@ -27,7 +27,7 @@ _BASE_MEMORY, _MEMORY_PER_BYTE = 512 << 20, 5  # a filled sheet fits; a mostly e
 _BLOCK_BYTES = 1 << 22
 
 
-class Sheet(NamedTuple):
+class Worksheet(NamedTuple):
     title: str
     csv: str  # a path
     visible: bool
@@ -57,7 +57,7 @@ def read_workbook(name: str, file: BinaryIO) -> Iterator[Table]:
                 )
 
 
-def _converted(name: str, file: BinaryIO, folder: str) -> list[Sheet]:
+def _converted(name: str, file: BinaryIO, folder: str) -> list[Worksheet]:
     """The sheets that hold something."""
     memory = _BASE_MEMORY + _MEMORY_PER_BYTE * _unpacked_size(name, file)
     for reader in ("whole", "streamed"):
@@ -68,7 +68,7 @@ def _converted(name: str, file: BinaryIO, folder: str) -> list[Sheet]:
         )  # fmt: skip
         said = {} if done.returncode else json.loads(done.stdout.splitlines()[-1])
         if "sheets" in said:
-            return [Sheet(*sheet) for sheet in said["sheets"]]
+            return [Worksheet(*sheet) for sheet in said["sheets"]]
         if said.get("problem"):
             raise InputError(f"{name} is a damaged workbook ({said['problem']}). Save it again.")
     raise InputError(f"{name} is too large to read as a workbook. Save it as CSV.")
@@ -89,7 +89,7 @@ def _unpacked_size(name: str, file: BinaryIO) -> int:
     return sum(sizes.values())
 
 
-def _blocks(name: str, sheet: Sheet) -> Iterator[bytes]:
+def _blocks(name: str, sheet: Worksheet) -> Iterator[bytes]:
     with Path(sheet.csv).open("rb") as file:
         while block := file.read(_BLOCK_BYTES) + file.readline():
             yield block

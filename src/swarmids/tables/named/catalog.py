@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 
 @dataclass(frozen=True)
-class File:
+class DataFile:
     name: str
     url: str
     records: int
@@ -15,8 +15,8 @@ class File:
 @dataclass(frozen=True)
 class NamedSet:
     folder: str
-    train: File
-    test: File | None
+    train: DataFile
+    test: DataFile | None
     credit: str
     terms: str
 
@@ -24,21 +24,21 @@ class NamedSet:
 _GITHUB = "https://raw.githubusercontent.com"
 
 
-def _nsl(name: str, records: int, sha256: str) -> File:
+def _nsl(name: str, records: int, sha256: str) -> DataFile:
     folder = f"{_GITHUB}/Jehuty4949/NSL_KDD/27bbbdf5c5cccf9970b8b6037a0f19dc09c5a0a9"
-    return File(name, f"{folder}/{quote(name)}", records, sha256)
+    return DataFile(name, f"{folder}/{quote(name)}", records, sha256)
 
 
-def _unsw(name: str, records: int, sha256: str) -> File:
+def _unsw(name: str, records: int, sha256: str) -> DataFile:
     commit = f"{_GITHUB}/Nir-J/ML-Projects/44bbd02b9e70f74dd915218d5eb702f125341ffc"
-    return File(name, f"{commit}/UNSW-Network_Packet_Classification/{name}", records, sha256)
+    return DataFile(name, f"{commit}/UNSW-Network_Packet_Classification/{name}", records, sha256)
 
 
 def _uci(name: str, records: int, sha256: str) -> NamedSet:
     url = f"https://archive.ics.uci.edu/ml/machine-learning-databases/{name}/{name}.data"
     return NamedSet(
         "uci",
-        File(f"{name}.data", url, records, sha256),
+        DataFile(f"{name}.data", url, records, sha256),
         None,
         "the UCI Machine Learning Repository",
         "see the set's page in that repository, which also names its donors",
@@ -58,13 +58,13 @@ _NSL_KDD = NamedSet(
 )
 _KDD99 = NamedSet(
     "kdd99",
-    File(
+    DataFile(
         "kddcup.data_10_percent.gz",
         "https://ndownloader.figshare.com/files/5976042",
         494_021,
         "8045aca0d84e70e622d1148d7df782496f6333bf6eb979a1b0837c42a9fd9561",
     ),
-    File(
+    DataFile(
         "corrected.gz",
         f"{_GITHUB}/potash/brf-example/cb1486bbec7069eec30474bce4bf9478e867e9d2/data/corrected.gz",
         311_029,
@@ -95,7 +95,7 @@ SETS = {
     "kdd99": _KDD99,
     "kdd99-full": replace(
         _KDD99,
-        train=File(
+        train=DataFile(
             "kddcup.data.gz",
             "https://ndownloader.figshare.com/files/5976045",
             4_898_431,

@@ -8,14 +8,14 @@ import pooch
 
 from swarmids.support.errors import InputError
 from swarmids.support.progress import Advance, track
-from swarmids.tables.named.catalog import File
+from swarmids.tables.named.catalog import DataFile
 
 log = logging.getLogger(__name__)
 
 _TIMEOUT_SECONDS = 20
 
 
-def download(file: File, target: Path) -> None:
+def download(file: DataFile, target: Path) -> None:
     log.info("Downloading %s from %s", file.name, file.url)
     pooch.get_logger().setLevel(logging.WARNING)
     try:

@@ -9,7 +9,7 @@ from pathlib import Path
 from swarmids.support.errors import InputError
 from swarmids.tables.formats.files import opened
 from swarmids.tables.formats.forms import open_tables
-from swarmids.tables.named.catalog import SETS, File, NamedSet
+from swarmids.tables.named.catalog import SETS, DataFile, NamedSet
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def with_set_files(sources: Iterable[str | Path]) -> list[str | Path]:
     return paths
 
 
-def locate(named: NamedSet, file: File) -> Path:
+def locate(named: NamedSet, file: DataFile) -> Path:
     """The path of one of a set's files, which is downloaded if need be.
 
     Many copies of UNSW-NB15 swap the names of its two files, so either name may hold either.
@@ -58,7 +58,7 @@ def locate(named: NamedSet, file: File) -> Path:
     return target
 
 
-def _holds(path: Path, file: File) -> bool:
+def _holds(path: Path, file: DataFile) -> bool:
     """A copy saved with other line ends has another checksum, but as many records."""
     with opened(path) as stream:
         if hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256:

@@ -24,7 +24,7 @@ _CASE_MATTERS = {"history"}  # Zeek's capitals mark the originator's packets
 
 
 @dataclass
-class Tally:
+class CellCounts:
     """The numbers and the stray words in a column."""
 
     numbers: int = 0
@@ -59,15 +59,15 @@ def numeric_columns(text: pl.DataFrame, decimal: str | None) -> list[bool]:
     """Which columns hold numbers. One cast of them all settles the clean ones."""
     unread = text.cast(pl.Float64, strict=False).null_count().row(0)
     return [
-        nulls == column.null_count() or tally_of(column, decimal).numeric
+        nulls == column.null_count() or count_cells(column, decimal).numeric
         for column, nulls in zip(text, unread, strict=True)
     ]
 
 
-def tally_of(text: pl.Series, decimal: str | None) -> Tally:
+def count_cells(text: pl.Series, decimal: str | None) -> CellCounts:
     values, strays = cells.numbers(text, decimal)
     count = int(strays.sum())
-    return Tally(values.count(), count, repr(text.filter(strays)[0][:40]) if count else "")
+    return CellCounts(values.count(), count, repr(text.filter(strays)[0][:40]) if count else "")
 
 
 class FeatureReader:
@@ -75,7 +75,7 @@ class FeatureReader:
 
     def __init__(self, numeric: Mapping[str, bool]) -> None:
         self.numeric = numeric
-        self.tallies = {name: Tally() for name in numeric if numeric[name]}
+        self.counts = {name: CellCounts() for name in numeric if numeric[name]}
 
     def blocks(
         self, table: Table, positions: Mapping[str, int], as_text: Iterable[int] = ()
@@ -85,20 +85,20 @@ class FeatureReader:
         Where a block has records that cannot be read, `UNREADABLE` is among the latter.
         """
         text = dict.fromkeys(as_text, False)
-        wanted = {positions[name]: True for name in self.tallies} | text
-        wanted |= {positions[name]: False for name in self.numeric if name not in self.tallies}
+        wanted = {positions[name]: True for name in self.counts} | text
+        wanted |= {positions[name]: False for name in self.numeric if name not in self.counts}
         row = 1
         for block in table.blocks(wanted):
             parsed = {column.name: column for column in block}
             features = {name: parsed[str(positions[name])] for name in self.numeric}
             strays = []
             for name, column in features.items():
-                if name in self.tallies:
-                    tally = self.tallies[name]
+                if name in self.counts:
+                    counted = self.counts[name]
                     if column.dtype == pl.String:
-                        features[name], stray = _numbers(table, name, column, tally, row)
+                        features[name], stray = _numbers(table, name, column, counted, row)
                         strays.append(stray)
-                    tally.numbers += block.height - features[name].null_count()
+                    counted.numbers += block.height - features[name].null_count()
                 elif name.endswith(WORDS) and name not in table.columns:
                     features[name] = words_of(column, table.decimal)
             row += block.height
@@ -113,16 +113,16 @@ class FeatureReader:
 
     def report(self, columns: Iterable[str]) -> None:
         for name in columns:
-            if (tally := self.tallies.get(name)) and tally.strays:
+            if (counted := self.counts.get(name)) and counted.strays:
                 log.warning(
                     "%d cell(s) of the numeric column %r are no numbers and are taken as "
                     "missing. The first is %s.",
-                    *(tally.strays, name, tally.example),
+                    *(counted.strays, name, counted.example),
                 )
 
 
 def _numbers(
-    table: Table, name: str, text: pl.Series, tally: Tally, row: int
+    table: Table, name: str, text: pl.Series, counted: CellCounts, row: int
 ) -> tuple[pl.Series, pl.Series]:
     def first(marked: pl.Series) -> str:
         at = marked.arg_true()[0]
@@ -137,8 +137,8 @@ def _numbers(
     if name.endswith(NUMBERS):  # its words are no strays
         strays &= False
     if strays.any():
-        tally.strays += int(strays.sum())
-        tally.example = tally.example or first(strays)
+        counted.strays += int(strays.sum())
+        counted.example = counted.example or first(strays)
     return values, strays
 
 

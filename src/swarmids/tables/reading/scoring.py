@@ -119,11 +119,11 @@ def _blocks(
         )
     spellers = {column.name: speller(column.name, column.categories or ()) for column in columns}
     for block, (X, cells) in enumerate(reader.blocks(table, positions, as_text)):
-        for name, tally in reader.tallies.items():
-            if tally.strays > max(2, tally.numbers):
+        for name, counted in reader.counts.items():
+            if counted.strays > max(2, counted.numbers):
                 raise InputError(
                     f"The column {name!r} held numbers in training, but here it holds text, "
-                    f"such as {tally.example}. Write plain numbers in it."
+                    f"such as {counted.example}. Write plain numbers in it."
                 )
         X = finished(X, spellers)
         if block == 0:

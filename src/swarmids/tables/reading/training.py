@@ -14,11 +14,11 @@ from swarmids.tables.reading.features import (
     NUMBERS,
     WORDS,
     FeatureReader,
+    count_cells,
     find_features,
     finished,
     source_of,
     speller,
-    tally_of,
     usual_spellings,
 )
 from swarmids.tables.reading.inputs import Inputs, tables_in
@@ -26,37 +26,37 @@ from swarmids.tables.reading.label_columns import listing
 from swarmids.tables.reading.labels import Labeller, check_named, labelled_only
 from swarmids.tables.reading.leaks import leaks_by_content
 from swarmids.tables.reading.sample import Sampler
-from swarmids.tables.reading.survey import Survey, survey
+from swarmids.tables.reading.schema import Schema, infer_schema
 from swarmids.tables.records import ReadOptions, Records
 
 log = logging.getLogger(__name__)
 
-_CELLS_TALLIED = 20_000
+_CELLS_COUNTED = 20_000
 _FEWEST_WORDS = 5  # fewer in a column of numbers are slips
 _MANY_NUMBERS = 20
 _NUMBER_AND_UNIT = r"^[-+$€£]?\d+([.,]\d+)?\D{0,8}$"
 
 
 def read_training(inputs: Inputs, options: ReadOptions, source: str) -> Records:
-    found = survey(inputs, options)
+    schema = infer_schema(inputs, options)
     for _ in range(3):  # again, if the first records misled about a column's kind
-        _check_features(found, source)
-        reader, labeller = FeatureReader(found.numeric), Labeller(found.layout)
-        sampler = _read(inputs, found, options, reader, labeller, source)
+        _check_features(schema, source)
+        reader, labeller = FeatureReader(schema.numeric), Labeller(schema.layout)
+        sampler = _read(inputs, schema, options, reader, labeller, source)
         X, marked = sampler.result()
-        numeric = _kinds(X, found, reader)
-        if numeric == found.numeric:
+        numeric = _kinds(X, schema, reader)
+        if numeric == schema.numeric:
             break
-        found.numeric = numeric
-    _check_not_inverted(marked, found.label, source)
+        schema.numeric = numeric
+    _check_not_inverted(marked, schema.label, source)
     labels = labeller.labels(marked)
-    options = _settled(options, found, labeller, marked["label"], source)
+    options = _settled(options, schema, labeller, marked["label"], source)
     X = finished(
         X, {c.name: speller(c.name, usual_spellings(c)) for c in X if c.dtype == pl.String}
     )
-    _report_mixed(X, found)
-    X = _without_leaks(X, labels["attack"], found, sampler.seen)
-    _check_features(found, source)
+    _report_mixed(X, schema)
+    X = _without_leaks(X, labels["attack"], schema, sampler.seen)
+    _check_features(schema, source)
     reader.report(X.columns)
     unlabelled = labeller.skipped.total()
     labeller.report(options.target)
@@ -72,9 +72,9 @@ def read_training(inputs: Inputs, options: ReadOptions, source: str) -> Records:
         labels,
         options.target,
         source,
-        found.layout.name if found.layout else None,
+        schema.layout.name if schema.layout else None,
         options,
-        found.excluded,
+        schema.excluded,
         sampler.seen if sampled else None,
         weights=sampler.weights(),
         unlabelled=unlabelled,
@@ -83,42 +83,42 @@ def read_training(inputs: Inputs, options: ReadOptions, source: str) -> Records:
 
 def _read(
     inputs: Inputs,
-    found: Survey,
+    schema: Schema,
     options: ReadOptions,
     reader: FeatureReader,
     labeller: Labeller,
     source: str,
 ) -> Sampler:
-    sampler = Sampler(len(found.numeric), keep_rare=True)
+    sampler = Sampler(len(schema.numeric), keep_rare=True)
     with track(f"Reading {source}") as advance:
-        for (table, _), columns in zip(tables_in(inputs), found.label_columns, strict=True):
+        for (table, _), columns in zip(tables_in(inputs), schema.label_columns, strict=True):
             rule = LabelRule(options.normal, table.columns[columns.label])
-            positions = find_features(found.numeric, table.columns)
+            positions = find_features(schema.numeric, table.columns)
             for X, cells in reader.blocks(table, positions, columns.positions):
                 marked = labeller.marked(columns.cells(cells, table.name), rule)
                 sampler.add(*labelled_only(X, marked))
                 advance(X.height)
     if not sampler.seen:
         raise InputError(
-            f"{source} has no records with a label in the column {found.label!r}. "
+            f"{source} has no records with a label in the column {schema.label!r}. "
             "Give labelled records, or name another column with --label."
         )
     return sampler
 
 
-def _kinds(X: pl.DataFrame, found: Survey, reader: FeatureReader) -> dict[str, bool]:
+def _kinds(X: pl.DataFrame, schema: Schema, reader: FeatureReader) -> dict[str, bool]:
     """The features that the columns give, going by all their records, and which are numeric."""
     kinds = {}
     for column in X:
         name = column.name
-        if name != source_of(name) or name in found.nominal:
-            kinds[name] = found.numeric[name]
+        if name != source_of(name) or name in schema.nominal:
+            kinds[name] = schema.numeric[name]
             continue
-        tally = reader.tallies.get(name) or tally_of(_spread(column), ".")
-        if tally.strays >= _FEWEST_WORDS and (tally.numeric or _has_many_numbers(column)):
+        counted = reader.counts.get(name) or count_cells(_spread(column), ".")
+        if counted.strays >= _FEWEST_WORDS and (counted.numeric or _has_many_numbers(column)):
             kinds |= {name + NUMBERS: True, name + WORDS: False}
         else:
-            kinds[name] = tally.numeric
+            kinds[name] = counted.numeric
     return kinds
 
 
@@ -143,27 +143,29 @@ def _check_not_inverted(marked: pl.DataFrame, label: str, source: str) -> None:
 
 
 def _settled(
-    options: ReadOptions, found: Survey, labeller: Labeller, labels: pl.Series, source: str
+    options: ReadOptions, schema: Schema, labeller: Labeller, labels: pl.Series, source: str
 ) -> ReadOptions:
     """The options as found. Classes of which none is normal can only go by their own names."""
     normal = options.normal
     check_named(normal, commonest_first(labels), source)
-    has_normal = labeller.normal is not None or (found.layout and found.layout.traffic)
+    has_normal = labeller.normal is not None or (schema.layout and schema.layout.traffic)
     return replace(
         options,
-        label=found.label,
+        label=schema.label,
         normal=(normal or labeller.normal) if labeller.normal else None,
         target=options.target if has_normal else "attack",
     )
 
 
-def _without_leaks(X: pl.DataFrame, attack: pl.Series, found: Survey, records: int) -> pl.DataFrame:
-    leaks = leaks_by_content(X, attack, records, found.trusted)
-    found.excluded |= {source_of(name): leaks[name] for name in X.columns if name in leaks}
-    found.numeric = {
+def _without_leaks(
+    X: pl.DataFrame, attack: pl.Series, schema: Schema, records: int
+) -> pl.DataFrame:
+    leaks = leaks_by_content(X, attack, records, schema.trusted)
+    schema.excluded |= {source_of(name): leaks[name] for name in X.columns if name in leaks}
+    schema.numeric = {
         name: numeric
-        for name, numeric in found.numeric.items()
-        if source_of(name) not in found.excluded
+        for name, numeric in schema.numeric.items()
+        if source_of(name) not in schema.excluded
     }
     if labels := [name for name, why in leaks.items() if why == SECOND_LABEL]:
         log.warning(
@@ -171,27 +173,27 @@ def _without_leaks(X: pl.DataFrame, attack: pl.Series, found: Survey, records: i
             "If one is a real feature, name it with --keep.",
             listing(labels, 20),
         )
-    return pl.DataFrame([column for column in X if column.name in found.numeric])
+    return pl.DataFrame([column for column in X if column.name in schema.numeric])
 
 
-def _check_features(found: Survey, source: str) -> None:
-    if not found.numeric:
-        reasons = [f"{name} ({why})" for name, why in found.excluded.items()]
+def _check_features(schema: Schema, source: str) -> None:
+    if not schema.numeric:
+        reasons = [f"{name} ({why})" for name, why in schema.excluded.items()]
         cure = f"Bring one back with --keep: {listing(reasons, 10)}" if reasons else "Add some"
         raise InputError(f"{source} has no feature beside its label. {cure}.")
 
 
-def _report_mixed(X: pl.DataFrame, found: Survey) -> None:
+def _report_mixed(X: pl.DataFrame, schema: Schema) -> None:
     for column in X:
-        if column.dtype == pl.String and column.name not in found.nominal:
+        if column.dtype == pl.String and column.name not in schema.nominal:
             cells = _spread(column).drop_nulls()
             if cells.str.contains(_NUMBER_AND_UNIT).sum() >= len(cells) / 2 > 0:
                 log.warning(
                     "The column %r is read as categories: many of its cells, such as %s, are "
                     "no plain numbers.",
-                    *(column.name, tally_of(cells, ".").example),
+                    *(column.name, count_cells(cells, ".").example),
                 )
 
 
 def _spread(column: pl.Series) -> pl.Series:
-    return column.gather_every(max(1, len(column) // _CELLS_TALLIED))
+    return column.gather_every(max(1, len(column) // _CELLS_COUNTED))

@@ -25,7 +25,7 @@ IGNORED = "left out with --ignore"
 
 
 @dataclass
-class Survey:
+class Schema:
     layout: Layout | None
     label: str
     label_columns: list[LabelColumns]  # of each table
@@ -35,17 +35,17 @@ class Survey:
     nominal: set[str]  # categories by the word of the layout or the file
 
 
-def survey(inputs: Inputs, options: ReadOptions) -> Survey:
+def infer_schema(inputs: Inputs, options: ReadOptions) -> Schema:
     """The first table names the columns. A feature must be in every table."""
     tables = tables_in(inputs)
     first, layout = next(tables)
-    found = _first_table(first, layout, options)
+    schema = _first_table(first, layout, options)
     all_names = list(first.columns)
     for table, own_layout in tables:
-        label = find_label(table, options.label or found.label)
-        found.label_columns.append(label_columns(table, label, own_layout))
-        positions = find_columns(found.numeric, table.columns)
-        lacking = [name for name in found.numeric if name not in positions]
+        label = find_label(table, options.label or schema.label)
+        schema.label_columns.append(label_columns(table, label, own_layout))
+        positions = find_columns(schema.numeric, table.columns)
+        lacking = [name for name in schema.numeric if name not in positions]
         if len(lacking) > len(positions):
             raise InputError(
                 f"{table.name} lacks most columns of {first.name}: {listing(lacking, 10)}. "
@@ -53,18 +53,18 @@ def survey(inputs: Inputs, options: ReadOptions) -> Survey:
             )
         shared = set(find_columns(all_names, table.columns).values())
         extra = [name for name, i in _named_columns(table).items() if i not in shared]
-        label_name = table.columns[found.label_columns[-1].label]
+        label_name = table.columns[schema.label_columns[-1].label]
         all_names += extra
-        _leave_out(found, lacking, table.name)
-        _leave_out(found, [name for name in extra if name != label_name], first.name)
+        _leave_out(schema, lacking, table.name)
+        _leave_out(schema, [name for name in extra if name != label_name], first.name)
     for option, names in (("--ignore", options.ignore), ("--keep", options.keep)):
         for name in names:
             if not find_columns([name], all_names):
                 raise no_such_column(first, option, name)
-    return found
+    return schema
 
 
-def _first_table(table: Table, layout: Layout | None, options: ReadOptions) -> Survey:
+def _first_table(table: Table, layout: Layout | None, options: ReadOptions) -> Schema:
     label = find_label(table, options.label)
     if options.label is not None and label is None:
         raise no_such_column(table, "--label", options.label)
@@ -73,9 +73,11 @@ def _first_table(table: Table, layout: Layout | None, options: ReadOptions) -> S
         {table.columns[i] for i in find_columns(names, table.columns).values()}
         for names in (options.ignore, options.keep)
     )
-    found = Survey(layout, table.columns[labels.label], [labels], {}, {}, kept, set())
-    if found.label in kept:
-        raise InputError(f"{found.label!r} is the label of {table.name}, so --keep cannot name it.")
+    schema = Schema(layout, table.columns[labels.label], [labels], {}, {}, kept, set())
+    if schema.label in kept:
+        raise InputError(
+            f"{schema.label!r} is the label of {table.name}, so --keep cannot name it."
+        )
     numeric = numeric_columns(table.head, table.decimal)
     declared = column_keys(layout.columns if layout else ())
     text = column_keys(layout.text if layout else ())
@@ -86,14 +88,14 @@ def _first_table(table: Table, layout: Layout | None, options: ReadOptions) -> S
             continue
         reason = None if name in kept else reasons.get(key) or leak_by_name(name)
         if reason := IGNORED if name in ignored else reason:
-            found.excluded[name] = reason
+            schema.excluded[name] = reason
             continue
         if key in declared:
-            found.trusted.add(name)
+            schema.trusted.add(name)
         if key in text or (i in table.nominal and key not in declared):
-            found.nominal.add(name)
-        found.numeric[name] = numeric[i] and name not in found.nominal
-    return found
+            schema.nominal.add(name)
+        schema.numeric[name] = numeric[i] and name not in schema.nominal
+    return schema
 
 
 def _named_columns(table: Table) -> dict[str, int]:
@@ -105,11 +107,11 @@ def _named_columns(table: Table) -> dict[str, int]:
     }
 
 
-def _leave_out(found: Survey, names: list[str], lacked_by: str) -> None:
+def _leave_out(schema: Schema, names: list[str], lacked_by: str) -> None:
     """Were a column filled in as missing, it would tell which file a record is from."""
     reasons = {name: leak_by_name(name) for name in names}
     if features := [name for name in names if not reasons[name]]:
         log.warning("Columns that %s lacks are left out: %s.", lacked_by, listing(features, 20))
     for name in names:
-        found.numeric.pop(name, None)
-        found.excluded[name] = reasons[name] or f"missing from {lacked_by}"
+        schema.numeric.pop(name, None)
+        schema.excluded[name] = reasons[name] or f"missing from {lacked_by}"
