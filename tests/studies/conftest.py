@@ -1,8 +1,11 @@
 import csv
+import os
+import shutil
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -79,21 +82,29 @@ def unbroken(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def under_way(unbroken):
-    """The same study as a process, from the moment that its journal holds a few tasks."""
+def gated(unbroken):
+    """The same study, with the optimizer of `gate.py` in the place of `ga`."""
+    shutil.copy(Path(__file__).with_name("gate.py"), unbroken)
+    (unbroken / "gated.toml").write_text(f'{STUDY}\n[optimizer.ga]\nname = "gate:Held"\n')
+    return unbroken / "gated.toml"
+
+
+@pytest.fixture(scope="session")
+def held(gated):
+    """That study as a process, once a worker that has `gate` as its $GATE is stuck in a task."""
 
     @contextmanager
-    def start(out, *options):
-        command = [sys.executable, "-m", "swarmids", "study", unbroken / "study.toml", "--out", out]
-        journal, deadline = out / "journal.jsonl", time.monotonic() + 600
+    def start(gate, out, *options):
+        command = [sys.executable, "-m", "swarmids", "study", gated, "--out", out, *options]
+        environment, deadline = os.environ | {"GATE": str(gate)}, time.monotonic() + 600
         with subprocess.Popen(
-            [*command, *options], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+            command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
         ) as process:
             try:
-                while not journal.exists() or journal.read_bytes().count(b"\n") < 4:
+                while not gate.exists():
                     assert process.poll() is None, process.stderr.read()
                     assert time.monotonic() < deadline
-                    time.sleep(0.005)
+                    time.sleep(0.02)
                 yield process
             finally:
                 process.kill()

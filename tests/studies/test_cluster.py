@@ -2,11 +2,13 @@
 
 import json
 import os
-import signal
+import shutil
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -27,6 +29,7 @@ def wait_until(ready):
 def cluster(tmp_path_factory):
     """A client, and a function that starts a worker. They run in a folder that has no data."""
     folder = tmp_path_factory.mktemp("cluster")
+    shutil.copy(Path(__file__).with_name("gate.py"), folder)
     record = folder / "scheduler.json"
     environment = os.environ | {
         "SWARMIDS_DATA": str(folder),
@@ -34,10 +37,10 @@ def cluster(tmp_path_factory):
     }
     with ExitStack() as stack:
 
-        def start(*arguments):
+        def start(*arguments, **variables):
             command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
             process = subprocess.Popen(
-                command, cwd=folder, env=environment, stderr=subprocess.DEVNULL
+                command, cwd=folder, env=environment | variables, stderr=subprocess.DEVNULL
             )
             stack.enter_context(process)
             stack.callback(process.kill)
@@ -47,28 +50,25 @@ def cluster(tmp_path_factory):
         wait_until(lambda: record.exists() and record.read_text().endswith("}"))
         address = json.loads(record.read_text())["address"]
         with distributed.Client(address, timeout=120, set_as_default=False) as client:
-            yield (
-                client,
-                lambda threads: start("worker", address, "--no-nanny", "--nthreads", threads),
-            )
+            yield client, partial(start, "worker", address, "--no-nanny", "--nthreads")
 
 
 def test_results_equal_the_local_ones_though_a_worker_is_killed(
-    cluster, unbroken, under_way, untimed, tmp_path
+    cluster, unbroken, held, untimed, tmp_path
 ):
     client, start_worker = cluster
-    first = start_worker("1")
-    with under_way(tmp_path / "out", "--scheduler", client.scheduler.address) as study:
-        first.send_signal(signal.SIGSTOP)
+    gate = tmp_path / "gate"
+    first = start_worker("1", GATE=str(gate))
+    with held(gate, tmp_path / "out", "--scheduler", client.scheduler.address) as study:
         assert any(client.processing().values())
         first.kill()
         start_worker("2")  # it joins late, and must be given the data
         errors = study.communicate(timeout=600)[1]
         assert study.returncode == 0, errors
     assert untimed(tmp_path / "out") == untimed(unbroken / "out")
-    held = client.run(lambda dask_worker: list(dask_worker.plugins))
-    assert held and not any(
-        name.startswith("swarmids") for names in held.values() for name in names
+    plugins = client.run(lambda dask_worker: list(dask_worker.plugins))
+    assert plugins and not any(
+        name.startswith("swarmids") for names in plugins.values() for name in names
     )
 
 

@@ -1,7 +1,6 @@
 import json
 import os
 import shutil
-import signal
 from xml.etree import ElementTree
 
 import pytest
@@ -35,12 +34,11 @@ def test_every_table_and_chart_has_a_file(unbroken):
 
 
 def test_a_killed_study_resumes_to_the_same_results(
-    unbroken, under_way, untimed, swarmids, tmp_path
+    unbroken, gated, held, untimed, swarmids, tmp_path
 ):
     psutil = pytest.importorskip("psutil")
     out, journal = tmp_path / "out", tmp_path / "out" / "journal.jsonl"
-    with under_way(out, "--jobs", "2") as process:
-        process.send_signal(signal.SIGSTOP)
+    with held(tmp_path / "gate", out, "--jobs", "2") as process:
         with pytest.raises(InputError, match="Another study is writing"):
             run_study(read_study(str(unbroken / "study.toml")), out, {}, 1)
         workers = psutil.Process(process.pid).children()
@@ -50,9 +48,9 @@ def test_a_killed_study_resumes_to_the_same_results(
     before = journal.read_bytes().count(b"\n") - 1
     with journal.open("ab") as file:
         file.write(b'{"task": "torn')
-    done = swarmids("study", unbroken / "study.toml", "--out", out, "--jobs", 2, "--json")
+    done = swarmids("study", gated, "--out", out, "--jobs", 2, "--json")
     counts = json.loads(done.stdout)
-    assert counts["resumed"] == 4 * before < counts["runs"]
+    assert 0 < counts["resumed"] == 4 * before < counts["runs"]
     assert journal.read_bytes().count(b"\n") - 1 == counts["runs"] / 4
     assert untimed(out) == untimed(unbroken / "out")
 
