@@ -18,10 +18,12 @@ os.environ["SWARMIDS_DATA"] = str(DATA)
 @pytest.fixture(scope="session")
 def real():
     """The path of a real data file, such as `real("nsl-kdd/KDDTest+.txt")`."""
+    # The published figures rest on these files, so CI must not pass without them.
+    absent = pytest.fail if os.environ.get("SWARMIDS_REQUIRE_DATA") else pytest.skip
 
     def path(name):
         if not (DATA / name).exists():
-            pytest.skip(f"{name} is not under $SWARMIDS_DATA")
+            absent(f"{name} is not under $SWARMIDS_DATA, which is {DATA}")
         return DATA / name
 
     return path
