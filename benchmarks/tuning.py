@@ -123,6 +123,10 @@ def signs_of(log):
     )
 
 
+def all_signs():
+    return pl.concat(part for part in map(signs_of, logs()) if len(part))
+
+
 def fit(rows, seed=0):
     """The weights that make the fewest and cheapest mistakes on these rows."""
     rows = rows.sort("finding", maintain_order=True)
@@ -165,7 +169,10 @@ def findings(events, weights):
 
 
 def left_out(rows):
-    """Scores each network's cases with all analyzers, under weights fitted without that network."""
+    """Scores each network's cases with all analyzers, under weights fitted without that network.
+
+    Gives the `totals` of the attacks, and the false incidents and leads a benign host-day.
+    """
     cases, verdicts, false, days = load_cases(), [], {"incidents": 0, "leads": 0}, 0
     everything = fit(rows)[0]
     for network in dict.fromkeys(case["network"] for case in cases):
@@ -189,6 +196,7 @@ def left_out(rows):
         print(f"{kind}: {counts[INCIDENT]} incidents and {counts[LEAD]} leads of {counts.total()}")
     for key, count in false.items():
         print(f"False {key}: {count}, or {count / days:.3f} a benign host-day")
+    return totals(verdicts), {key: count / days for key, count in false.items()}
 
 
 def main():
@@ -200,7 +208,7 @@ def main():
     if options.cache and options.cache.exists():
         rows = pl.read_parquet(options.cache)
     else:
-        rows = pl.concat(part for part in map(signs_of, logs()) if len(part))
+        rows = all_signs()
         if options.cache:
             rows.write_parquet(options.cache)
     if options.left_out:

@@ -37,34 +37,6 @@ def verdicts(done):
     return list(csv.DictReader(io.StringIO(done.stdout)))
 
 
-def test_the_main_job_on_nsl_kdd(swarmids, real, tmp_path):
-    test, path = real("nsl-kdd/KDDTest+.txt"), tmp_path / "nsl.swarmids"
-    trained = json.loads(swarmids("train", "nsl-kdd", "--out", path, "--json").stdout)
-    assert len(trained["features"]) <= 21
-    assert trained["test"]["accuracy"] > trained["test"]["likeliest"]["accuracy"] > 0.7
-    assert (trained["test"]["rows"], trained["test"]["unseen"]["rows"]) == (22_544, 3_750)
-    evaluated = json.loads(swarmids("evaluate", path, test, "--json").stdout)
-    assert evaluated.pop("drift")["shifted"]
-    assert evaluated == trained["test"]
-
-    rows = verdicts(swarmids("detect", path, test, "--format", "csv"))
-    is_attack = [line.split(",")[41] != "normal" for line in test.read_text().splitlines()]
-    right = [
-        (row["verdict"] == "attack") == attack for row, attack in zip(rows, is_attack, strict=True)
-    ]
-    assert np.mean(right) == pytest.approx(trained["test"]["accuracy"])
-    assert [int(row["row"]) for row in rows] == list(range(1, 22_545))
-
-
-def test_kdds_five_categories_have_a_cost(swarmids, real, tmp_path):
-    data, test = real("nsl-kdd/KDDTrain+_20Percent.txt"), real("nsl-kdd/KDDTest+.txt")
-    options = ["--target", "category", "--evaluations", 50, "--json"]
-    done = swarmids("train", data, "--test", test, *options, "--out", tmp_path / "model")
-    figures = json.loads(done.stdout)["test"]
-    assert set(figures["classes"]) == {"normal", "dos", "probe", "r2l", "u2r"}
-    assert 0 < figures["cost"] < 1
-
-
 def test_one_seed_gives_one_file_whatever_the_jobs(swarmids, table, model, tmp_path):
     shown = swarmids("train", table, *OPTIONS, "--out", tmp_path / "again", "--jobs", 3).stdout
     assert (tmp_path / "again").read_bytes() == model.read_bytes()

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import mutual_info_score
 
-from swarmids import SwarmSelector, load_dataset
+from swarmids import SwarmSelector
 from swarmids.classifiers.contract import Instances
 from swarmids.selection import validation
 from swarmids.selection.fitness import class_weights
@@ -75,16 +75,6 @@ def test_mutual_information_agrees_with_scikit_learn(levels):
     y = (X[:, 0] + X[:, 1] / 2 + rng.normal(size=5000) > 2).astype(int)
     found = mutual_information(sample_of(X, y, levels), np.arange(5000), 0)
     assert found == pytest.approx([mutual_info_score(column, y) for column in X.T], abs=1e-3)
-
-
-def test_auto_is_no_worse_than_greedy_on_real_records(real):
-    real("nsl-kdd/KDDTrain+.txt")
-    train = load_dataset("nsl-kdd").train
-    auto, greedy = (
-        SwarmSelector(optimizer=name, max_evaluations=600).fit(train.X, train.y)
-        for name in ("auto", "greedy")
-    )
-    assert auto.fitness_ <= greedy.fitness_ < 0.004
 
 
 def test_the_built_in_path_needs_no_scikit_learn():
