@@ -11,20 +11,50 @@ from swarmids.estimators.base import RegisteredClassifier
 
 
 class AnfisClassifier(RegisteredClassifier):
-    """Fuzzy rules with linear outputs: placed by fuzzy c-means, solved, then tuned by a swarm.
+    """An adaptive neuro-fuzzy inference system: fuzzy rules with linear outputs (Al mrashde 2023).
 
-    Once fitted, it prints as its rules.
+    Fuzzy c-means places the rules, least squares fits their outputs, and a swarm weighs them. The
+    swarm adds next to nothing on new records. Once fitted, it prints as its rules.
+    Past 200,000 distinct records, or 20 million scaled values, it learns from a weighted sample
+    that thins the commonest classes first.
 
     Parameters
     ----------
-    n_rules : how many; None chooses on a held-out part of the training records.
-    least_squares : False leaves the outputs to the swarm alone, as the paper does.
-    optimizer : any optimizer or hybrid; "none" keeps the least-squares solution.
-    evaluations : the candidates that the optimizer may try.
-    optimizer_settings : such as ``{"population": 30}``.
-    scaling : "log", "rank" or the papers' "minmax".
-    random_state : the seed.
-    n_jobs : threads, which do not change the result.
+    n_rules : int, default=None
+        The number of rules, up to 2,000. Rules times (features + 1) may be up to 12,000. None
+        chooses up to 256 on a held-out quarter of the records.
+    least_squares : bool, default=True
+        False leaves the outputs to the swarm alone, as the paper does, and ends far behind.
+    optimizer : str, default="geo-ssa"
+        Any optimizer or hybrid that searches real numbers, or "none". It tunes the rules' weights.
+    evaluations : int, default=600
+        The optimizer's budget.
+    optimizer_settings : dict, default=None
+        Such as ``{"population": 30}``.
+    scaling : {"log", "rank", "minmax"}, default="rank"
+        How numbers are put in [0, 1]: with the logarithm of heavy-tailed columns, by their rank
+        among the training records, or linearly as in the papers.
+    random_state : int, RandomState instance or None, default=0
+        The seed.
+    n_jobs : int, default=None
+        The number of threads: None is one, and -1 all cores. It does not change the result.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    n_features_in_ : int
+        The number of columns in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they had any.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from swarmids import AnfisClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> AnfisClassifier(n_rules=3).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    True
     """
 
     name = "anfis"
@@ -52,7 +82,17 @@ class AnfisClassifier(RegisteredClassifier):
         self.n_jobs = n_jobs
 
     def rules(self, terms: int | None = 4) -> str:
-        """The fuzzy rules as text, each with its most telling `terms`; None gives them whole."""
+        """Give the fuzzy rules as text.
+
+        Parameters
+        ----------
+        terms : int or None, default=4
+            How many of each rule's most telling conditions and slopes to show. None shows all.
+
+        Returns
+        -------
+        rules : str
+        """
         check_is_fitted(self)
         return describe(self.model_, self.columns_, list(self.classes_), terms)
 

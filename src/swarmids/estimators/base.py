@@ -1,4 +1,4 @@
-"""What the estimators share."""
+"""The base of the classifiers that are offered as scikit-learn estimators."""
 
 from typing import Any, Self
 
@@ -17,7 +17,20 @@ class RegisteredClassifier(ClassifierMixin, TableEstimator):
     name: str
 
     def fit(self, X: Any, y: Any) -> Self:
-        settings = {  # a grid search may pass NumPy's kinds of true and false
+        """Fit the classifier.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            NumPy, pandas, Polars or sparse. Text is categories, and values may be missing.
+        y : array-like of shape (n_samples,)
+            The classes, two or many.
+
+        Returns
+        -------
+        self : object
+        """
+        settings = {  # a grid search may pass NumPy scalars
             key: value.item() if isinstance(value, np.generic) else value
             for key, value in self.get_params(deep=False).items()
         }
@@ -32,11 +45,34 @@ class RegisteredClassifier(ClassifierMixin, TableEstimator):
         return hasattr(self, "model_")
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Estimate each class's probability. They rank records well, but are not calibrated.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Records with the columns that `fit` saw. They may hold new categories.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_classes)
+            In the order of `classes_`.
+        """
         check_is_fitted(self)
         return self.model_.probabilities(
             self._matrix(X), thread_count(getattr(self, "n_jobs", None))
         )
 
     def predict(self, X: Any) -> np.ndarray:
+        """Give each record its likeliest class.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Records with the columns that `fit` saw. They may hold new categories.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,)
+        """
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]

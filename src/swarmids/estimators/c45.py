@@ -15,17 +15,28 @@ class C45Classifier(RegisteredClassifier):
 
     Parameters
     ----------
-    confidence : float, above 0 and up to 0.5
-        The confidence of the error estimates that prune the tree. Less prunes more.
-    min_leaf : int
-        A split needs two branches with at least this many records.
-    prune : bool
-        Whether to prune at all.
-    subtree_raising : bool
-        Whether pruning may put a node's largest branch in its place.
+    confidence : float, default=0.25
+        The confidence of the error estimates that prune the tree, above 0 and up to 0.5. Less
+        prunes more. This is J48's ``-C``.
+    min_leaf : int, default=2
+        A split needs two branches with at least this many records (``-M``).
+    prune : bool, default=True
+        Whether to prune at all. False is ``-U``.
+    subtree_raising : bool, default=True
+        Whether pruning may put a node's largest branch in its place. False is ``-S``.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    n_features_in_ : int
+        The number of columns in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they had any.
 
     Examples
     --------
+    >>> from swarmids import C45Classifier
     >>> tree = C45Classifier().fit([[1], [2], [8], [9]], ["normal", "normal", "scan", "scan"])
     >>> print(tree)
     x0 <= 2: normal (2.0)
@@ -48,7 +59,14 @@ class C45Classifier(RegisteredClassifier):
         self.subtree_raising = subtree_raising
 
     def rules(self) -> str:
-        """The tree as text, a line for each branch."""
+        """Give the tree as text.
+
+        Returns
+        -------
+        rules : str
+            A line for each branch. A leaf gives its class, its number of training records and,
+            after a slash, how many of them it gets wrong.
+        """
         check_is_fitted(self)
         return describe(self.model_, self.columns_, list(self.classes_))
 

@@ -19,31 +19,48 @@ from swarmids.tables.encoding import LARGEST, levels_of
 
 
 class SwarmClustering(ClusterMixin, TableEstimator):
-    """Centres that minimise the sum of plain, not squared, distances from the records.
+    """Centres with the least sum of plain, not squared, distances (Samadi Bonab and others 2020).
 
-    Numbers are taken as given, unscaled, and a missing one as its column's median.
-    A text column becomes an indicator for each category, the commonest first.
+    Numbers are taken as given, unscaled. A missing one passes as its column's median, and an
+    infinite one is refused. A text column becomes an indicator for each category, the commonest
+    first. The swarm sees a sample of 2,000 records, or 20 for each centre if that is more.
 
     Parameters
     ----------
-    n_clusters : the number of centres.
-    optimizer : any optimizer or hybrid; "none" starts from k-means++ seeds.
-    evaluations : the sets of centres that the optimizer may try.
-    optimizer_settings : such as ``{"population": 20}``.
-    refine : whether to follow the swarm with geometric medians and relocations of centres.
-    random_state : the seed.
+    n_clusters : int, default=8
+        The number of centres.
+    optimizer : str, default="ffa-alo"
+        Any optimizer or hybrid that searches real numbers, or "none" for k-means++ seeds.
+    evaluations : int, default=2000
+        The optimizer's budget.
+    optimizer_settings : dict, default=None
+        Such as ``{"population": 30}``.
+    refine : bool, default=True
+        Whether to go on with geometric medians and relocations of centres, which do about as
+        well without the swarm. False gives the swarm's own result, as in the paper.
+    random_state : int, RandomState instance or None, default=0
+        The seed.
 
     Attributes
     ----------
-    cluster_centers_ : a row for each centre.
-    labels_ : each training record's nearest centre.
-    sum_of_distances_ : the sum of the training records' distances to those centres.
-    inertia_ : the same, under the name that tools written for `KMeans` look for.
+    cluster_centers_ : ndarray of shape (n_clusters, n_columns)
+        The centres, with a column for each number and each indicator.
+    labels_ : ndarray of shape (n_samples,)
+        Each training record's nearest centre.
+    sum_of_distances_ : float
+        The sum of the training records' distances to those centres.
+    inertia_ : float
+        The same, under the name that tools written for ``KMeans`` look for.
+    n_features_in_ : int
+        The number of columns in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they had any.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
-    >>> round(SwarmClustering(3, random_state=0).fit(load_iris().data).sum_of_distances_, 2)
+    >>> from swarmids import SwarmClustering
+    >>> round(SwarmClustering(3).fit(load_iris().data).sum_of_distances_, 2)
     96.54
     """
 
@@ -65,6 +82,19 @@ class SwarmClustering(ClusterMixin, TableEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the centres.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            NumPy, pandas, Polars or sparse, with at least `n_clusters` records.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : SwarmClustering
+        """
         seed = seed_from(self.random_state)
         tuner = Tuner(self.optimizer, self.evaluations, self.optimizer_settings, seed)
         check_range("n_clusters", self.n_clusters, 1, whole=True)
@@ -84,11 +114,33 @@ class SwarmClustering(ClusterMixin, TableEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """Each record's nearest centre."""
+        """Give each record's nearest centre.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Records with the columns that `fit` saw. They may hold new categories.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+        """
         return self._nearest(X)[0]
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The sum of distances, negated so that higher is better."""
+        """Give the sum of the distances to the nearest centres, negated so that higher is better.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Records with the columns that `fit` saw. They may hold new categories.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        score : float
+        """
         return -float(self._nearest(X)[1].sum())
 
     def _nearest(self, X: Any) -> tuple[np.ndarray, np.ndarray]:

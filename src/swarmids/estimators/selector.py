@@ -34,38 +34,100 @@ from swarmids.tables.encoding import levels_of
 class SwarmSelector(SelectorMixin, TableEstimator):
     """Choose the columns on which a classifier does best, with a small charge for each.
 
-    Fitness is `error_weight * error + (1 - error_weight) * share of features`; lower is better.
+    An optimizer proposes subsets, and the classifier is scored on held-out records with each. The
+    fitness is ``error_weight * error + (1 - error_weight) * share of features``; lower is better.
+    It is the best of many tries on the same records, so it flatters: test the subset on others.
 
     Parameters
     ----------
-    estimator : a built-in wrapper (`tree`, `c45`, `knn`, `nb`, `svm`), or any classifier or
-        regressor. A regressor's error is one less its R².
-    optimizer : a name such as `gwo`, `nsga2` or `cascade:mvo,bat`; or your own: a `Swarm` subclass,
-        its instance, a function `search(problem, budget, seed)`, or the `module:name` of one.
-    optimizer_settings : such as `{"population": 30, "transfer": "v2"}`.
-    max_evaluations : the budget. By default 1,000, or two for each feature if that is more.
-    max_features, n_features : choose at most, or exactly, this many.
-    force, start : columns in every subset; a subset to score first. Names, positions or a mask.
-    together : lists of columns, each of which counts as one feature.
-    feature_costs : by name, or one for each column. The share of features is then that of the cost.
-    fitness : your own function of `(subset, scores)`, in place of the formula above.
-    scoring : as in scikit-learn; the error is then one less the score.
-    cv : as in scikit-learn. By default one stratified 80/20 split, or five folds on small data.
-    checkpoint : a file from which a killed search resumes.
+    estimator : {"tree", "c45", "knn", "nb", "svm"}, estimator or str, default="tree"
+        A built-in classifier, which is far faster, or any scikit-learn classifier or regressor,
+        or the ``module:name`` of one. A regressor's error is one less its R². See the notes.
+    optimizer : str, Swarm or callable, default="auto"
+        A name such as "gwo", "nsga2" or "greedy", a hybrid such as "cascade:mvo,bat", or "none"
+        to keep all. Or your own: a `Swarm` subclass, its instance, a function
+        ``search(problem, budget, seed)``, or the ``module:name`` of one.
+    optimizer_settings : dict, default=None
+        The parameters of the optimizer's class, such as ``{"population": 30, "transfer": "v2"}``.
+    max_evaluations : int, default=None
+        How many subsets may be proposed, repeats included. None is 1,000, or two for each
+        feature if that is more.
+    max_features : int, default=None
+        Choose at most this many features.
+    n_features : int, default=None
+        Choose exactly this many.
+    force : array-like of str, int or bool, default=None
+        Columns that are in every subset, as names, positions or a mask.
+    together : list of lists, default=None
+        Groups of columns. Each is in or out as a whole, and counts as one feature.
+    start : array-like of str, int or bool, default=None
+        A subset to score first, given as `force` is.
+    error_weight : float, default=0.99
+        The weight of the error in the fitness, from 0 to 1.
+    feature_costs : dict or array-like of shape (n_features,), default=None
+        A cost for each column; one that a dict does not name costs 1. The fitness then charges
+        the subset's share of the whole cost. Columns `together` cost what the dearest does.
+    fitness : callable or str, default=None
+        A function ``fitness(mask, scores)`` to minimise in place of the formula, or its
+        ``module:name``. `scores` has ``error``, ``size``, ``cost``, ``share`` (of the whole
+        cost), and ``recall``: a dict by label, which is empty with `scoring` or a regressor.
+    scoring : str or callable, default=None
+        One scikit-learn scorer. The error is then one less the score. By default it is the share
+        of records classed wrongly, in which a very rare class weighs more.
+    cv : int, cross-validation generator or iterable, default=None
+        As in scikit-learn. None is one stratified 80/20 split, or five folds under 2,000 distinct
+        records. Identical records then stay on one side, and over 250,000 distinct ones are
+        sampled, with rare classes kept.
+    checkpoint : str or path, default=None
+        A file from which a killed search resumes, to the result of an unbroken one. A file from
+        other data, settings or code of yours is refused. One from another version starts afresh.
+    random_state : int, RandomState instance or None, default=0
+        The seed, which also fills any that `estimator` leaves unset.
+    n_jobs : int, default=None
+        The number of workers: None is one, and -1 all cores. It does not change the result.
 
     Attributes
     ----------
-    support_, fitness_ : the best subset as a mask, and the fitness that it earned.
-    subsets_, fitnesses_, errors_ : every distinct subset tried, in order.
-    history_, n_evaluations_ : the best fitness after each evaluation, and their number.
-    best_by_size_ : from each size tried to its best subset's `support`, `error` and `fitness`.
-    pareto_front_ : likewise, with `cost`, the subsets that no other beats in both error and cost.
+    support_ : ndarray of bool of shape (n_features_in_,)
+        The fittest subset.
+    fitness_ : float or None
+        Its fitness. None if the optimizer is "none".
+    subsets_ : ndarray of bool of shape (n_subsets, n_features_in_)
+        Every distinct subset tried, in order.
+    fitnesses_, errors_ : ndarray of shape (n_subsets,)
+        The fitness and the validation error of each.
+    history_ : ndarray of shape (n_evaluations_,)
+        The best fitness after each evaluation.
+    n_evaluations_ : int
+        Under the budget if the method finished, or if every allowed subset was scored.
+    best_by_size_ : dict
+        For each size tried, its fittest subset, with ``support``, ``error``, ``fitness`` and
+        ``cost`` as attributes.
+    pareto_front_ : list
+        Likewise the subsets that no other beats in both error and cost, the cheapest first.
+    n_features_in_ : int
+        The number of columns in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they had any.
+
+    Notes
+    -----
+    Your own estimator runs through joblib, so ``joblib.parallel_config(backend="dask")`` spreads
+    it over a cluster. If it holds a ``ColumnTransformer`` or an encoder, it gets the columns as
+    they are, and its lists of columns are narrowed to each subset. Any other gets an indicator for
+    each of a text column's 64 commonest values, medians for missing numbers unless it takes them
+    itself, and the column's greatest or least value for an infinite one.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from swarmids import SwarmSelector
     >>> X = np.random.default_rng(0).normal(size=(500, 4))
-    >>> SwarmSelector().fit(X, (X[:, 1] > 0) & (X[:, 3] > 0)).get_feature_names_out().tolist()
+    >>> selector = SwarmSelector().fit(X, (X[:, 1] > 0) & (X[:, 3] > 0))
+    >>> selector.get_feature_names_out().tolist()
     ['x1', 'x3']
+    >>> selector.transform(X).shape
+    (500, 2)
     """
 
     def __init__(
@@ -108,7 +170,28 @@ class SwarmSelector(SelectorMixin, TableEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
-        """Search. Records of one of the `groups` never sit on both sides of a default split."""
+        """Search for the fittest subset.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            NumPy, pandas, Polars, or a sparse matrix of up to 250 million cells, which is held
+            dense. Text is categories, and values may be missing.
+        y : array-like of shape (n_samples,)
+            The classes, or a regressor's target.
+        groups : array-like of shape (n_samples,), default=None
+            The records of one group stay on one side of a split. With groups, a number of folds
+            means ``StratifiedGroupKFold``, or ``GroupKFold`` for a regressor.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weights of the records in the error; 0 drops a record. An estimator gets them if
+            its ``fit`` takes them. Any other, as the built-in ones, trains on copies: as many as
+            whole weights say, or else scaled and rounded, up to about four a record or 100,000 in
+            all, whichever is more.
+
+        Returns
+        -------
+        self : SwarmSelector
+        """
         found = search(self._problem(X, y, groups, sample_weight))
         self.support_, self.fitness_ = found.support, found.fitness
         self.subsets_, self.fitnesses_, self.errors_ = found.subsets, found.fitnesses, found.errors
@@ -118,7 +201,18 @@ class SwarmSelector(SelectorMixin, TableEstimator):
         return self
 
     def transform(self, X: Any) -> Any:
-        """The chosen columns, untouched: an array stays an array, and a frame a frame."""
+        """Keep the chosen columns.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Records with the columns that `fit` saw.
+
+        Returns
+        -------
+        X_selected : array-like or DataFrame of shape (n_samples, n_selected)
+            The columns untouched, in the kind of table that was given.
+        """
         check_is_fitted(self)
         X = _indexable(X)
         validate_data(self, X, skip_check_array=True, reset=False)

@@ -38,11 +38,58 @@ def load_dataset(
     normal: str | int | None = None,
     ignore: str | Sequence[str] = (),
     keep: str | Sequence[str] = (),
+    timezone: tzinfo | None = None,
 ) -> Dataset:
-    """Read a named data set, or files, as the command does with the options of the same names.
+    r"""Read labelled records from files or a named data set, as ``swarmids train`` does.
 
-    `data.train.X` and `data.train.y` are Polars objects. So are those of `data.test`, which is
-    None where there is neither an official test split nor a `test`.
+    Columns that would let a model learn the data set and not the attacks, such as addresses, times
+    and second labels, are left out. A table of over 50 million cells is sampled, with rare classes
+    kept, and so are over 2 million flows, evenly.
+
+    Parameters
+    ----------
+    name_or_path : str, path, or list of them
+        Tables, labelled flow logs or folders of either. Or a name: "nsl-kdd", "nsl-kdd-20",
+        "nsl-kdd-21", "kdd99", "kdd99-full", "unsw-nb15", or a small UCI set such as "iris". A named
+        set is downloaded when missing, into ``$SWARMIDS_DATA`` or else your cache folder.
+    target : {"binary", "category", "attack"}, default="binary"
+        What `y` holds: "normal" or "attack", the attack's family, or its own name.
+    test : str, path, or list of them, default=()
+        Test records, in place of a named set's official split.
+    label : str, default=None
+        The column of labels, by name or by number from 1, unless it is evident.
+    normal : str or int, default=None
+        The label of normal records, unless it is evident, as "BENIGN" and 0 are.
+    ignore : str or list of str, default=()
+        Further columns to leave out.
+    keep : str or list of str, default=()
+        Columns to keep that would be left out.
+    timezone : datetime.tzinfo, default=None
+        The time zone of flow logs that state none.
+
+    Returns
+    -------
+    dataset : Dataset
+        With the records ``train`` and ``test``, which is None where there is neither `test` nor
+        an official split. Each has the Polars frame ``X``, the series ``y``, and ``excluded``,
+        which says why each column was left out. A sample has ``weights`` too.
+
+    Raises
+    ------
+    InputError
+        If the records cannot be read, or their labels are not evident.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from swarmids import load_dataset
+    >>> lines = ["Source IP,Bytes,Label", "10.0.0.5,1480,BENIGN", "10.0.0.9,40,PortScan"]
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "traffic.csv").write_text("\n".join(lines))
+    ...     records = load_dataset(Path(folder, "traffic.csv"), target="attack").train
+    >>> records.X.columns, records.y.to_list(), list(records.excluded)
+    (['Bytes'], ['normal', 'PortScan'], ['Source IP'])
     """
 
     def several(values: Source | Sequence[Source]) -> Sequence[Source]:
@@ -50,7 +97,7 @@ def load_dataset(
 
     ignored, kept = (tuple(map(str, several(names))) for names in (ignore, keep))
     options = ReadOptions(label, None if normal is None else str(normal), ignored, kept, target)
-    return read_dataset(several(name_or_path), options, several(test))
+    return read_dataset(several(name_or_path), options, several(test), timezone=timezone)
 
 
 def read_dataset(

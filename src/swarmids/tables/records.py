@@ -25,23 +25,35 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Records:
-    """Features and labels, row for row.
+    """Features and labels, row for row. Normal records are "normal", however their file spells it.
 
-    Normal records carry the label `NORMAL`, however their file spells it.
+    Attributes
+    ----------
+    X : polars.DataFrame
+        Float64 columns for numbers and String for categories, with null where a value is missing.
+    y : polars.Series
+        Each record's class, as `target` asks.
+    labels : polars.DataFrame
+        Each record's ``attack`` (its own name), ``category`` (its family) and ``file``.
+    excluded : dict
+        The reason for each column that was left out.
+    sampled_from : int or None
+        The number of records in the input, if these are a sample of it.
+    weights : ndarray or None
+        In a sample, how many of the input's records each stands for.
     """
 
-    X: pl.DataFrame  # Float64 for numbers, String for categories, null where missing
-    labels: pl.DataFrame  # String columns: `attack` (its own name), `category` (family), `file`
+    X: pl.DataFrame
+    labels: pl.DataFrame
     target: Target = "binary"
     source: str = ""  # the files or the data set's name, for messages and the model's card
     layout: str | None = None  # a known layout's name, or `FLOWS`
     options: ReadOptions = ReadOptions()  # with the label column and normal value as found
-    excluded: dict[str, str] = field(default_factory=dict)  # column to reason
-    sampled_from: int | None = None  # the input's size, where these records are a sample of it
+    excluded: dict[str, str] = field(default_factory=dict)
+    sampled_from: int | None = None
     latest: np.ndarray | None = None  # in records ordered by time, marks the part to hold out
     simulated: int = 0  # this many records at the end are simulated, and set no threshold
-    # In a sample, how many of the input's records each one that is not simulated stands for.
-    weights: np.ndarray | None = None
+    weights: np.ndarray | None = None  # simulated records have none
     unlabelled: int = 0  # the table's records that were skipped for want of a label
 
     def __post_init__(self) -> None:
@@ -75,7 +87,15 @@ class Records:
 
 @dataclass(frozen=True)
 class Dataset:
-    """Training records, and the official test split where there is one."""
+    """What `load_dataset` gives.
+
+    Attributes
+    ----------
+    train : Records
+        The training records.
+    test : Records or None
+        The test records that were named, or else the official split, if there is one.
+    """
 
     train: Records
     test: Records | None = None
