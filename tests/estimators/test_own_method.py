@@ -82,6 +82,13 @@ def test_nsga2_finds_the_front_that_enumeration_finds(costs, tmp_path):
         assert [(item.cost, item.error) for item in found.pareto_front_] == sorted(best)
     svg = pareto_chart(front.pareto_front_, tmp_path / "front.svg")
     assert svg == (tmp_path / "front.svg").read_text() and ("Cost of" in svg) == bool(costs)
+    for name in ("front.pdf", "front.csv"):
+        pareto_chart({"nsga2": front.pareto_front_}, tmp_path / name)
+    assert (tmp_path / "front.pdf").read_bytes().startswith(b"%PDF")
+    points = [f"nsga2,{item.cost},{item.error}" for item in front.pareto_front_]
+    assert (tmp_path / "front.csv").read_text().splitlines() == ["method,cost,error", *points]
+    with pytest.raises(InputError, match="pareto_front_"):
+        pareto_chart(front)
 
 
 def test_a_checkpoint_is_refused_once_the_users_code_or_its_values_change(tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-from swarmids.report import charts, formats, measures
+from swarmids.report import charts, detection, formats
 from swarmids.report.page import ReportTable
 
 NAMES = ["<script>", "a_b%", r"$\frac{$", "_x*|`y`", "[1](z)&amp;", "攻撃"]
@@ -74,14 +74,14 @@ def test_bars_join_the_methods_within_the_critical_difference():
 
 def test_right_answers_lie_on_the_diagonal_whatever_each_model_knew():
     counts = {"normal": {"normal": 5, "b": 1}, "a": {"b": 2, "a": 7}, "b": {"normal": 0, "b": 9}}
-    table = measures.confusion_table("t", counts)
+    table = detection.confusion_table("t", counts)
     assert table.header[1:] == ["normal", "a", "b"]
     assert [row[1:] for row in table.rows] == [["5", "0", "1"], ["0", "7", "2"], ["0", "0", "9"]]
 
 
 def test_the_roc_curve_and_its_area():
     is_attack, score = np.array([False, False, True, True]), np.array([0.1, 0.6, 0.4, 0.9])
-    curve, area = measures.roc_curve(is_attack, score)
+    curve, area = detection.roc_curve(is_attack, score)
     assert area == 0.75
     assert curve.tolist() == np.where(charts.FALSE_ALARM_RATES < 0.5, 0.5, 1).tolist()
-    assert measures.roc_curve(is_attack[:2], score[:2]) is None
+    assert detection.roc_curve(is_attack[:2], score[:2]) is None

@@ -172,3 +172,50 @@ def test_mistakes_are_named(folder, optimizer, settings, message):
 def test_points_are_ordered_by_front_and_then_by_room():
     points = np.array([[9, 9], [1, 7], [0, 8], [4, 4], [8, 0], [5, 5]], dtype=float)
     assert crowded_order(points).tolist() == [2, 4, 3, 1, 5, 0]
+
+
+@pytest.mark.parametrize("transfer", ["s2", "v2"])
+def test_a_move_made_in_place_searches_as_one_made_on_a_copy(transfer):
+    class Copying(Swarm):
+        def move(self):
+            return self.positions + self.uniform(-1, 1)
+
+    class InPlace(Swarm):
+        def move(self):
+            self.positions += self.uniform(-1, 1)
+            return self.positions
+
+    found = [search_masks(wrong, 20, kind(transfer=transfer), 90) for kind in (Copying, InPlace)]
+    assert np.array_equal(found[0].masks, found[1].masks)
+
+
+def test_a_move_to_nan_is_an_error_and_not_a_dropped_feature():
+    class Undefined(Swarm):
+        def move(self):
+            return np.where(self.positions == self.best, np.nan, self.best)
+
+    with pytest.raises(InputError, match=r"Undefined\.move returned NaN"):
+        search_masks(wrong, 20, Undefined, 90)
+
+
+def test_settings_reach_any_dataclass_and_other_classes_are_told_how():
+    @dataclass
+    class Positional(GreyWolves):
+        width: float = 0.5
+
+    class Undecorated(GreyWolves):
+        width: float = 0.5
+
+    class OwnInit(GreyWolves):
+        def __init__(self, width=0.5, population=20):
+            super().__init__(population=population)
+            self.width = width
+
+    built = build_optimizer(Positional(spread=1.0), {"width": 0.1})
+    assert (built.width, built.spread) == (0.1, 1.0)
+    with pytest.raises(InputError, match="@dataclass"):
+        build_optimizer(Undecorated, {"width": 0.1})
+    with pytest.raises(InputError, match="its own __init__"):
+        build_optimizer(OwnInit(0.1), {"population": 5})
+    with pytest.raises(InputError, match="whole number"):
+        build_optimizer(Positional, {"population": True})

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 
-from swarmids.report.drawing import drawn, legend, ticks
+from swarmids.report.drawing import Drawing, Rows, drawn, legend, ticks
+from swarmids.report.formats import csv_text
+from swarmids.report.styles import styles_of
 from swarmids.selection.subsets import Candidate
 from swarmids.support.errors import InputError
-from swarmids.support.output import atomic_write, expand_user
+from swarmids.support.output import atomic_write
 
 Front = Sequence[Candidate]
 
@@ -21,7 +23,7 @@ def pareto_chart(front: Front | Mapping[str, Front], path: str | Path | None = N
     front : list, or dict of str to list
         A fitted `SwarmSelector`'s `pareto_front_`, or several by their names in the legend.
     path : str or pathlib.Path, optional
-        A file to write the chart to. Its name must end in ".svg".
+        A file to write: the chart if its name ends in ".svg" or ".pdf", or its points for ".csv".
 
     Returns
     -------
@@ -43,24 +45,40 @@ def pareto_chart(front: Front | Mapping[str, Front], path: str | Path | None = N
     True
     """
     fronts = front if isinstance(front, Mapping) else {"Pareto front": front}
+    if not all(isinstance(each, list | tuple) for each in fronts.values()):
+        raise InputError("Give a fitted selector's pareto_front_, or a dict of several by name.")
     if not fronts or not all(fronts.values()):
         raise InputError("The front is empty, as it is for the optimizer 'none'.")
-    if path is not None and Path(path).suffix.lower() != ".svg":
-        raise InputError(f"The chart is SVG, so its name must end in .svg; not {str(path)!r}.")
-    svg = _fronts(fronts)
+    chart = _fronts(fronts)
     if path is not None:
-        with atomic_write(expand_user(path)) as file:
-            file.write(svg.encode())
-    return svg
+        content = _in_format(chart, Path(path))
+        with atomic_write(path) as file:
+            file.write(content)
+    return str(chart)
+
+
+def _in_format(chart: Drawing, path: Path) -> bytes:
+    match path.suffix.lower():
+        case ".svg":
+            return chart.encode()
+        case ".pdf":
+            return chart.pdf("Pareto front", "Validation error against the cost of the features.")
+        case ".csv":
+            return csv_text(chart.rows).encode()
+    raise InputError(f"The chart's name must end in .svg, .pdf or .csv; not {str(path)!r}.")
 
 
 @drawn
-def _fronts(axes: Axes, fronts: Mapping[str, Front]) -> None:
-    lines = []
-    for front in fronts.values():
+def _fronts(axes: Axes, fronts: Mapping[str, Front]) -> Rows:
+    lines, styles = [], styles_of(fronts)
+    rows: Rows = [("method", "cost", "error")]
+    for name, front in fronts.items():
         costs, errors = zip(*((item.cost, item.error) for item in front), strict=True)
-        lines += axes.plot(costs, errors, marker="o", markersize=4, drawstyle="steps-post")
+        style = styles[name]._asdict()
+        lines += axes.plot(costs, errors, markersize=4, drawstyle="steps-post", **style)
+        rows += [(name, item.cost, item.error) for item in front]
     counted = all(item.cost == item.support.sum() for front in fronts.values() for item in front)
     ticks(axes.xaxis, "Features" if counted else "Cost of the features")
     ticks(axes.yaxis, "Validation error", percent=True)
     legend(axes, lines, list(fronts))
+    return rows

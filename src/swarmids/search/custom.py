@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from swarmids.search.optimizer import Optimizer
@@ -42,7 +42,10 @@ def custom_optimizer(
     if given is not kind:
         if not settings:
             return deepcopy(given)  # a search leaves the user's instance as it was
-        check_settings(name, kind, settings)
+        if inspect.signature(kind).parameters.keys() != {f.name for f in fields(kind) if f.init}:
+            # A copy with other fields would lose what its own __init__ was given.
+            raise InputError(f"{name} has its own __init__, so pass it the settings there.")
+        _check_call(name, kind, (), settings, partial=True)
         return replace(deepcopy(given), **settings)
     _check_call(name, kind, (), settings)
     return kind(**settings)
@@ -55,15 +58,24 @@ def default_settings(owner: Callable[..., Any]) -> dict[str, Any]:
 
 
 def _check_call(
-    name: str, owner: Callable[..., Any], arguments: tuple[str, ...], settings: Mapping[str, Any]
+    name: str,
+    owner: Callable[..., Any],
+    arguments: tuple[str, ...],
+    settings: Mapping[str, Any],
+    partial: bool = False,
 ) -> None:
     signature, known = inspect.signature(owner), default_settings(owner)
     try:
-        signature.bind(*arguments, **settings)
+        (signature.bind_partial if partial else signature.bind)(*arguments, **settings)
     except TypeError as error:
         for key in settings:
-            if key not in signature.parameters:
-                raise unknown_name(f"{name} setting", key, known) from None
+            if key in signature.parameters:
+                continue
+            if isinstance(owner, type) and key in inspect.get_annotations(owner):
+                raise InputError(
+                    f"To make {key} a setting, put @dataclass(kw_only=True) above {name}."
+                ) from None
+            raise unknown_name(f"{name} setting", key, known) from None
         call = ", ".join([*arguments, *(f"{key}=..." for key in settings)])
         raise InputError(f"{name} cannot be called with ({call}): {error}.") from None
     if isinstance(owner, type):

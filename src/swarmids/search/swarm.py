@@ -103,7 +103,7 @@ class Swarm(Optimizer):
         Returns
         -------
         ndarray of shape (agents, dimensions)
-            They may lie outside the box, and are then clipped to it.
+            They may lie outside the box, and are then clipped to it. NaN is an error.
         """
 
     def settle(self, moved: np.ndarray, costs: np.ndarray) -> None:
@@ -136,12 +136,7 @@ class Swarm(Optimizer):
     def propose(self) -> np.ndarray:
         if not len(self.costs):
             return self._first_population()
-        moved = np.asarray(self.move(), dtype=np.float64)
-        if moved.shape[1:] != self.positions.shape[1:]:
-            raise InputError(
-                f"{type(self).__name__}.move must return a row for each agent, as self.positions "
-                f"has: {self.positions.shape}, not {moved.shape}."
-            )
+        moved = self._checked_move()
         if not self.is_binary:
             return moved
         bits = binarise(self.transfer, moved, self.origins(), self.rng)
@@ -181,6 +176,21 @@ class Swarm(Optimizer):
         ndarray of shape (agents, dimensions)
         """
         return self.rng.uniform(low, high, self.positions.shape)
+
+    def _checked_move(self) -> np.ndarray:
+        before, name = self.positions.copy(), type(self).__name__
+        moved = np.asarray(self.move(), dtype=np.float64)
+        if moved is self.positions:
+            # It moved them in place, but `origins` and `settle` need them as they were.
+            self.positions = before
+        if moved.shape[1:] != before.shape[1:]:
+            raise InputError(
+                f"{name}.move must return a row for each agent, as self.positions has: "
+                f"{before.shape}, not {moved.shape}."
+            )
+        if np.isnan(moved).any():
+            raise InputError(f"{name}.move returned NaN. Look for a division by a distance of 0.")
+        return moved
 
     def _first_population(self) -> np.ndarray:
         given, space = self.task.initial, self.task.space

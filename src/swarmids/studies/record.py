@@ -114,7 +114,10 @@ def _classifier(fit: Fit) -> dict[str, Any]:
         from swarmids.selection.sklearn_evaluators import named_estimator
 
         estimator = named_estimator(str(fit.classifier), fit.settings)
-        return {"name": fit.classifier} | estimator.get_params(deep=False)
+        settings = estimator.get_params(deep=False)
+        if settings.get("random_state", 0) is None:  # each fit fills it in
+            settings["random_state"] = "the run's seed"
+        return {"name": fit.classifier} | settings
     settings = default_settings(classifier_module(fit.classifier).fit) | fit.settings
     if "optimizer" in settings and "optimizer_settings" in settings:
         settings["optimizer"] = _optimizer(

@@ -57,7 +57,7 @@ def differences(scores: np.ndarray, names: Sequence[str], control: int) -> Diffe
     for test, values in tests.items():
         if others := list(compress(names, joined & (values < ALPHA))):
             verdict += (
-                f" {test}, which also weighs the size of each gap, does part {_few(others)} "
+                f" {test}, which also weighs the size of each gap, does separate {_few(others)} "
                 f"from {names[control]}."
             )
     return Differences(ranks, critical, bool(p < ALPHA), control, tests, friedman, anova, verdict)
