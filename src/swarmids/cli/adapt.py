@@ -11,7 +11,11 @@ from swarmids.cli.terminal import say, show, show_json
 AnswersFile = Annotated[
     Path,
     typer.Option(
-        "--answers", metavar="FILE", exists=True, dir_okay=False, help="The questions, filled in."
+        "--answers",
+        metavar="FILE",
+        exists=True,
+        dir_okay=False,
+        help="The file that ask wrote, with labels filled in. Empty ones are passed over.",
     ),
 ]
 
@@ -24,7 +28,10 @@ def adapt(
     normal: o.Normal = None,
     json: o.Json = False,
 ) -> None:
-    """Teach a saved model the answers to its questions."""
+    """Teach a saved model the answers to its questions.
+
+    DATA must be what ask read. The new model remembers its answers, so rounds add up.
+    """
     from swarmids.detector import model_file
     from swarmids.sources import adapting
     from swarmids.support.output import check_writable

@@ -6,17 +6,26 @@ from typing import Annotated
 import typer
 
 from swarmids.cli import options as o
+from swarmids.cli import tuning
 from swarmids.cli.terminal import say, show, show_json
 from swarmids.support.errors import InputError
 
-Out = Annotated[Path, typer.Option("--out", metavar="FILE", help="The CSV file to fill in.")]
-Count = Annotated[int, typer.Option("--count", metavar="N", help="How many questions.")]
+Out = Annotated[
+    Path,
+    typer.Option("--out", metavar="FILE", help="The CSV file to write, for a person to fill in."),
+]
+Count = Annotated[
+    int, typer.Option("--count", metavar="N", help="How many records to ask about, up to 1,000.")
+]
 
 
 def ask(
     model_path: o.ModelPath, data: o.Data, out: Out, count: Count = 25, json: o.Json = False
 ) -> None:
-    """Pick the records of a new network that are most worth a label."""
+    """Pick the records of a new network that are most worth a label.
+
+    For models of tables. Fill in the file's label column, and give it to adapt.
+    """
     from swarmids.detector import model_file
     from swarmids.detector.adaptation.sheet import has_new_answers
     from swarmids.sources import adapting
@@ -24,6 +33,7 @@ def ask(
     from swarmids.tables.named.store import with_set_files
 
     check_writable(out, [model_path, *with_set_files(data)])
+    tuning.spare_numba_scipy()
     model = model_file.load(model_path)
     if out.is_file() and has_new_answers(out, model):
         raise InputError(

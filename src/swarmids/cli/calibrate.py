@@ -1,21 +1,39 @@
 """`swarmids calibrate`: a saved model's threshold, set anew from a site's own traffic."""
 
+from typing import Annotated
+
+import typer
+
 from swarmids.cli import options as o
+from swarmids.cli import tuning
 from swarmids.cli.terminal import say, show, show_json
 from swarmids.support.errors import InputError
+
+Rate = Annotated[
+    str | None,
+    typer.Option(
+        "--false-alarms",
+        metavar="RATE",
+        help="The share of these records that may be flagged, such as 0.01 or 1%. "
+        "Default: the rate that the model was trained for.",
+    ),
+]
 
 
 def calibrate(
     model_path: o.ModelPath,
     files: o.Data,
     out: o.ModelOut,
-    false_alarms: o.FalseAlarms = None,
+    false_alarms: Rate = None,
     home: o.Home = None,
     timezone: o.Timezone = None,
     jobs: o.Jobs = -1,
     json: o.Json = False,
 ) -> None:
-    """Reset a model's threshold, or what a baseline takes as usual, from a site's traffic."""
+    """Reset a model's threshold, or what a baseline takes as usual, from a site's traffic.
+
+    Of a table with labels only the normal records count, and of one without, all.
+    """
     from swarmids.detector import model_file
     from swarmids.detector.model import DetectorModel
     from swarmids.sources import calibration
@@ -25,6 +43,7 @@ def calibrate(
     from swarmids.tables.named.store import with_set_files
 
     check_writable(out, [model_path, *with_set_files(files)])
+    tuning.spare_numba_scipy()
     before = load_model(model_path)
     if not isinstance(before, DetectorModel):
         from swarmids.cli.baseline import learn_and_show, say_without_effect

@@ -14,7 +14,9 @@ from swarmids.cli.train import save_and_show
 from swarmids.support.errors import InputError
 from swarmids.support.output import check_outputs, expand_user
 
-Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for its files.")]
+Folder = Annotated[
+    Path, typer.Option("--out", metavar="DIR", help="The folder for its logs, model and reports.")
+]
 
 NOTE = "The traffic is simulated. These figures say nothing about a real network."
 

@@ -5,21 +5,23 @@ from typing import Annotated
 import typer
 
 from swarmids.cli import options as o
+from swarmids.cli import tuning
 from swarmids.cli.results import show_figures
 from swarmids.cli.terminal import show, show_json
 from swarmids.support.errors import InputError
 
-Inputs = Annotated[
+Arguments = Annotated[
     list[str],
     typer.Argument(
         metavar="[MODEL] DATA...",
-        help="Files, folders or a data set's name. Labelled flow logs need no model.",
+        help="Labelled files or folders, or a data set's name, which means its test split. "
+        "Flow logs need no model: what detect finds in them is scored.",
     ),
 ]
 
 
 def evaluate(
-    inputs: Inputs,
+    inputs: Arguments,
     label: o.Label = None,
     normal: o.Normal = None,
     home: o.Home = None,
@@ -37,6 +39,7 @@ def evaluate(
     from swarmids.support.threads import thread_count
     from swarmids.tables.records import ReadOptions
 
+    tuning.spare_numba_scipy()
     model = None if names_traffic(inputs[0]) else load_model(inputs[0])
     data = inputs[1:] if model else inputs
     if not data:
@@ -52,8 +55,9 @@ def evaluate(
         saved, zone = model.options, o.parse_timezone(timezone)
         options = replace(saved, label=label or saved.label, normal=normal or saved.normal)
         batches = stream_records(
-            data, model.columns, options, model.classes, label_required=bool(label), timezone=zone
-        )
+            data, model.columns, options, model.classes,
+            label_required=bool(label), normal_required=bool(normal), timezone=zone,
+        )  # fmt: skip
         figures = evaluation.evaluate_saved(model, batches, thread_count(jobs))
     if json:
         show_json(figures)

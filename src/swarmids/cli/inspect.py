@@ -16,7 +16,9 @@ Subject = Annotated[
     list[str],
     typer.Argument(metavar="DATA...|MODEL", help="Files, folders, a data set's name, or a model."),
 ]
-Rules = Annotated[bool, typer.Option("--rules", help="Print a c45 or anfis model's rules.")]
+Rules = Annotated[
+    bool, typer.Option("--rules", help="Print a c45 or anfis model's rules in place of its card.")
+]
 
 
 def inspect(

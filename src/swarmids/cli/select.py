@@ -3,6 +3,7 @@
 from typing import Any
 
 from swarmids.cli import options as o
+from swarmids.cli import tuning
 from swarmids.cli.results import show_caveats, show_search
 from swarmids.cli.terminal import percent, show_json, show_table
 
@@ -39,6 +40,7 @@ def select(
     from swarmids.tables.named.store import with_set_files
 
     check_outputs([checkpoint], with_set_files(data))
+    tuning.spare_numba_scipy()
     plan = o.search_plan(
         optimizer, optimizer_settings, evaluations=evaluations, max_features=max_features,
         error_weight=error_weight, wrapper=wrapper, checkpoint=checkpoint,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from swarmids.cli import options as o
+from swarmids.cli import tuning
 from swarmids.cli.results import show_model
 from swarmids.cli.terminal import say, show_json
 from swarmids.support.errors import InputError
@@ -14,7 +15,12 @@ if TYPE_CHECKING:
     from swarmids.sources.training import TrainingRun
 
 AsBaseline = Annotated[
-    bool, typer.Option("--baseline", help="Record what is usual in a site's flow logs.")
+    bool,
+    typer.Option(
+        "--baseline",
+        help="Train no classifier: record what is usual in a site's flow logs, which need no "
+        "labels, so that detect can tell what is new.",
+    ),
 ]
 
 
@@ -53,6 +59,7 @@ def train(
     from swarmids.tables.named.store import with_set_files
 
     check_outputs([out, report, checkpoint], with_set_files([*data, *(test or ())]))
+    tuning.spare_numba_scipy()
     if baseline:
         from swarmids.cli.baseline import learn_and_show, say_without_effect
 
@@ -79,6 +86,7 @@ def train(
     from swarmids.selection.subsets import SearchPlan
     from swarmids.sources.records import read_dataset
     from swarmids.sources.training import train_and_score
+    from swarmids.tables.records import FLOWS
 
     plan = o.search_plan(
         optimizer, optimizer_settings, evaluations=evaluations, max_features=max_features,
@@ -97,8 +105,12 @@ def train(
     if false_alarms is not None:
         settings["false_alarms"] = o.parse_rate(false_alarms)
     options = o.read_options(label, normal, ignore, keep, target)
-    TrainingConfig(**settings).check()  # before the long read
+    (config := TrainingConfig(**settings)).check()  # before the long read
     dataset = read_dataset(data, options, test or (), timezone=o.parse_timezone(timezone))
+    boosts = config.classifier in ("blend", "boost") or plan.optimizer == "auto"
+    runs_own_code = fitness or ":" in f"{optimizer}{wrapper}{classifier_settings}"
+    if boosts and not runs_own_code and dataset.train.layout != FLOWS:
+        tuning.spare_lightgbm_sklearn()
     save_and_show(train_and_score(dataset, **settings), out, report, settings["jobs"], json)
 
 

@@ -1,4 +1,4 @@
-"""Settings of the whole process that make `detect` quicker, which a library must not touch."""
+"""Settings of the whole process that make commands quicker, which a library must not touch."""
 
 import ctypes
 import gc
@@ -33,9 +33,21 @@ def freeze_imports() -> None:
 
 def spare_numba_scipy() -> None:
     """Numba loads SciPy's BLAS only to see if `np.convolve` can use it, which no kernel calls."""
-    if (blas := "scipy.linalg.cython_blas") not in sys.modules:
-        sys.modules[blas] = None  # type: ignore[assignment]
+    _import_without("numba.np.arraymath", "scipy.linalg.cython_blas")
+
+
+def spare_lightgbm_sklearn() -> None:
+    """LightGBM loads scikit-learn and pandas for an interface that only users' own code calls."""
+    with suppress(OSError):  # training says how to install OpenMP
+        _import_without("lightgbm", "sklearn", "pandas")
+
+
+def _import_without(module: str, *optional: str) -> None:
+    """Import a module as if its optional imports were not installed, unless one is loaded."""
+    if sys.modules.keys().isdisjoint(optional):
+        sys.modules.update(dict.fromkeys(optional))  # type: ignore[arg-type]
         try:
-            import_module("numba.np.arraymath")
+            import_module(module)
         finally:
-            del sys.modules[blas]
+            for name in optional:
+                del sys.modules[name]

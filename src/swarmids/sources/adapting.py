@@ -20,6 +20,7 @@ from swarmids.support.errors import InputError
 from swarmids.tables.encoding import Column, encode
 from swarmids.tables.formats.table import UNREADABLE
 from swarmids.tables.reading.label_columns import listing
+from swarmids.tables.reading.labels import check_normal_occurs
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +48,9 @@ def adapt(
     check_same(sheet, records)
     rule = rule_of(model, normal)
     given = answers_from(model, encode(records, columns), sheet.rows, sheet.labels, rule)
-    if not normal:
+    if normal:
+        check_normal_occurs(normal, [rule], sheet.name)
+    else:
         rule.check(sheet.name, (*model.classes, *model.attack_types))
     attacks = Counter(label for label in sheet.labels if rule.is_normal(label) is False)
     if attacks:

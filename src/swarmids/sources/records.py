@@ -178,21 +178,24 @@ def stream_records(
     classes: Sequence[str] = (),
     *,
     label_required: bool = False,
+    normal_required: bool = False,
     timezone: tzinfo | None = None,
 ) -> Iterator[Records]:
     """Records of tables or flow logs, with labels that are spelt as in `classes` if there.
 
     A table that lacks the column `options.label` gives its evident one, unless `label_required`.
+    Likewise evidently normal labels do in place of `options.normal`, unless `normal_required`.
     """
     with _streamable(_paths(sources, for_test=True), columns) as inputs:
         if _are_flows(inputs):
             from swarmids.traffic.model.records import Logs, stream_flow_records
 
-            yield from stream_flow_records(Logs(list(inputs), timezone), columns, options)
+            logs = Logs(list(inputs), timezone)
+            yield from stream_flow_records(logs, columns, options, normal_required)
         else:
             title = title_of(sources)
             yield from scoring.record_blocks(
-                _tables(inputs), columns, options, title, classes, label_required
+                _tables(inputs), columns, options, title, classes, label_required, normal_required
             )
 
 

@@ -2,7 +2,19 @@
 
 
 class InputError(ValueError):
-    """A file, option or setting cannot be used. The message says where, and how to fix it."""
+    """A file, option or setting cannot be used. The message says where, and how to fix it.
+
+    It is a ValueError. The command prints its message and exits with status 2.
+
+    Examples
+    --------
+    >>> from swarmids import InputError, load_dataset
+    >>> try:
+    ...     load_dataset("nsl-kdd", target="family")
+    ... except InputError as error:
+    ...     print(error)
+    Unknown target 'family'. Choose from: binary, category, attack.
+    """
 
 
 def missing_extra(extra: str, needed_for: str) -> InputError:

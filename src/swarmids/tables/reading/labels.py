@@ -50,6 +50,16 @@ def check_named(normal: str | None, classes: Sequence[str], source: str) -> None
         )
 
 
+def check_normal_occurs(normal: str | None, rules: Iterable[LabelRule], source: str) -> None:
+    """For test records and answers, which may all be attacks, and then lack any normal label.
+
+    Where another label is normal, one that the user named and no record has is mistyped.
+    """
+    seen = {label: mark for rule in rules for label, mark in rule.seen.items() if mark is not None}
+    if normal and any(seen.values()) and label_key(normal) not in NORMAL_WORDS | FALSE_WORDS:
+        check_named(normal, list(seen), source)
+
+
 def labelled_only(X: pl.DataFrame, marked: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     labelled = marked["normal"].is_not_null()
     return (X, marked) if labelled.all() else (X.filter(labelled), marked.filter(labelled))

@@ -21,7 +21,7 @@ from swarmids.tables.reading.label_columns import (
     listing,
     no_such_column,
 )
-from swarmids.tables.reading.labels import Labeller, labelled_only
+from swarmids.tables.reading.labels import Labeller, check_normal_occurs, labelled_only
 from swarmids.tables.reading.sample import Sampler
 from swarmids.tables.records import ReadOptions, Records
 
@@ -61,6 +61,7 @@ def record_blocks(
     source: str,
     classes: Sequence[str],
     label_required: bool,
+    normal_required: bool,
 ) -> Iterator[Records]:
     labeller, records, rules = None, 0, []
     for table, layout in tables_in(inputs):
@@ -82,6 +83,8 @@ def record_blocks(
                 yield Records(X, labels, options.target, source, layout_name, options)
     if labeller is None or not records:
         raise InputError(f"{source} has no labelled records. Give records with their labels.")
+    if normal_required:
+        check_normal_occurs(options.normal, rules, source)
     labeller.report(options.target)
     if options.normal and labeller.normal is None:
         for rule in rules:

@@ -84,10 +84,11 @@ def read_flow_records(logs: Logs, options: ReadOptions, *, need_labels: bool = T
 
 
 def stream_flow_records(
-    logs: Logs, columns: Sequence[Column], options: ReadOptions
+    logs: Logs, columns: Sequence[Column], options: ReadOptions, normal_required: bool = False
 ) -> Iterator[Records]:
     check_columns(logs, columns)
-    batches = labelled_flows(featured_flows(logs, options.label), options, title := logs.title)
+    title, flows = logs.title, featured_flows(logs, options.label)
+    batches = labelled_flows(flows, options, title, normal_required=normal_required)
     return (as_records(flows, options, title) for flows in batches)
 
 
