@@ -135,6 +135,12 @@ def test_spoilt_answers_are_refused(folder, change, message):
         learnt(folder, pl.read_csv(folder / "answers.csv").with_columns(change).write_csv())
 
 
+def test_a_normal_label_that_no_answer_has_is_refused(folder):
+    model = model_file.load(folder / "model")
+    with pytest.raises(InputError, match="has the label 'ofice'"):
+        adapting.adapt(model, [folder / "new.csv"], folder / "answers.csv", "ofice")
+
+
 def test_fuzzed_answers_are_refused_or_name_only_rows_that_were_asked(folder, monkeypatch):
     monkeypatch.setattr("swarmids.detector.adaptation.learning.TREES", 2)
     text, rng, refused = (folder / "answers.csv").read_bytes(), np.random.default_rng(0), 0

@@ -87,6 +87,8 @@ def test_evaluate_scores_the_flows_that_detect_marks(swarmids, tmp_path):
             "attack": {"normal": 200 - marked, "attack": marked},
         }
     assert "no flow has a label" in swarmids("evaluate", log, status=2).stderr
+    mistyped = swarmids("evaluate", log, "--label", "truth", "--normal", "Bening", status=2)
+    assert "has the label 'Bening'" in mistyped.stderr
 
 
 @pytest.mark.parametrize("form", ["csv", "eve", "ecs", "ocsf"])

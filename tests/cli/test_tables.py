@@ -70,6 +70,29 @@ def test_detect_needs_only_the_chosen_columns_and_agrees_with_python(swarmids, m
     assert ("bytes" in refused.stderr, refused.stdout) == (True, "")
 
 
+def test_evaluate_refuses_a_mistyped_normal_label_but_not_a_remembered_one(
+    swarmids, table, tmp_path
+):
+    frame = pl.read_csv(table)
+    labels = frame["kind"].replace("normal", "office")
+    Detector("office", classifier="nb").fit(frame.drop("kind"), labels).save(tmp_path / "model")
+    evaluate = ("evaluate", tmp_path / "model", table, "--label", "kind")
+    figures = json.loads(swarmids(*evaluate, "--json").stdout)
+    assert figures["classes"]["normal"]["rows"] == (labels == "office").sum()
+    refused = swarmids(*evaluate, "--normal", "ofice", status=2).stderr
+    assert "has the label 'ofice'. Give --normal one of: =cmd(), normal, probe" in refused
+
+
+def test_the_default_training_imports_neither_scikit_learn_nor_pandas(table, tmp_path):
+    program = (
+        "import sys; from swarmids.cli.app import app; app(standalone_mode=False); "
+        "print(sorted({'lightgbm', 'pandas', 'sklearn'} & set(sys.modules)))"
+    )
+    arguments = ["train", table, "--label", "kind", "--out", tmp_path / "model"]
+    shown = subprocess.check_output([sys.executable, "-c", program, *arguments], text=True)
+    assert shown.endswith("['lightgbm']\n")
+
+
 def test_a_model_saved_from_python_is_evaluated_by_the_command(swarmids, table, tmp_path):
     frame = pl.read_csv(table)
     detector = Detector().fit(frame.drop("kind"), frame["kind"]).save(tmp_path / "model")
