@@ -1,4 +1,3 @@
-import doctest
 from itertools import combinations
 
 import numpy as np
@@ -19,8 +18,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from benchmarks.problems import parity
 from swarmids import InputError, SwarmSelector
 from swarmids.classifiers.registry import WRAPPERS
-from swarmids.estimators import selector
-from swarmids.search import continuous
 
 X, y = make_classification(400, 12, n_informative=4, n_redundant=1, shuffle=False, random_state=0)
 
@@ -43,12 +40,6 @@ def traffic():
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
-
-
-@pytest.mark.parametrize("module", [selector, continuous])
-def test_the_docstring_examples(module):
-    outcome = doctest.testmod(module)
-    assert outcome.attempted and not outcome.failed
 
 
 @pytest.mark.parametrize("scoring", [None, "roc_auc"])

@@ -32,8 +32,7 @@ class AnfisClassifier(RegisteredClassifier):
     optimizer_settings : dict, default=None
         Such as ``{"population": 30}``.
     scaling : {"log", "rank", "minmax"}, default="rank"
-        How numbers are put in [0, 1]: with the logarithm of heavy-tailed columns, by their rank
-        among the training records, or linearly as in the papers.
+        How numbers are put in [0, 1], as in `PrototypeClassifier`.
     random_state : int, RandomState instance or None, default=0
         The seed.
     n_jobs : int, default=None

@@ -27,8 +27,9 @@ _SEARCH_FIELDS = {
 
 def config_from(parameters: Mapping[str, Any]) -> TrainingConfig:
     search = {field: parameters[name] for name, field in _SEARCH_FIELDS.items()}
+    search["settings"] = search["settings"] or {}
     return TrainingConfig(
-        SearchPlan(**search | {"settings": search["settings"] or {}}),
+        SearchPlan(**search),
         parameters["classifier"],
         parameters["classifier_settings"] or {},
         None if parameters["false_alarms"] == "off" else parameters["false_alarms"],

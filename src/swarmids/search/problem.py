@@ -26,7 +26,17 @@ class Problem(ABC):
         return self._evaluate(mask, 0)
 
     def error(self, mask: Any) -> Any:
-        """Likewise the validation error, without the charge for features."""
+        """Give the validation error, without the charge for features.
+
+        Parameters
+        ----------
+        mask : array-like of shape (n_features,) or (n_masks, n_features)
+            As the problem is called with.
+
+        Returns
+        -------
+        error : float or ndarray of shape (n_masks,)
+        """
         return self._evaluate(mask, 1)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
