@@ -21,10 +21,32 @@ from swarmids.traffic.simulator import simulate_office, write_zeek
 DATA = Path(os.environ["SWARMIDS_DATA"])
 REAL = sorted(DATA.glob("flows/zeek/ctu-normal-*.labeled"))
 SCRATCH = tempfile.TemporaryDirectory(prefix="swarmids-")
-FLOWS, SENSOR_BYTES = 2_000_000, 60_000_000
+FLOWS = 2_000_000
 _READ = """import sys, polars as pl
 pl.read_csv(sys.argv[1], separator="\\t", comment_prefix="#", has_header=False, null_values="-",
             infer_schema_length=10_000)"""
+_POLARS = "import sys, polars as pl; pl.{}(sys.argv[1], infer_schema_length=10_000, {})"
+_CSV = {"Polars": _POLARS.format("read_csv", "truncate_ragged_lines=True")}
+_SPACED = {"Polars": _POLARS.format("read_csv", "separator=' ', has_header=False")}
+_ARRAY = {"Polars": _POLARS.format("read_json", "")}
+_LINES = {"Polars": _POLARS.format("read_ndjson", "")}
+_PANDAS = {
+    "pandas": "import sys, pandas as pd; "
+    "sum(map(len, pd.read_json(sys.argv[1], lines=True, chunksize=100_000)))"
+}
+ZEEK_JSON = Path(SCRATCH.name, "conn.json")
+# A title, the sample, the megabytes that it is repeated to, and the programs that read it.
+SENSORS = (
+    ("Zeek's JSON", ZEEK_JSON, 400, _LINES | _PANDAS),
+    ("Zeek's JSON, all scans", DATA / "flows/zeek/vertical-scan.json.conn.log", 200, _LINES),
+    ("Suricata", DATA / "flows/suricata/mixed-events.eve.json", 400, _LINES | _PANDAS),
+    ("Argus", DATA / "flows/argus/ctu-normal-7.binetflow", 150, _CSV),
+    ("AWS VPC", DATA / "flow-formats/aws-vpc-default.log", 150, _SPACED),
+    ("nfdump's CSV", DATA / "flow-formats/nfdump-1.7.1.csv", 300, _CSV),
+    ("nfdump's JSON", DATA / "flow-formats/nfdump-1.7.1.json", 300, _ARRAY),
+    ("goflow2", DATA / "flow-formats/goflow2.ndjson", 400, _LINES),
+    ("Elastic", DATA / "flow-formats/ecs-zeek-connection.json", 400, _ARRAY),
+)
 
 
 def zeek():
@@ -71,28 +93,21 @@ def office():
 
 
 def sensors():
-    """Each sensor's sample, repeated with other addresses up to about 60 MB. The start counts."""
-    samples = (
-        *("flows/zeek/vertical-scan.json.conn.log", "flows/suricata/mixed-events.eve.json"),
-        *("flows/argus/ctu-normal-7.binetflow", "flow-formats/nfdump-1.7.1.csv"),
-        *("flow-formats/goflow2.ndjson", "flow-formats/aws-vpc-default.log"),
-        *("flow-formats/nfdump-1.7.1.json", "flow-formats/ecs-zeek-connection.json"),
-    )
-    for name in samples:
-        text = (DATA / name).read_text()
-        first, _, rest = text.partition("\n")
-        header, body = (f"{first}\n", rest) if name.endswith(("csv", "flow")) else ("", text)
-        around_networks = re.split(r"\b\d{1,3}\.\d{1,3}(?=\.\d{1,3}\.\d{1,3}\b)", body)
-        path = Path(SCRATCH.name, Path(name).name)
-        with path.open("w") as file:
-            file.write(header)
-            for copy in range(SENSOR_BYTES // len(body)):
-                file.write(f"{11 + copy // 256}.{copy % 256}".join(around_networks))
-        swarmids("detect", DATA / name)
-        seconds, memory, output = min(swarmids("detect", path, "--json") for _ in range(3))
+    """Each sensor's real sample, repeated on other networks, beside merely reading the file."""
+    write_zeek_json(REAL[-1], ZEEK_JSON)
+    for title, sample, megabytes, peers in SENSORS:
+        path = repeated(sample, megabytes)
+        swarmids("detect", sample)  # compiles
+        seconds, memory, output = min(swarmids("detect", path, "--json") for _ in range(2))
         events = sum(json.loads(output)["read"]["events"].values())
-        print(f"{name}: {events / seconds:,.0f} events/s and {SENSOR_BYTES / seconds / 1e6:.0f} "
-              f"MB/s, {memory:.0f} MB")  # fmt: skip
+        ratios = (
+            f"{seconds / process(sys.executable, '-c', program, path)[0]:.1f} times as long as "
+            f"{peer}"
+            for peer, program in peers.items()
+        )
+        print(f"{title}, {megabytes} MB: {seconds:.1f} s, {events / seconds:,.0f} events/s, "
+              f"{memory:.0f} MB of memory; {', '.join(ratios)}", flush=True)  # fmt: skip
+        path.unlink()
 
 
 def growth():
@@ -129,6 +144,41 @@ def real_flows():
         for copy in range(FLOWS // len(table) + 1)
     )
     return "\t".join(["#fields", *names]) + "\n", copies.sort("ts").head(FLOWS)
+
+
+def write_zeek_json(log, path):
+    """A tab-separated log as Zeek would write it in JSON, which leaves out unset fields."""
+    rows = [line.split("\t")[:-2] for line in log.read_text().splitlines()]  # less the labels
+    names, types = (
+        next(cells[1:] for cells in rows if cells[:1] == [line]) for line in ("#fields", "#types")
+    )
+    convert = {"time": float, "interval": float, "port": int, "count": int, "bool": "T".__eq__}
+    with path.open("w") as file:
+        for cells in rows:
+            if cells and not cells[0].startswith("#"):
+                fields = zip(names, types, cells, strict=True)
+                record = {n: convert.get(t, str)(cell) for n, t, cell in fields if cell != "-"}
+                print(json.dumps(record, separators=(",", ":")), file=file)
+
+
+def repeated(sample, megabytes):
+    """Copies of the sample in one file, each with other first halves to its IPv4 addresses."""
+    head, body, between, tail = "", sample.read_text(), "", ""
+    if body.startswith("["):
+        head, body, between, tail = "[\n", body.strip("[]\n"), ",\n", "\n]\n"
+    elif sample.suffix in (".csv", ".binetflow"):
+        head, *rows = body.partition("Summary\n")[0].splitlines(keepends=True)
+        body = "".join(rows)
+    around_networks = re.split(r"\b\d{1,3}\.\d{1,3}(?=\.\d{1,3}\.\d{1,3}\b)", body)
+    path = Path(SCRATCH.name, f"repeated.{sample.name}")
+    with path.open("w") as file:
+        copy = 0
+        while file.tell() < megabytes * 1e6:
+            network = f"{11 + copy // 256 % 200}.{copy % 256}"
+            file.write((between if copy else head) + network.join(around_networks))
+            copy += 1
+        file.write(tail)
+    return path
 
 
 def long_real_log(flows):
