@@ -9,7 +9,7 @@ from tests.traffic.sensors.samples import ARGUS, NFDUMP, SERVER, START, eve, lin
 ENDS = {name: FIELDS[name] for name in list(FIELDS)[:6]}
 ECS = {"@timestamp": START * 1000, "source.ip": "10.0.0.1", "destination.ip": SERVER}
 SILENT = {"resp_pkts": 0, "resp_ip_bytes": 0}
-NOT_FROM_DNS = {"orig_pkts": 0, "orig_ip_bytes": 0, "resp_pkts": 1, "resp_ip_bytes": 1400}
+UNASKED = {"orig_pkts": 0, "orig_ip_bytes": 0, "resp_pkts": 1, "resp_ip_bytes": 1400}
 
 
 def zeek_tsv(record, path="other"):
@@ -142,8 +142,8 @@ def test_corelight_names_itself_and_its_open_connections():
     [
         (SILENT | {"conn_state": "RSTOS0"}, ("10.0.0.1", 443, 700, "unanswered")),
         (SILENT | {"conn_state": "RSTOS0", "history": "R"}, ("10.0.0.1", 443, 700, "other")),
-        (NOT_FROM_DNS | {"proto": "udp", "conn_state": "SHR"}, (SERVER, 50000, 1400, "unanswered")),
-        (NOT_FROM_DNS | {"conn_state": "SHR", "history": "^h"}, (SERVER, 50000, 1400, "other")),
+        (UNASKED | {"proto": "udp", "conn_state": "SHR"}, (SERVER, 50000, 1400, "unanswered")),
+        (UNASKED | {"conn_state": "SHR", "history": "^h"}, (SERVER, 50000, 1400, "other")),
         ({"conn_state": "SF", "history": "^hADadFf"}, ("10.0.0.1", 443, 700, "closed")),
         ({"proto": "udp", "history": "^dD"}, ("10.0.0.1", 443, 700, "established")),
     ],

@@ -1,5 +1,6 @@
 import io
 import random
+from itertools import accumulate
 
 import polars as pl
 import pytest
@@ -192,3 +193,15 @@ def test_blocks_change_nothing_and_no_packet_is_lost(seed, monkeypatch):
         whole.items(), parse(HEADER + "".join(rows), 13)[0].items(), strict=True
     ):
         assert_frame_equal(table, other)
+
+
+def test_each_of_many_calls_is_given_at_the_first_tick_after_its_wait():
+    # Ten calls a second keep 1,200 pending, on several of the kernel's pages.
+    rows = [sent(number // 10, "S", ports=(1024 + number, 80)) for number in range(3000)]
+    offsets = list(accumulate(map(len, rows), initial=len(HEADER)))
+    parser = LogParser(InputStats("log"), joiner=Joiner())
+    given = parser.parse((HEADER + "".join(rows)).encode()).connections
+    # A call waits 120 s. The clock reaches a tick of 10 s with the third row of that second.
+    due = {number: (number // 100 + 13) * 100 + 2 for number in range(3000)}
+    expected = [(1024 + number, offsets[row]) for number, row in due.items() if row < len(rows)]
+    assert given.select("src_port", "order").rows() == expected

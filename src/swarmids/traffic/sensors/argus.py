@@ -1,5 +1,6 @@
 """Argus flows as `ra` prints them with a delimiter (binetflow)."""
 
+import re
 from collections.abc import Set
 
 import polars as pl
@@ -82,17 +83,19 @@ def _read(rows: pl.DataFrame, info: LogInfo) -> Tables:
 def _ports(text: pl.Series) -> pl.Series:
     """From numbers, hexadecimal or service names; -1 for anything else."""
     ports = text.cast(pl.Int64, strict=False)
-    if ports.null_count() > text.null_count():  # pandas writes 80.0 in a column with gaps
-        ports = text.str.strip_suffix(".0").cast(pl.Int64, strict=False)
     if ports.null_count() > text.null_count():
-        digits = text.str.extract("^0[xX](.+)")
-        ports = ports.fill_null(digits.str.to_integer(base=16, strict=False))
-    ports %= 65536  # ESP's 32-bit identifier stands in the port's place
-    if ports.null_count() > text.null_count():
-        names = text.filter(ports.is_null()).unique().drop_nulls()
-        known = {name: port_of(name) or -1 for name in names}
-        ports = ports.fill_null(text.replace_strict(known, default=None, return_dtype=pl.Int64))
-    return ports
+        others = (ports.is_null() & text.is_not_null()).arg_true()
+        known = {spelling: _port(spelling) for spelling in text[others].unique()}
+        return (ports % 65536).scatter(others, text[others].replace_strict(known))
+    return ports % 65536  # ESP's 32-bit identifier stands in the port's place
+
+
+def _port(spelling: str) -> int:
+    if number := re.fullmatch(r"0[xX]([0-9a-fA-F]{1,15})", spelling):
+        return int(number[1], 16) % 65536
+    if number := re.fullmatch(r"([0-9]{1,18})\.0", spelling):  # as pandas writes a column with gaps
+        return int(number[1]) % 65536
+    return port_of(spelling) or -1
 
 
 FLOWS = Log(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta, tzinfo
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,9 @@ from swarmids.tables.formats.cells import decimal_mark, numbers
 from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME
 
 UNSET = ["-", "(empty)"]
-_DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?([T .])\d\d?:\d\d:\d\d(?:\.\d+)?( ?[Z+-]| UTC)?")
+_DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?([T .])\d\d?:\d\d:\d\d(\.\d+)?( ?[Z+-]| UTC)?")
+_OFFSET = re.compile(r"([+-])([01]\d):?([0-5]\d)")
+_FIXED_FRACTIONS = {0: "", 4: ".%3f", 7: ".%6f", 10: ".%9f"}  # by their length, with the point
 _DURATIONS = ("dur", "duration")  # the only numbers that are not whole
 _GROUPED = r"^[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:,\d{3})+|(?:[\s']\d{3})+)$"
 _MOST_SPELLINGS = 16  # of dates in one block
@@ -75,26 +78,39 @@ def epoch_seconds(times: pl.Series, timezone: tzinfo | None) -> pl.Series:
     tried: set[str] = set()
     while seconds.null_count() > times.null_count() and len(tried) < _MOST_SPELLINGS:
         dates = times.filter(seconds.is_null()).drop_nulls()
-        spellings = map(_spelling, chain(dates[:1], dates))  # the first mostly serves for all
-        spelling = next((found for found in spellings if found and found not in tried), None)
+        # The first date's own spelling mostly serves for all.
+        spellings = chain([] if tried else [_spelling(dates[0], fixed=True)], map(_spelling, dates))
+        spelling = next((each for each in spellings if each and each.pattern not in tried), None)
         if spelling is None:
             break
-        tried.add(spelling)
-        dates = times.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
-        found = dates.to_physical() / 1e6
-        if timezone is not None and spelling.endswith("f"):
+        tried.add(spelling.pattern)
+        dates = times.str.to_datetime(spelling.pattern, time_unit="us", strict=False, cache=False)
+        found = (dates.to_physical() - (spelling.offset or 0) * 10**6) / 1e6
+        if timezone is not None and spelling.offset is None:
             found = _from_local(found, timezone)
         seconds = seconds.fill_null(found)
     return seconds
 
 
-def _spelling(text: str) -> str | None:
+class _Spelling(NamedTuple):
+    pattern: str
+    offset: int | None  # seconds ahead of UTC that the pattern does not read; None without a zone
+
+
+def _spelling(text: str, fixed: bool = False) -> _Spelling | None:
+    """Polars reads dates several times faster if their width and zone are `fixed`."""
     if not (match := _DATE.match(text)):
         return None
-    dash, middle, zone = match.groups("")
-    if zone not in ("", "Z", " UTC"):
-        zone = zone[:-1] + "%#z"
-    return f"%Y{dash}%m{dash}%d{middle}%H:%M:%S%.f{zone}"
+    dash, middle, fraction, zone = match.groups("")
+    offset = 0 if zone else None
+    if zone.endswith(("+", "-")):
+        if fixed and (ahead := _OFFSET.fullmatch(text, match.end() - 1)):
+            zone = zone[:-1] + ahead[0]
+            offset = int(ahead[1] + "60") * (60 * int(ahead[2]) + int(ahead[3]))
+        else:
+            zone = zone[:-1] + "%#z"
+    fraction = _FIXED_FRACTIONS.get(len(fraction), "%.f") if fixed else "%.f"
+    return _Spelling(f"%Y{dash}%m{dash}%d{middle}%H:%M:%S{fraction}{zone}", offset)
 
 
 def _from_local(seconds: pl.Series, timezone: tzinfo) -> pl.Series:

@@ -11,7 +11,7 @@ import polars as pl
 
 from swarmids.traffic.sensors import zeek
 from swarmids.traffic.sensors.cells import UNSET
-from swarmids.traffic.sensors.lines import Spans
+from swarmids.traffic.sensors.lines import Spans, without_padding
 from swarmids.traffic.sensors.registry import SENSORS, recognise
 from swarmids.traffic.sensors.sensor import NUMBER, TEXT, TIME, Log, Sensor, field_name
 
@@ -72,7 +72,10 @@ class Header:
         padded = not self.exact and _is_padded(text, self.separator)
         cells = None
         # Where cells are not separated by commas, a spreadsheet may write 1.234 for 1234.
-        if even and not padded and (self.exact or self.separator in ", "):
+        typed = even and not padded and (self.exact or self.separator in ", ")
+        if padded and text.isascii() and b'"' not in text:  # as `ra` and nfdump print
+            text, padded = without_padding(text, self.separator), False
+        if typed:
             types: dict[int, pl.DataType] = dict.fromkeys(places.values(), TEXT)
             types |= {at: NUMBER for name, at in places.items() if kinds[name] in (NUMBER, TIME)}
             # Polars takes some first bytes for those of a compressed file, and raises OSError.

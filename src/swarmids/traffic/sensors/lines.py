@@ -7,7 +7,7 @@ from numba import njit
 
 LONGEST_RECORD = 1 << 20
 BLANK, COMMENT, OBJECT, WORDS, DATA = range(5)
-_NEWLINE, _HASH, _BRACE, _DOT, _COLON, _SPACE = b"\n#{.: "
+_NEWLINE, _HASH, _BRACE, _DOT, _COLON, _SPACE, _QUOTE, _RETURN = b'\n#{.: "\r'
 # Empty rows of a spreadsheet, and what stands between the records of a JSON array.
 _FILLER = np.array([c in b' \t\r,;|"[]}' for c in range(256)])
 _SEPARATOR = np.array([c in b" \t,;|" for c in range(256)])
@@ -60,6 +60,27 @@ class Spans:
         return _kinds(self.data, self.begins, self.ends)
 
 
+def without_padding(text: bytes, separator: str) -> bytes:
+    """The lines, less the spaces and carriage returns at either end of each cell."""
+    return _without_padding(np.frombuffer(text, np.uint8), np.uint8(ord(separator))).tobytes()
+
+
+@njit(cache=True, nogil=True)
+def _without_padding(data: np.ndarray, separator: np.uint8) -> np.ndarray:
+    text = np.empty_like(data)
+    at = cell = content_end = 0  # in `text`: the next byte, and the bounds of the cell's content
+    for byte in data:
+        if byte == separator or byte == _NEWLINE:  # noqa: SIM109
+            text[np.uint64(content_end)] = byte
+            at = cell = content_end = content_end + 1
+        elif byte != _SPACE and byte != _RETURN:
+            text[np.uint64(at)] = byte
+            at = content_end = at + 1
+        elif at > cell:
+            text[np.uint64(at)], at = byte, at + 1
+    return text[:content_end]
+
+
 @njit(cache=True, nogil=True)
 def _joined(data: np.ndarray, begins: np.ndarray, ends: np.ndarray) -> np.ndarray:
     text = np.empty((ends - begins + 1).sum(), np.uint8)
@@ -102,10 +123,11 @@ def _kinds(data: np.ndarray, begins: np.ndarray, ends: np.ndarray) -> np.ndarray
         elif data[first] == _BRACE:
             kinds[row] = OBJECT
         else:
-            # A header has five names or more, and nothing like a time or an address.
+            # A header has five names or more, and nothing like a time, an address or a JSON key.
             separators = 0
             for at in range(first + 1, end - 1):
-                if _DIGIT[data[at + 1]] and (data[at] == _DOT or data[at] == _COLON):
+                number = _DIGIT[data[at + 1]] and (data[at] == _DOT or data[at] == _COLON)
+                if number or (data[at] == _COLON and data[at - 1] == _QUOTE):
                     separators = 0
                     break
                 separators += _SEPARATOR[data[at]]

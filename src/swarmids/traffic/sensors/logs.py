@@ -68,7 +68,7 @@ class LogParser:
         """The events of these whole lines. Bad content is counted, and never raises."""
         if block and not block.endswith(b"\n"):
             block += b"\n"
-        return Events.concat(map(self._parse, _portions(block)))
+        return Events.concat(map(self._parse, self._portions(block)))
 
     def finish(self) -> Events:
         self._skips.finish(self._rest)
@@ -89,6 +89,16 @@ class LogParser:
             "rest": self._rest.decode("latin-1"),
             "notes": dict(self._notes),
         }
+
+    def _portions(self, block: bytes) -> Iterator[bytes]:
+        # In a log of JSON, short lines are parts of pretty-printed records, and cost little each.
+        most = _MOST_LINES * (8 if self.stats.sensor and not self._headers else 1)
+        if np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) > most:
+            middle = block.rfind(b"\n", 0, len(block) // 2) + 1 or block.find(b"\n") + 1
+            yield from self._portions(block[:middle])
+            yield from self._portions(block[middle:])
+        elif block:
+            yield block
 
     def _parse(self, block: bytes) -> Events:
         lines = Spans.lines(self._rest + block)
@@ -241,12 +251,3 @@ class LogParser:
         if sum(map(len, settled)) < len(begins):
             orders = pl.concat(settled).to_numpy() if settled else np.zeros(0, np.int64)
             self._skips.skip("bad value", np.setdiff1d(begins, orders - self._offset))
-
-
-def _portions(block: bytes) -> Iterator[bytes]:
-    if np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) > _MOST_LINES:
-        middle = block.rfind(b"\n", 0, len(block) // 2) + 1 or block.find(b"\n") + 1
-        yield from _portions(block[:middle])
-        yield from _portions(block[middle:])
-    elif block:
-        yield block

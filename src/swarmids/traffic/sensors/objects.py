@@ -1,6 +1,7 @@
 """Finds JSON records: a line each, behind a syslog prefix, in arrays, or spread over lines."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numba import njit
@@ -10,7 +11,7 @@ from swarmids.traffic.sensors.lines import LONGEST_RECORD, Spans
 _DEEPEST = 60
 _LONGEST_SPREAD = 1 << 18  # bytes of one record that is spread over lines
 _QUOTE, _ESCAPE, _COLON, _OPEN, _CLOSE, _OPEN_LIST, _CLOSE_LIST = b'"\\:{}[]'
-_HITS = np.frombuffer(b"hits", np.uint8)
+_HITS = np.uint64(reduce(lambda key, byte: key * 257 + byte, b"hits"))  # as the kernel hashes it
 _SPACE = np.array([c in b" \t\r" for c in range(256)])
 _STRUCTURE = np.array([c in b'":{}[]' for c in range(256)])
 _PRIME = np.uint64(0x9E3779B97F4A7C15)
@@ -40,8 +41,8 @@ def _find(
     firsts, lasts = np.empty(most, np.int64), np.empty(most, np.int64)
     shapes, broken = np.empty(most, np.uint64), np.empty(most, np.int64)
     plain = np.ones(len(begins), np.bool_)
-    found = lost = depth = lists = first = first_line = indent = key = key_end = 0
-    spread, in_hits, shape = False, False, np.uint64(0)
+    found = lost = depth = lists = first = first_line = indent = 0
+    spread, in_hits, shape, key = False, False, np.uint64(0), np.uint64(0)
     for row in range(len(begins)):
         at, end = begins[row], ends[row]
         while at < end and _SPACE[data[at]]:
@@ -62,21 +63,22 @@ def _find(
                 continue
             if depth == 0:
                 if byte == _OPEN:
-                    depth, lists, shape, key, key_end = 1, 0, np.uint64(0), 0, 0
+                    depth, lists, shape, key = 1, 0, np.uint64(0), np.uint64(0)
                     first, first_line, indent, spread = at - 1, begins[row], margin, at == end
                     plain[row] = False
             elif byte == _QUOTE:
-                key = at
+                key = np.uint64(0)  # a hash of the latest string, which a colon shows to be a key
                 while at < end and data[np.uint64(at)] != _QUOTE:
-                    at += 2 if data[np.uint64(at)] == _ESCAPE else 1
-                key_end, at = min(at, end), at + 1
+                    if data[np.uint64(at)] == _ESCAPE and at + 1 < end:
+                        key, at = key + np.uint64(1), at + 1
+                    key, at = key * np.uint64(257) + data[np.uint64(at)], at + 1
+                at += 1
             elif byte == _COLON:
                 if not lists:
-                    for place in range(key, key_end):
-                        shape = (shape << np.uint64(5)) + shape + data[np.uint64(place)]
+                    shape += key
                     shape = (shape ^ shape >> np.uint64(29)) * _PRIME + np.uint64(depth)
             elif byte in (_OPEN, _OPEN_LIST):
-                hits = key_end - key == len(_HITS) and (data[key:key_end] == _HITS).all()
+                hits = key == _HITS
                 in_hits = hits if depth == 1 else in_hits
                 if hits and in_hits and depth == 2 and byte == _OPEN_LIST:
                     depth = 0  # Elasticsearch's answer: the records are the items of hits.hits

@@ -11,6 +11,7 @@ TCP_IDLE = 300.0  # seconds of silence that end an open connection, as in Zeek
 REPORT_EVERY = 600.0
 _REPLY_WITHIN = 5.0  # also how long after its close a connection's last packets may come
 _TICK = 10.0  # connections that are over are looked for this often
+_PAGE = 256  # entries
 _MOST_ALIKE = 32  # pending connections with the same ends
 
 # A piece, and then the connection that grows from it. A pair has a value for each end.
@@ -55,18 +56,19 @@ def join(
     Returns the places of the connections that ended, and the places and copies of those whose
     totals are due. Each has the order of the piece that brought it about.
     """
-    waiting, ended = np.empty(len(entries), np.int64), np.empty(len(entries), np.int64)
+    ended = np.empty(len(entries), np.int64)
     reported, reports = np.empty(len(entries) - begin, np.int64), np.empty_like(entries[begin:])
-    count = done = due_reports = 0
-    due = np.inf
+    live = done = due_reports = 0
+    # The deadlines lie side by side for the sweeps, with NaN for what is not pending. Each page of
+    # them has a lower bound, so that a sweep looks only at the pages where something is due.
+    deadlines = np.full(len(entries), np.nan)
+    earliest = np.full(len(entries) // _PAGE + 1, np.inf)
     for place in range(begin):
         if entries[place].pending:
-            waiting[count], count = place, count + 1
-            due = min(due, entries[place].deadline)
-    live = count
-    deadlines = np.empty(len(entries))  # side by side, for the sweeps
-    for place in waiting[:count]:
-        deadlines[place] = entries[place].deadline
+            deadlines[place], live = entries[place].deadline, live + 1
+            earliest[place // _PAGE] = min(earliest[place // _PAGE], deadlines[place])
+    due = earliest.min()
+
     for place in range(begin, len(entries)):
         piece = entries[place]
         order = piece.order
@@ -83,7 +85,6 @@ def join(
         else:
             best, piece.pending, live = place, True, live + 1
             piece.next, buckets[bucket] = buckets[bucket], place
-            waiting[count], count = place, count + 1
         entry = entries[best]
         wait, end = _wait(entry), entry.start + entry.duration
         entry.deadline = deadlines[best] = max(end, clock) + wait
@@ -93,6 +94,7 @@ def join(
                 ended[done], done, live = over, done + 1, live - 1
         if wait:
             due = min(due, entry.deadline)
+            earliest[best // _PAGE] = min(earliest[best // _PAGE], entry.deadline)
             settled = entry.pieces > 1 or not entry.one_way  # else its other half may yet come
             if settled and end - entry.reported >= REPORT_EVERY and _is_open(entry):
                 entry.reported = end
@@ -105,18 +107,21 @@ def join(
             # When full, a quarter goes: the oldest of those that are not open, and then of any.
             surplus = live - most * 3 // 4 if live > most else 0
             for spare_open in (True, False):
-                kept, due = 0, np.inf
-                for at in range(count):
-                    other = waiting[at]
-                    if np.isnan(deadlines[other]):
-                        continue
-                    crowded = surplus > 0 and not (spare_open and _is_open(entries[other]))
-                    if crowded or deadlines[other] < now:
-                        entries[other].pending, entries[other].order = False, order
-                        ended[done], done, live, surplus = other, done + 1, live - 1, surplus - 1
-                    else:
-                        waiting[kept], kept, due = other, kept + 1, min(due, deadlines[other])
-                count = kept
+                due = np.inf
+                for page in range(place // _PAGE + 1):
+                    if surplus > 0 or earliest[page] < now:
+                        earliest[page] = np.inf
+                        for other in range(page * _PAGE, min((page + 1) * _PAGE, place + 1)):
+                            if np.isnan(deadlines[other]):
+                                continue
+                            crowded = surplus > 0 and not (spare_open and _is_open(entries[other]))
+                            if crowded or deadlines[other] < now:
+                                entries[other].pending, entries[other].order = False, order
+                                deadlines[other], ended[done] = np.nan, other
+                                done, live, surplus = done + 1, live - 1, surplus - 1
+                            else:
+                                earliest[page] = min(earliest[page], deadlines[other])
+                    due = min(due, earliest[page])
                 if surplus <= 0:
                     break
     return ended[:done], reported[:due_reports], reports[:due_reports]

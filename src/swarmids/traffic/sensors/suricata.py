@@ -131,13 +131,21 @@ def _mark_repeats(rows: pl.DataFrame, info: LogInfo) -> pl.DataFrame:
 
 
 EVE = Log(_FIELDS, _read)
+# Polars fills in each nested field for every record that is parsed with it. So the records of these
+# protocols are read as logs of their own, and the far more numerous flows without their fields.
+_OF_PROTOCOL = {prefix: Log(_FIELDS, _read) for prefix in ("dns_", "tls_", "http_")}
 
 
 def recognise(names: Set[str]) -> Log | None:
     # Other programs' logs have an `event_type` too.
     own = ("flow_id", "flow_start", "netflow_start", "stats_uptime", "engine_message")
     marked = not names.isdisjoint(own) or {"timestamp", "src_ip", "dest_ip", "proto"} <= names
-    return EVE if marked and "event_type" in names else None
+    if not marked or "event_type" not in names:
+        return None
+    for prefix, log in _OF_PROTOCOL.items():
+        if any(name.startswith(prefix) for name in names):
+            return log
+    return EVE
 
 
 SENSOR = Sensor("suricata", recognise)
