@@ -16,7 +16,7 @@ from swarmids.selection.subsets import SearchPlan
 from swarmids.sources.training import train_and_score
 from swarmids.studies.datasets import DataKey
 from swarmids.studies.protocols import Partition
-from swarmids.studies.tasks import Fit, SearchTask
+from swarmids.studies.tasks import Fit, SelectionTask
 from swarmids.studies.worker import Worker
 from swarmids.tables.reading import sample
 from swarmids.tables.records import Dataset
@@ -72,7 +72,7 @@ def test_a_sample_of_a_sample_still_adds_up_to_the_input(path, monkeypatch):
 def test_a_study_on_a_sample_scores_as_on_all_records(path, fresh):
     key, learnt = DataKey("table", None), load_dataset(path).train
     fits = {"own": Fit("nb", {}, 0.05)}
-    task = SearchTask(key, Partition("official", 0, 0, 0.2, 5), SearchPlan("none"), None, fits)
+    task = SelectionTask(key, Partition("official", 0, 0, 0.2, 5), SearchPlan("none"), None, fits)
     whole, sampled = (
         Worker({key: Dataset(learnt, test)}).perform(task)["fits"]["own"]
         for test in (fresh, sample.sample_of(fresh, 5000, 200, 0))

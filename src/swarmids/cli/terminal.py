@@ -24,7 +24,7 @@ def show(line: str = "") -> None:
 
 
 def show_json(result: dict[str, Any]) -> None:
-    pieces = json.JSONEncoder(indent=2).iterencode(result)  # all at once take ten times the text
+    pieces = json.JSONEncoder(indent=2).iterencode(result)  # a list of all would be large
     while text := "".join(islice(pieces, 10_000)):
         sys.stdout.write(text)
     sys.stdout.write("\n")

@@ -11,7 +11,7 @@ from swarmids.tables.records import NORMAL
 
 
 def rule_of(model: DetectorModel, normal: str | None = None) -> LabelRule:
-    """The rule that told normal labels from attacks in training, or that with another `normal`."""
+    """The rule that read the training labels, or the same with another `normal`."""
     return LabelRule(normal or model.options.normal, model.options.label or "")
 
 

@@ -20,7 +20,8 @@ from swarmids.tables.encoding import LARGEST, Column, bounded, encode, learn_col
 from swarmids.tables.formats.cells import numbers, respell
 from swarmids.tables.reading.features import NUMBERS, WORDS, speller, words_of
 
-_MISSING: dict[str, None] = dict.fromkeys(["None", "nan", "<NA>", "NaT"])  # as such objects print
+# What str() gives for the missing values of Python, NumPy and pandas.
+_MISSING: dict[str, None] = dict.fromkeys(["None", "nan", "<NA>", "NaT"])
 MOST_SPARSE_CELLS = 250_000_000  # a sparse matrix is made dense, at 8 bytes a cell
 
 
@@ -112,7 +113,10 @@ def as_table(X: Any) -> pl.DataFrame | np.ndarray:
 
 
 def features_of(X: Any, positions: Mapping[str, int]) -> pl.DataFrame:
-    """The features from these columns. One of numbers and words may give two, as in files."""
+    """The named features, from the columns at these positions.
+
+    As in files, a column that mixes numbers and words gives a feature of each kind.
+    """
     names, used = list(X.columns), list(dict.fromkeys(positions.values()))
     columns = dict(zip(used, as_table(X[[names[i] for i in used]]), strict=True))
 
@@ -136,14 +140,15 @@ def rows_of(X: Any, rows: np.ndarray) -> Any:
 
 
 def even_sample(X: Any) -> tuple[np.ndarray, Any]:
-    """Positions, and the records at them, that stand for all however many there are."""
+    """A bounded, even sample: its positions in `X`, and the records at them."""
     if not isinstance(X, Sized) or not _length(X):
-        as_table(X)  # says what is wrong
+        as_table(X)  # raises the error that fits
     rows = even_rows(_length(X), np.shape(rows_of(X, np.arange(1)))[-1])
     return rows, rows_of(X, rows)
 
 
 def positions_in(X: Any, rows: Any) -> np.ndarray:
+    """The user's `rows`, checked to be positions in `X`."""
     found = np.asarray(rows)
     whole = found.ndim == 1 and (found.dtype.kind in "iu" or not found.size)
     if not whole or not ((found >= 0) & (found < _length(X))).all():
@@ -154,6 +159,7 @@ def positions_in(X: Any, rows: Any) -> np.ndarray:
 
 
 def encode_by_position(table: pl.DataFrame | np.ndarray, columns: Sequence[Column]) -> np.ndarray:
+    """Encode a table whose columns are `columns`, in that order, whatever their names."""
     if isinstance(table, np.ndarray):
         if not levels_of(columns).any():
             matrix = np.require(table, np.float64, ["C", "W"])
@@ -181,6 +187,7 @@ def _length(X: Any) -> int:
 
 
 def _shape_of(table: pl.DataFrame | np.ndarray) -> np.ndarray:
+    """An array as wide as the table, from which scikit-learn can count the features."""
     return np.empty((1, table.shape[1]))
 
 

@@ -7,8 +7,8 @@ from sklearn.utils import check_array
 
 from swarmids.support.errors import InputError
 
-MEAN_COPIES = 4  # of a record, at most, unless all the copies are few
-FEW_RECORDS = 100_000
+# Copies are kept to this many a record, or to this many in all if that is more.
+MEAN_COPIES, FEW_RECORDS = 4, 100_000
 
 
 class SampleWeights(NamedTuple):

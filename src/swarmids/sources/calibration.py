@@ -80,7 +80,10 @@ def calibrate(
 def _without_certain_alarms(
     model: DetectorModel, flows: pl.DataFrame, rate: float, jobs: int
 ) -> pl.DataFrame:
-    """The flows with their `score`, less the alarms of hosts that no threshold could quiet."""
+    """The flows with their `score`, less the alarms of hosts that reach the highest score.
+
+    No threshold could pass those, so they are left out if they alone would exceed the `rate`.
+    """
     verdicts = model.predict(flows, jobs)
     flows = flows.with_columns(score=verdicts.score, flagged=verdicts.flagged)
     if np.mean(verdicts.score >= 1) <= rate:

@@ -206,7 +206,10 @@ def names_traffic(name: str) -> bool:
 
 
 def _streamable(paths: list[Path], columns: Sequence[Column]) -> AbstractContextManager[Inputs]:
-    """A table is read from a pipe as it comes. What may be a flow log must be looked into first."""
+    """A table streams from a pipe. If the model could be for flows, the pipe is saved first.
+
+    Telling a flow log from a table takes a look at its start, which a pipe allows only once.
+    """
     if any(map(is_pipe, paths)):
         from swarmids.traffic.model.features import FEATURES  # brings in Numba
 
@@ -216,7 +219,7 @@ def _streamable(paths: list[Path], columns: Sequence[Column]) -> AbstractContext
 
 
 def _named_set(source: Source) -> NamedSet | None:
-    """A file of the same name wins over a set; a folder does not, since sets are kept in such."""
+    """A file of the same name wins over a set. A folder does not: sets are kept in such folders."""
     found = SETS.get(str(source).lower().replace("_", "-"))
     return None if found is None or Path(source).is_file() else found
 
