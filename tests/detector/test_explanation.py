@@ -25,7 +25,7 @@ def test_three_causes_are_found_whether_each_is_enough_or_all_are_needed(rule):
     high = X[:, [1, 4, 8]] > 2
     detector = Detector(optimizer="none", false_alarms=None).fit(X, rule(high, axis=1))
     records = pl.DataFrame(X[high.all(axis=1)][:50], detector.features_)
-    assert (np.sort(Explainer(detector.model_).heaviest(records)) == [1, 4, 8]).all()
+    assert (np.sort(Explainer(detector.model_).top_features(records)) == [1, 4, 8]).all()
 
 
 def test_a_reason_gives_the_value_and_what_normal_records_have():

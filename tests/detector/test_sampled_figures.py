@@ -74,7 +74,7 @@ def test_a_study_on_a_sample_scores_as_on_all_records(path, fresh):
     fits = {"own": Fit("nb", {}, 0.05)}
     task = SelectionTask(key, Partition("official", 0, 0, 0.2, 5), SearchPlan("none"), None, fits)
     whole, sampled = (
-        Worker({key: Dataset(learnt, test)}).perform(task)["fits"]["own"]
+        Worker({key: Dataset(learnt, test)}).execute(task)["fits"]["own"]
         for test in (fresh, sample.sample_of(fresh, 5000, 200, 0))
     )
     for name in ("precision", "detection_rate", "auc", "squared_error"):
