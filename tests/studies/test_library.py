@@ -134,16 +134,17 @@ def test_the_record_covers_the_users_own_methods(traffic, tmp_path, monkeypatch)
     (tmp_path / "recorded_search.py").write_text(
         "from joblib import Parallel\n"
         "def search(problem, budget, seed, first=1, step=1):\n"
+        "    import threadpoolctl\n"
         "    problem([i >= first and i % step == 0 for i in range(problem.n_features)])\n"
     )
     study = {
         "data": "traffic.csv",
         "optimizers": "recorded_search:search",
         "optimizer_settings": {"step": 2},
-        "classifiers": "sklearn.naive_bayes:GaussianNB",
+        "classifiers": ["sklearn.naive_bayes:GaussianNB", "sklearn.tree:ExtraTreeClassifier"],
     }
     frame = swarmids.run_study(study, "out", only={"optimizer": "recorded_search:search"})
-    assert frame["selected"].to_list() == [["x2", "x4", "x6"]]
+    assert frame["selected"].to_list() == [["x2", "x4", "x6"]] * 2
     record = json.loads((tmp_path / "out" / "record.json").read_text())
     assert record["optimizers"][0]["settings"] == {
         "name": study["optimizers"],
@@ -151,4 +152,6 @@ def test_the_record_covers_the_users_own_methods(traffic, tmp_path, monkeypatch)
         "step": 2,
     }
     assert record["classifiers"][0]["settings"]["var_smoothing"] == 1e-9
+    assert record["classifiers"][1]["settings"]["random_state"] == "the run's seed"
     assert record["environments"][0]["environment"]["joblib"] == version("joblib")
+    assert record["environments"][0]["environment"]["threadpoolctl"] == version("threadpoolctl")

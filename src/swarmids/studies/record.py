@@ -22,20 +22,31 @@ from swarmids.studies.datasets import StudyData
 from swarmids.studies.results import Result
 from swarmids.studies.specification import Study
 from swarmids.studies.tasks import ClusteringTask, Fit, StudyTask
+from swarmids.support.code_digests import library_versions
 
 LIBRARIES = ("swarmids", "numpy", "scipy", "numba", "scikit-learn", "polars")
 
 
-def environment(references: Iterable[str]) -> dict[str, Any]:
-    """Of this process, with the libraries that the module of each `module:name` imports."""
+def environment(code: Mapping[str, str]) -> dict[str, Any]:
+    """Of this process, with the libraries that the user's code imports. `code` is a task's."""
     found = dict(_machine())
-    for module in filter(None, (sys.modules.get(ref.partition(":")[0]) for ref in references)):
-        for used in filter(None, map(inspect.getmodule, [module, *vars(module).values()])):
-            name = used.__name__.partition(".")[0]
-            number = getattr(sys.modules.get(name), "__version__", None)
-            if isinstance(number, str) and name not in (*sys.stdlib_module_names, "sklearn"):
-                found.setdefault(name, number)
+    for reference, digest in code.items():
+        found |= _libraries(reference.partition(":")[0], digest)
     return found
+
+
+@cache
+def _libraries(name: str, digest: str) -> dict[str, str]:
+    """The `digest` is only part of the cache's key, so that edited code is read again."""
+    module = sys.modules.get(name)
+    if module is None:  # it failed to import, which the task's error says
+        return {}
+    if hasattr(module, "__file__"):
+        return library_versions(name)
+    # A notebook has no source to read, so its variables show what it has imported.
+    used = filter(None, map(inspect.getmodule, list(vars(module).values())))
+    tops = sorted({each.__name__.partition(".")[0] for each in used} - {name})
+    return {key: number for top in tops for key, number in library_versions(top).items()}
 
 
 @cache

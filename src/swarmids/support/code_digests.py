@@ -30,6 +30,17 @@ def source_digest(reference: str) -> str:
     code, named = load(reference), reference.partition(":")[0]
     if not hasattr(sys.modules[named], "__file__"):  # as in a notebook
         return live_digest(code)
+    return _digest(sorted(_dependencies(named).items()))
+
+
+def library_versions(module: str) -> dict[str, str]:
+    """Of the installed packages that a module of the user's imports, also inside its functions."""
+    names = (each for name in _dependencies(module) for each in _distributions().get(name, ()))
+    return {name: version(name) for name in sorted(names)}
+
+
+def _dependencies(named: str) -> dict[str, object]:
+    """By module: the source of this one and the user's that it imports, or a library's version."""
     parts: dict[str, object] = {}
     waiting = [named]
     while waiting:
@@ -47,7 +58,7 @@ def source_digest(reference: str) -> str:
             if file.endswith(".py") and not is_library(file):
                 package = name if Path(file).stem == "__init__" else name.rpartition(".")[0]
                 waiting += [package or name, *_imports(source, package)]
-    return _digest(sorted(parts.items()))
+    return parts
 
 
 def _file_of(module: str) -> str | None:
