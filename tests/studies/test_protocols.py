@@ -7,7 +7,7 @@ import pytest
 from swarmids import load_dataset
 from swarmids.selection.subsets import SearchPlan
 from swarmids.sources.training import train_and_score
-from swarmids.studies import tasks
+from swarmids.studies import scoring, tasks
 from swarmids.studies.averaging import mean
 from swarmids.studies.datasets import DataKey, load_data
 from swarmids.studies.plan import plan_study
@@ -103,7 +103,7 @@ def test_a_run_on_flow_logs_equals_the_train_command(study_file, tmp_path):
 def test_no_simulated_attack_is_learnt_where_an_attack_type_is_left_out(study_file, tmp_path):
     write_demo_log(tmp_path / "conn.log", 0)
     (dataset,) = load_data(study_file('data = "conn.log"\nrows = 2000'), {}).sets.values()
-    train = tasks.encode_split(dataset, Partition("leave-one-attack-out", 0, 0, 0.2, 4)).train
+    train = scoring.encode_split(dataset, Partition("leave-one-attack-out", 0, 0, 0.2, 4)).train
     assert set(train.labels["attack"].tail(train.simulated)) == {"normal"}
 
 
@@ -138,7 +138,7 @@ def test_test_records_guide_neither_the_search_nor_the_threshold(dataset):
 
 def test_one_search_serves_all_fits_and_one_that_fails_spares_the_rest(dataset, monkeypatch):
     searched = []
-    tasks.warm_up_wrapper(PLAN.wrapper)
+    scoring.warm_up_wrapper(PLAN.wrapper)
     search = tasks.select_features
     monkeypatch.setattr(
         tasks, "select_features", lambda *a, **k: searched.append(1) or search(*a, **k)

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -115,7 +116,7 @@ class Fatal:
 
 
 def test_a_worker_that_dies_fails_one_task_and_is_replaced():
-    outcomes = dict(execute_in_workers({"fatal": Fatal(), "next": None}, {}, 1))
+    outcomes = dict(execute_in_workers({"fatal": Fatal(), "next": SimpleNamespace(code={})}, {}, 1))
     assert "process died" in outcomes["fatal"]["error"]
     assert "AttributeError" in outcomes["next"]["error"]  # a live worker's answer to a non-task
 

@@ -12,7 +12,7 @@ from swarmids.studies.filters import check_filters, chosen_runs
 from swarmids.studies.folder import check_folder, locked
 from swarmids.studies.legacy import with_split_names
 from swarmids.studies.local import execute_in_process, execute_in_workers
-from swarmids.studies.plan import plan_study
+from swarmids.studies.plan import Plan, plan_study
 from swarmids.studies.provenance import Provenance
 from swarmids.studies.reporting import Summary, write_results
 from swarmids.studies.results import Result, gather
@@ -62,9 +62,7 @@ def run_study(
         provenance = Provenance(file, replacements, data, plan)
         storage = open_storage(folder, file.study.settings(), data.digests, provenance.is_unchanged)
         # Runs that an earlier command did stay in the report, though `only` leaves them out.
-        reported = {run for run, keys in plan.runs.items() if storage.was_tried(*keys)}.union(
-            wanted
-        )
+        reported = {*wanted, *(run for run, keys in plan.runs.items() if storage.was_tried(*keys))}
         whole, plan = plan, plan.part(run for run in plan.runs if run in reported)
         undone = [run for run in wanted if not storage.is_done(*plan.runs[run])]
         left = {
@@ -78,19 +76,24 @@ def run_study(
                 for key, outcome in outcomes:
                     storage.add(key, _to_store(left[key], outcome | provenance.stamp(key)))
                     advance(1)
-        logged = (text for key in plan.tasks for text in storage.outcomes[key].get("warnings", ()))
-        warnings = list(dict.fromkeys(logged))
-        if unused := len(storage.outcomes.keys() - whole.tasks.keys()):
-            cause = "are of splits that are no longer made"
-            if any(task.code for task in whole.tasks.values()):
-                cause += ", or of your code as it was"
-            warnings.insert(0, f"{unused:,} searches in the journal {cause}.")
-        results = with_split_names(
-            gather(plan, storage.outcomes, data), data, plan, folder, storage.reread
-        )
+        warnings = _warnings(whole, plan, storage.outcomes)
+        results = gather(plan, storage.outcomes, data)
+        results = with_split_names(results, data, plan, folder, storage.reread)
         to_do = len(whole.runs) - len(plan.runs)
         summary = write_results(folder, file, data, results, warnings, storage.reread, to_do)
         return Finished(results, resumed, warnings, summary)
+
+
+def _warnings(whole: Plan, reported: Plan, outcomes: Mapping[str, Outcome]) -> list[str]:
+    """What the reported tasks logged, after a note on stored tasks that the study no longer has."""
+    logged = (text for key in reported.tasks for text in outcomes[key].get("warnings", ()))
+    warnings = list(dict.fromkeys(logged))
+    if unused := len(outcomes.keys() - whole.tasks.keys()):
+        cause = "are of splits that are no longer made"
+        if any(task.code for task in whole.tasks.values()):
+            cause += ", or of your code as it was"
+        warnings.insert(0, f"{unused:,} searches in the journal {cause}.")
+    return warnings
 
 
 def _remaining(task: StudyTask, earlier: Outcome | None) -> StudyTask:
