@@ -1,19 +1,21 @@
-"""Rank a finished study's optimizers on each data set, as searched and on fresh splits.
+"""Rank every optimizer on each of four data sets, as searched and on fresh splits.
 
-    python -m benchmarks.search_ranks STUDY_FOLDER
+    python -m benchmarks.search_ranks OUT
 
-A search fits the split that it scores on. So each subset is scored again on other samples and
-splits of the same training records. The study's data must be named sets or full paths, with the
-official split or the usual hold-out.
+It runs the shipped study `ranking` into OUT, on more sets and seeds. A search fits the split that
+it scores on, so each subset is scored again on other samples and splits of the training records.
 """
 
+import os
 import sys
+import tomllib
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from swarmids import load_dataset
+from swarmids import load_dataset, run_study
 from swarmids.detector.training_set import encode_records
 from swarmids.selection.fitness import WrapperEvaluator, fitness, weigh_folds
 from swarmids.selection.validation import draw_splits
@@ -22,11 +24,20 @@ from swarmids.studies.protocols import Partition
 from swarmids.tables.reading.sample import sampled_rows
 
 SPLITS, ROWS, ERROR_WEIGHT = 3, 20_000, 0.99
+FILES = "unsw-nb15/UNSW_NB15_testing-set.csv", "cic-ids2017/cic_ids2017_multiclass.csv.gz"
+
+
+def ranking(folder):
+    study = tomllib.loads(files("swarmids.studies").joinpath("shipped/ranking.toml").read_text())
+    paths = [str(Path(os.environ["SWARMIDS_DATA"], name).resolve()) for name in FILES]
+    del study["protocols"]  # the two files have no official split
+    study |= {"data": ["nsl-kdd", "kdd99", *paths], "seeds": 10}
+    return run_study(study, folder, n_jobs=-1)
 
 
 def fresh_fitness(records, selected, seed):
     encoded = encode_records(records)
-    masks = np.array([np.isin(records.X.columns, names.split(" | ")) for names in selected])
+    masks = np.array([np.isin(records.X.columns, names) for names in selected.to_list()])
     errors = []
     for fresh in 1000 * np.arange(1, SPLITS + 1) + seed:
         rows, weights = sampled_rows(records, ROWS, RARE_RECORDS, int(fresh), encoded.weights)
@@ -39,7 +50,7 @@ def fresh_fitness(records, selected, seed):
 
 
 def main(folder):
-    results = pl.read_csv(Path(folder, "results.csv")).drop_nulls("fitness")
+    results = ranking(folder).drop_nulls("fitness")
     for (name,), runs in results.group_by("data", maintain_order=True):
         dataset, blocks = load_dataset(name), []
         for (protocol, seed), block in runs.group_by("protocol", "seed"):
