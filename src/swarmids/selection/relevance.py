@@ -7,7 +7,6 @@ from numba import njit
 
 from swarmids.classifiers.contract import Instances
 from swarmids.tables.reading.sample import stratified_sample
-from swarmids.tables.splits import identical_groups
 
 BINS = 32
 CELLS = 1_000_000  # a ranking needs no more of the table than this
@@ -28,7 +27,7 @@ def is_relevant(data: Instances) -> np.ndarray:
     from scipy.special import chdtrc, xlogy
 
     # Copies of a record are no further evidence.
-    data = data.rows(np.unique(identical_groups(data.X), return_index=True)[1])
+    data = data.rows(np.unique(data.groups, return_index=True)[1])
     p_values = []
     for table in _contingency_tables(data):
         table = table[table.any(axis=1)][:, table.any(axis=0)]

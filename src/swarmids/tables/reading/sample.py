@@ -14,11 +14,9 @@ _SLACK = 1.2
 
 
 class Sampler:
-    """Reservoir sampling of a stream, in which each class has a reserved number of places.
+    """Reservoir sampling of a stream, by `draw`.
 
-    Every record gets a random key. The lowest keys of each class fill its places, and the lowest
-    of the rest fill the others. A key depends on the record's position alone, so the same input
-    gives the same sample. For records that are all in memory there is `stratified_sample`.
+    A record's key depends on its position alone, so the same input gives the same sample.
     """
 
     def __init__(self, width: int, *, keep_rare: bool, size: int | None = None) -> None:
@@ -61,12 +59,11 @@ class Sampler:
 
     def _thin(self) -> None:
         labels = pl.concat(self._labels)
-        keys = labels["key"].to_numpy()
-        if self.keep_rare:
-            quota = min(RARE_RECORDS, max(1, self.size // (2 * len(self._seen_of))))
-            ranks = labels.select(pl.col("key").rank("ordinal").over("stratum")).to_series()
-            keys = keys - (ranks.to_numpy() <= quota)
-        kept = keys <= np.partition(keys, self.size - 1)[self.size - 1]
+        strata = labels["stratum"].rank("dense").to_numpy()
+        # Half of the places at most are reserved, but one for each class if there is room.
+        each = self.size // len(self._seen_of)
+        reserved = min(RARE_RECORDS, each // 2 or each) if self.keep_rare else 0
+        kept = draw(strata, labels["key"].arg_sort().to_numpy(), reserved, self.size)
         ends = np.cumsum([len(block) for block in self._labels])
         # Block by block, so that no second copy of the whole is made.
         for i, mask in enumerate(np.split(kept, ends[:-1])):
@@ -94,11 +91,20 @@ def sampled_rows(
 
 def stratified_sample(y: np.ndarray, size: int, rare: int, seed: int) -> np.ndarray:
     """A mask of about `size` records, with `rare` or more of each class that has so many."""
-    counts = np.bincount(y)
-    quota = np.maximum(counts * (size / len(y)), rare)
+    reserved = np.maximum(np.bincount(y) * (size / len(y)), rare)
     order = np.random.default_rng(seed).permutation(len(y))
+    return draw(y, order, reserved[y], size)
+
+
+def draw(y: np.ndarray, order: np.ndarray, reserved: np.ndarray | int, size: int) -> np.ndarray:
+    """A mask of the records that get a place, when they queue in this random `order`.
+
+    The first of each class take the places `reserved` for it, and the first of all the others fill
+    the sample up to `size`.
+    """
     kept = np.empty(len(y), dtype=bool)
-    kept[order] = occurrence(y[order]) < quota[y[order]]
+    kept[order] = occurrence(y[order]) < np.broadcast_to(reserved, len(y))[order]
+    kept[order[~kept[order]][: max(size - kept.sum(), 0)]] = True
     return kept
 
 
