@@ -1,10 +1,11 @@
 """C4.5 against Weka's J48, and kNN, naive Bayes and the SVMs against scikit-learn.
 
-    python -m benchmarks.classifiers [c45] [paper] [evaluation] [predict] [shapes]
+    python -m benchmarks.classifiers [svm] [c45] [paper] [evaluation] [predict] [shapes]
 
 They run on NSL-KDD and on continuous simulated records without repeats. In one
 evaluation scikit-learn is handed our scaled matrix, made outside its time. To fit and predict, both
-sides start from the same unscaled records. Everything runs on one thread.
+sides start from the same unscaled records. `svm` alone gives scikit-learn a head start: a bare
+`LinearSVC` predicts from records that are already scaled. Everything runs on one thread.
 """
 
 import json
@@ -36,6 +37,7 @@ from swarmids.tables.encoding import encode, learn_columns, levels_of
 PEERS = {"knn": KNeighborsClassifier, "nb": GaussianNB, "svm": LinearSVC, "svm-rbf": SVC}
 SUBSET_SIZES = (5, 10, 20)
 SHAPES = [(1_000, 20, 2), (2_000, 1_500, 2), (50_000, 8, 40)]  # records, columns, classes
+SVM_SHAPES = [*SHAPES, (200_000, 5, 2), (100_000, 30, 3), (50_000, 40, 40)]
 SVC_ROWS = 20_000  # the exact machine's time grows with the square of the records
 
 
@@ -153,6 +155,18 @@ def preparation(instances):
     return make_column_transformer((indicators, text), remainder=MinMaxScaler())
 
 
+def svm():
+    cases = [("{:,} x {:,}, {} classes".format(*shape), simulated(*shape)) for shape in SVM_SHAPES]
+    for title, data in [*cases, ("NSL-KDD", nsl_kdd()[0])]:
+        train = data.rows(np.arange(min(len(data.y), 2000)))
+        model = fit_classifier("svm", train, 0, 1, {})
+        scaled = model.scaler.transform(data.X)
+        peer = LinearSVC(dual=False).fit(scaled[: len(train.y)], train.y)
+        ours, theirs = partial(model.probabilities, data.X), partial(peer.predict, scaled)
+        compare(f"{title}, predict svm", seconds(ours, 9), "a bare LinearSVC", seconds(theirs, 9))
+        print(f"  they agree on {np.mean(ours().argmax(axis=1) == theirs()):.4f}")
+
+
 def c45():
     for case in inputs():
         against_j48(*case)
@@ -178,4 +192,4 @@ def shapes():
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
     with threadpool_limits(1):
-        run_sections(paper, c45, evaluation, predict, shapes)
+        run_sections(svm, paper, c45, evaluation, predict, shapes)

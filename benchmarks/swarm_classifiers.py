@@ -1,6 +1,9 @@
-"""ANFIS, the prototypes and the clustering against their papers, and what the swarm adds to each.
+"""ANFIS, the prototypes, the RBF network and the clustering against peers and their papers.
 
-python -m benchmarks.swarm_classifiers [anfis] [prototype] [clustering] [growth]
+    python -m benchmarks.swarm_classifiers [peers] [anfis] [prototype] [clustering] [growth]
+
+`peers` times the estimators beside those of `classifier_peers.py`, on one thread, on a random four
+fifths of KDDTrain+ and of continuous simulated records. Both sides start from the same frame.
 """
 
 import json
@@ -11,12 +14,24 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, TargetEncoder
+from threadpoolctl import threadpool_limits
 
-from benchmarks.measure import run_sections, swarmids, timed
+from benchmarks.classifier_peers import Anfis, Prototypes, RbfNetwork, SwarmCentres
+from benchmarks.measure import compare, run_sections, seconds, swarmids, timed
 from benchmarks.problems import simulated
-from swarmids import SwarmClustering, load_dataset
+from swarmids import (
+    AnfisClassifier,
+    PrototypeClassifier,
+    RbfNetworkClassifier,
+    SwarmClustering,
+    load_dataset,
+)
 from swarmids.classifiers.registry import fit_classifier
 from swarmids.detector.training_set import encode_records
 from swarmids.tables.splits import folds, identical_groups
@@ -38,6 +53,55 @@ def data_file(name):
     return Path(os.environ["SWARMIDS_DATA"], name)
 
 
+def peers():
+    kdd, noisy = load_dataset("nsl-kdd").train, simulated(50_000, 30, 3)
+    with threadpool_limits(1):
+        classifiers_against_peers("KDDTrain+", kdd.X, (kdd.y == "attack").to_numpy())
+        classifiers_against_peers("simulated", pl.DataFrame(noisy.X), noisy.y)
+        clustering_against_peers("cmc", *uci_set("cmc"))
+        clustering_against_peers("simulated", noisy.X, 8)
+
+
+def classifiers_against_peers(title, X, y):
+    held, kept = np.split(np.random.default_rng(0).permutation(len(y)), [len(y) // 5])
+    text = [column.name for column in X if column.dtype == pl.String]
+
+    def prepared(peer, encoder):
+        columns = make_column_transformer((encoder, text), remainder="passthrough")
+        return make_pipeline(*[columns] * bool(text), MinMaxScaler(), peer)
+
+    indicators = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    pairs = {
+        "anfis of 32 rules, no swarm": (AnfisClassifier(32, optimizer="none"), Anfis(32)),
+        "anfis of 32 rules": (AnfisClassifier(32), Anfis(32, 600)),
+        "prototypes, no swarm": (PrototypeClassifier(optimizer="none"), Prototypes()),
+        "prototypes": (PrototypeClassifier(), Prototypes(2000)),
+        "rbf-network": (RbfNetworkClassifier(), RbfNetwork()),
+    }
+    for name, (ours, peer) in pairs.items():
+        theirs = prepared(peer, TargetEncoder() if isinstance(peer, Anfis) else indicators)
+        side_by_side(f"{title}, {name}", ours, "peer", theirs, X[kept], y[kept], X[held])
+        right = [np.mean(model.predict(X[held]) == y[held]) for model in (ours, theirs)]
+        print("  accuracy {:.4f}, peer {:.4f}".format(*right))
+
+
+def clustering_against_peers(title, X, count):
+    others = {"NiaPy": SwarmCentres(count), "KMeans": KMeans(count, n_init=10, random_state=0)}
+    for name, theirs in others.items():
+        ours = SwarmClustering(count)
+        side_by_side(f"{title}, clustering", ours, name, theirs, X, None, X)
+        sums = [cdist(X, model.cluster_centers_).min(axis=1).sum() for model in (ours, theirs)]
+        print(f"  sum of distances {sums[0]:.1f}, {name} {sums[1]:.1f}")
+
+
+def side_by_side(task, ours, peer, theirs, X, y, new):
+    ours.fit(X[:300], None if y is None else y[:300])  # loads the kernels
+    fits = [timed(partial(model.fit, X, y))[0] for model in (ours, theirs)]
+    compare(f"{task}, fit", fits[0], peer, fits[1])
+    predictions = [seconds(partial(model.predict, new)) for model in (ours, theirs)]
+    compare(f"{task}, predict", predictions[0], peer, predictions[1])
+
+
 def anfis():
     print("ANFIS on an 80/20 split of KDDTrain+. Printed: 96.22%, 96.68%, 0.438%")
     every_feature = ["--optimizer", "none"]
@@ -49,7 +113,7 @@ def anfis():
     }
     with tempfile.TemporaryDirectory() as folder:
         for title, options in variants.items():
-            seconds, _, output = swarmids(
+            took, _, output = swarmids(
                 "train", data_file("nsl-kdd/KDDTrain+.txt"), "--classifier", "anfis", *options,
                 "--false-alarms", 0.002, "--out", Path(folder, "model"), "--json",
             )  # fmt: skip
@@ -58,7 +122,7 @@ def anfis():
             print(
                 f"  {title} ({len(result['features'])} features): accuracy {test['accuracy']:.2%}, "
                 f"detection {test['detection_rate']:.2%}, "
-                f"false alarms {test['false_alarm_rate']:.3%}; {seconds:.1f} s",
+                f"false alarms {test['false_alarm_rate']:.3%}; {took:.1f} s",
                 flush=True,
             )
 
@@ -100,16 +164,14 @@ def prototype():
         "rbf-network": {"classifier": "rbf-network"},
     }
     for title, settings in variants.items():
-        seconds, rates = timed(
-            lambda s=settings: [cross_validated(x, 10, **s) for x in sets.values()]
-        )
+        took, rates = timed(lambda s=settings: [cross_validated(x, 10, **s) for x in sets.values()])
         accuracy, detection, false_alarms = np.mean(rates, axis=0)
         each = ", ".join(
             f"{name} {r[0]:.2%} / {r[1]:.1%}" for name, r in zip(sets, rates, strict=True)
         )
         print(
             f"  {title}: accuracy {accuracy:.2%}, detection {detection:.2%}, "
-            f"false alarms {false_alarms:.3%} ({each}); {seconds / 40:.2f} s a fold",
+            f"false alarms {false_alarms:.3%} ({each}); {took / 40:.2f} s a fold",
             flush=True,
         )
 
@@ -164,4 +226,4 @@ def fit_and_predict(name, data):
 
 
 if __name__ == "__main__":
-    run_sections(anfis, prototype, clustering, growth)
+    run_sections(peers, anfis, prototype, clustering, growth)
