@@ -77,7 +77,9 @@ def fit(
     data: Instances, seed: int, jobs: int, *, neighbours: int = NEIGHBOURS, scaling: str = "log"
 ) -> KnnModel:
     scaler = learn_scaler(data, scaling)
-    points = scaler.by_column(data.X, np.float32)
+    points = np.empty(data.X.shape[::-1], np.float32)
+    for rows in scaler.blocks(len(data.y)):
+        points[:, rows] = scaler.by_column(data.X[rows])
     return KnnModel(scaler, points, data.y.astype(np.int64), int(data.n_classes), int(neighbours))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from swarmids.classifiers.contract import Model, check_array
-from swarmids.classifiers.parts.scaler import Scaler
+from swarmids.classifiers.parts.scaler import Scaler, index, inlined
 from swarmids.support.threads import map_threads
 
 ABSENT = -1e30  # the score of a class without training records
@@ -85,30 +85,61 @@ def _add_terms(
     linear: np.ndarray, square: np.ndarray, bias: np.ndarray,
 ) -> np.ndarray:  # fmt: skip
     scores = np.empty((len(bias), values.shape[1]))
-    for first in range(0, values.shape[1], BLOCK):
-        for k in range(len(bias)):
-            sums, term = scores[k, first : first + BLOCK], 0
-            sums[:] = bias[k]
-            for j in chosen:
-                cells, last = values[j, first : first + BLOCK], slots[j] - 1
+    # An SVM has no squares, and of its two classes each scores the opposite of the other.
+    is_linear = not square.any()
+    is_mirrored = is_linear and len(bias) == 2 and bias[0] == -bias[1]
+    for term in range(linear.shape[1] if is_mirrored else 0):
+        is_mirrored &= linear[0, term] == -linear[1, term]
+    in_fours = len(chosen) // 4 * 4 if is_linear and not slots[chosen].any() else 0
+    for first in range(index(0), index(values.shape[1]), index(BLOCK)):
+        last = min(first + index(BLOCK), index(values.shape[1]))
+        for k in range(index(is_mirrored), index(len(bias))):
+            for i in range(first, last):
+                scores[k, i] = bias[k]
+            for at in range(0, in_fours, 4):
+                _add_four(values, chosen[at:], linear[k, at:], scores[k], first, last)
+            term = in_fours
+            for at in range(in_fours, len(chosen)):
+                j, slope, curve = index(chosen[at]), linear[k, term], square[k, term]
                 if slots[j]:
-                    for i in range(len(sums)):
-                        if cells[i] >= 0:
-                            sums[i] += linear[k, np.uintp(term + min(int(cells[i]), last))]
+                    for i in range(first, last):
+                        if values[j, i] >= 0:
+                            slot = min(int(values[j, i]), slots[j] - 1)
+                            scores[k, i] += linear[k, index(term + slot)]
                 else:
-                    slope, curve = linear[k, term], square[k, term]
-                    for i in range(len(sums)):
-                        sums[i] += cells[i] * (slope + curve * cells[i])
+                    for i in range(first, last):
+                        scores[k, i] += values[j, i] * (slope + curve * values[j, i])
                 term += max(slots[j], 1)
+        for i in range(first, last if is_mirrored else first):
+            scores[0, i] = -scores[1, i]
     return scores
+
+
+@inlined
+def _add_four(
+    values: np.ndarray, columns: np.ndarray, slopes: np.ndarray, sums: np.ndarray, first: int,
+    last: int,
+) -> None:  # fmt: skip
+    """The same sums as column by column, with a quarter of the loads and stores."""
+    a, b, c, d = index(columns[0]), index(columns[1]), index(columns[2]), index(columns[3])
+    wa, wb, wc, wd = slopes[0], slopes[1], slopes[2], slopes[3]
+    for i in range(first, last):
+        half = sums[i] + values[a, i] * wa + values[b, i] * wb
+        sums[i] = half + values[c, i] * wc + values[d, i] * wd
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _normalise(scores: np.ndarray, bias: np.ndarray, shares: np.ndarray) -> None:
-    """Give each class 1 / (1 + log(1 + its distance from the top score))³, as a share of all.
-
-    The logarithm is read off the float's bits, which is exact at powers of two and linear between.
-    """
+    """Give each class its `_odds`, as a share of all."""
+    if len(bias) == 2 and bias.min() > ABSENT:  # the usual case, in one pass
+        flat = shares.reshape(-1)
+        for i in range(index(len(shares))):
+            lead = scores[1, i] - scores[0, i]
+            behind = _odds(abs(lead))
+            first, second = behind if lead > 0 else 1.0, 1.0 if lead > 0 else behind
+            scale = 1 / (first + second)
+            flat[i + i], flat[i + i + index(1)] = first * scale, second * scale
+        return
     top, totals = np.full(len(shares), -np.inf), np.zeros(len(shares))
     for k in range(len(scores)):
         for i in range(len(shares)):
@@ -117,11 +148,20 @@ def _normalise(scores: np.ndarray, bias: np.ndarray, shares: np.ndarray) -> None
     for k in range(len(scores)):
         odds, present = scores[k], bias[k] > ABSENT
         for i in range(len(shares)):
-            bits = np.float64(1 + (top[i] - odds[i])).view(np.int64) - (1023 << 52)
-            decay = 1 + bits * (np.log(2) / 2**52)
-            odds[i] = present / (decay * decay * decay)
+            odds[i] = present * _odds(top[i] - odds[i])
             totals[i] += odds[i]
     for i in range(len(shares)):
         scale = 1 / totals[i]
         for k in range(len(scores)):
             shares[i, k] = scores[k, i] * scale
+
+
+@inlined
+def _odds(distance: float) -> float:
+    """1 / (1 + log(1 + distance))³, for a class that is so far behind the top score.
+
+    The logarithm is read off the float's bits, which is exact at powers of two and linear between.
+    """
+    bits = np.float64(1 + distance).view(np.int64) - (1023 << 52)
+    decay = 1 + bits * (np.log(2) / 2**52)
+    return 1 / (decay * decay * decay)

@@ -1,9 +1,13 @@
 """A fitted scaler, and the kernels that apply it. `scaling.py` learns one."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import intrinsic
 
 from swarmids.classifiers.contract import check_array
 from swarmids.support.threads import row_blocks
@@ -15,6 +19,9 @@ KNOTS = 64  # ranks are exact at this many values of a column, and linear betwee
 BLOCK_CELLS = 65_536  # so many stay in the processor's cache from one step to the next
 # A number becomes (value - ORIGIN) * STRETCH, then its logarithm if LOGGED, then * SLOPE + OFFSET.
 MEDIAN, ORIGIN, STRETCH, LOGGED, SLOPE, OFFSET = range(6)
+
+index: Any = np.uintp  # unsigned, which spares the hot loops a test for negative indices
+inlined = njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
 
 
 @dataclass(frozen=True)
@@ -46,20 +53,19 @@ class Scaler:
 
         In place of indicators stands the category's number, from 0 for the commonest; -1 if unseen.
         """
-        if X.ndim != 2 or X.shape[1] != len(self.levels):
-            raise ValueError(f"The scaler was learnt on {len(self.levels)} columns.")
-        records = np.require(X, np.float64, ["C", "W"])
-        return _scale(records, self.levels, self.numbers, self.knots, self.categories)
+        return _by_row(self._checked(X), self.levels, self.numbers, self.knots, self.categories)
 
     def blocks(self, rows: int) -> list[slice]:
-        return row_blocks(rows, max(BLOCK_CELLS // len(self.levels), 32))
+        return row_blocks(rows, max(BLOCK_CELLS // len(self.levels), 64))
 
-    def by_column(self, X: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+    def by_column(self, X: np.ndarray) -> np.ndarray:
         """`compact`, with a row for each column."""
-        columns: np.ndarray = np.empty((len(self.levels), len(X)), dtype)
-        for rows in self.blocks(len(X)):
-            columns[:, rows] = self.compact(X[rows]).T
-        return columns
+        return _by_column(self._checked(X), self.levels, self.numbers, self.knots, self.categories)
+
+    def _checked(self, X: np.ndarray) -> np.ndarray:
+        if X.ndim != 2 or X.shape[1] != len(self.levels):
+            raise ValueError(f"The scaler was learnt on {len(self.levels)} columns.")
+        return np.require(X, np.float64, ["C", "W"])
 
     def check(self, levels: np.ndarray) -> None:
         columns = len(levels)
@@ -91,8 +97,35 @@ def signed_log(value: float) -> float:
     return np.copysign(size + part * (1 - part) * (0.4229 - 0.1563 * part), value)
 
 
+@inlined
+def _scaled(
+    value: float, median: float, origin: float, stretch: float, logged: bool, slope: float,
+    offset: float,
+) -> float:  # fmt: skip
+    value = ((value if value == value else median) - origin) * stretch
+    value = (signed_log(value) if logged else value) * slope + offset
+    value = value if value > -REACH else -REACH
+    return value if value < 1 + REACH else 1 + REACH
+
+
+@inlined
+def _category(value: float, table: np.ndarray, start: int, level: int) -> float:
+    return table[index(start + (int(value) if 0 <= value < level else level))]
+
+
+@inlined
+def _rank(value: float, median: float, knots: np.ndarray, j: int) -> float:
+    value, below = value if value == value else median, index(0)
+    for step in (32, 16, 8, 4, 2, 1):
+        below += index(step * (knots[j, 0, below + index(step)] <= value))
+    above = min(below + index(1), index(KNOTS - 1))
+    gap = knots[j, 0, above] - knots[j, 0, below]
+    part = (value - knots[j, 0, below]) / gap if gap > 0 else 0.0
+    return knots[j, 1, below] + max(part, 0.0) * (knots[j, 1, above] - knots[j, 1, below])
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
-def _scale(
+def _by_row(
     X: np.ndarray, levels: np.ndarray, numbers: np.ndarray, knots: np.ndarray, table: np.ndarray
 ) -> np.ndarray:
     rows, columns = X.shape
@@ -105,31 +138,76 @@ def _scale(
         for i in range(first, first if len(knots) else last):
             record, out = X[i], scaled[i]
             for j in range(columns):
-                value, usual = record[j], median[j]
-                value = ((value if value == value else usual) - origin[j]) * stretch[j]
-                curved = signed_log(value) if any_logged else value
-                value = (curved if logged[j] else value) * slope[j] + offset[j]
-                value = value if value > -REACH else -REACH
-                out[j] = value if value < 1 + REACH else 1 + REACH
+                is_logged = any_logged & (logged[j] != 0)
+                out[j] = _scaled(
+                    record[j], median[j], origin[j], stretch[j], is_logged, slope[j], offset[j]
+                )
         start = 0
         for j in range(columns):
             if levels[j]:
                 for i in range(first, last):
-                    code = int(X[i, j]) if 0 <= X[i, j] < levels[j] else levels[j]
-                    scaled[i, j] = table[start + code]
+                    scaled[i, j] = _category(X[i, j], table, start, levels[j])
                 start += levels[j] + 1
             elif len(knots):
-                values, ranks = knots[j, 0], knots[j, 1]
                 for i in range(first, last):
-                    value = X[i, j] if X[i, j] == X[i, j] else median[j]
-                    below = np.uintp(0)
-                    for step in (32, 16, 8, 4, 2, 1):
-                        below += np.uintp(step * (values[below + np.uintp(step)] <= value))
-                    above = min(below + np.uintp(1), np.uintp(KNOTS - 1))
-                    gap = values[above] - values[below]
-                    part = (value - values[below]) / gap if gap > 0 else 0.0
-                    scaled[i, j] = ranks[below] + max(part, 0.0) * (ranks[above] - ranks[below])
+                    scaled[i, j] = _rank(X[i, j], median[j], knots, j)
     return scaled
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _by_column(
+    X: np.ndarray, levels: np.ndarray, numbers: np.ndarray, knots: np.ndarray, table: np.ndarray
+) -> np.ndarray:
+    scaled, rows, start = _transposed(X), index(len(X)), 0
+    for j in range(index(X.shape[1])):
+        median, origin, stretch = numbers[MEDIAN, j], numbers[ORIGIN, j], numbers[STRETCH, j]
+        logged, slope, offset = numbers[LOGGED, j] != 0, numbers[SLOPE, j], numbers[OFFSET, j]
+        if levels[j]:
+            for i in range(rows):
+                scaled[j, i] = _category(scaled[j, i], table, start, levels[j])
+            start += levels[j] + 1
+        elif len(knots):
+            for i in range(rows):
+                scaled[j, i] = _rank(scaled[j, i], median, knots, j)
+        elif logged:  # decided out here, or the vector loop would take every logarithm
+            for i in range(rows):
+                scaled[j, i] = _scaled(scaled[j, i], median, origin, stretch, True, slope, offset)
+        else:
+            for i in range(rows):
+                scaled[j, i] = _scaled(scaled[j, i], median, origin, stretch, False, slope, offset)
+    return scaled
+
+
+def _prefetch_cell(context: Any, array: Any, cell: Any) -> Any:
+    """Ask the CPU for a cell of a contiguous array. One past its end does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address, flag = builder.gep(data, [arguments[1]]), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        prefetch = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [address, flag(0), flag(3), flag(1)])  # read, keep near, data
+
+    return types.void(array, types.uintp), generate
+
+
+_prefetch: Any = intrinsic(_prefetch_cell)
+
+
+@inlined
+def _transposed(X: np.ndarray) -> np.ndarray:
+    """Eight rows at a time, which fill a cache line, while the next eight come from memory."""
+    rows, columns = index(len(X)), index(X.shape[1])
+    found, whole = np.empty((columns, rows)), rows - rows % index(8)
+    for first in range(index(0), whole, index(8)):
+        for j in range(columns):
+            _prefetch(X, (first + index(8)) * columns + index(8) * j)
+            for k in range(index(8)):
+                found[j, first + k] = X[first + k, j]
+    for i in range(whole, rows):
+        for j in range(columns):
+            found[j, i] = X[i, j]
+    return found
 
 
 @njit(cache=True, nogil=True)
