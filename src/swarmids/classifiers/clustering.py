@@ -24,6 +24,7 @@ from swarmids.classifiers.parts.weighted import priority_sample
 SEARCH_ROWS = 2000  # the swarm and the relocations see at most this many, or 20 a centre
 SEEDED_AGENTS = 20  # they start on records, since most of the box lies far from any
 RELOCATIONS = 150
+TILE = 64  # records whose distances are worked out side by side, in vector instructions
 ROUGH, FINE = 1e-4, 1e-10  # a descent ends once a step gains less than this share
 
 
@@ -67,19 +68,30 @@ def _relocate(X: np.ndarray, centres: np.ndarray, rng: np.random.Generator) -> n
     return best
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+@njit(cache=True, nogil=True)
 def nearest(X: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's nearest centre, and its distance from it."""
-    labels, distances = np.zeros(len(X), np.int64), np.empty(len(X))
-    for i in range(len(X)):
-        least = np.inf
+    labels, distances = np.empty(len(X), np.int64), np.empty(len(X))
+    tile, squares = np.zeros((X.shape[1], TILE)), np.empty(TILE)
+    least, best = np.empty(TILE), np.empty(TILE, np.int64)
+    for first in range(0, len(X), TILE):
+        block = X[first : first + TILE]
+        for j in range(X.shape[1]):
+            for i in range(len(block)):
+                tile[j, i] = block[i, j]
+        least[:], best[:] = np.inf, 0
         for k in range(len(centres)):
-            square = 0.0
+            squares[:] = 0
             for j in range(X.shape[1]):
-                square += (X[i, j] - centres[k, j]) ** 2
-            if square < least:
-                least, labels[i] = square, k
-        distances[i] = np.sqrt(least)
+                centre = centres[k, j]
+                for i in range(TILE):
+                    squares[i] += (tile[j, i] - centre) ** 2
+            for i in range(TILE):
+                square, before, label = squares[i], least[i], best[i]
+                least[i] = square if square < before else before
+                best[i] = k if square < before else label
+        for i in range(len(block)):
+            labels[first + i], distances[first + i] = best[i], np.sqrt(least[i])
     return labels, distances
 
 

@@ -149,17 +149,17 @@ class SwarmClustering(ClusterMixin, TableEstimator):
 
     def _points(self, matrix: np.ndarray) -> np.ndarray:
         """The scaler's indicators for text, beside the numbers as they are."""
+        scaler = self._scaler
+        numeric = scaler.levels == 0
+        if numeric.all() and matrix.min() > -LARGEST and matrix.max() < LARGEST:  # so no NaN
+            return matrix
         infinite = np.flatnonzero(((matrix >= LARGEST) | (matrix <= -LARGEST)).any(axis=0))
         if len(infinite):
             raise InputError(
                 f"Column {self.columns_[infinite[0]].name!r} holds an infinite value, "
                 "which has no distance to any centre. Replace it, or mark it as missing."
             )
-        scaler = self._scaler
-        numeric = scaler.levels == 0
         filled = np.where(np.isnan(matrix), scaler.numbers[MEDIAN], matrix)
-        if numeric.all():
-            return filled
         points = scaler.transform(matrix)
         points[:, numeric[scaler.sources]] = filled[:, numeric]
         return points
