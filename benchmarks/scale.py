@@ -1,6 +1,6 @@
 """Other shapes than KDD's: continuous values without repeats, and noisy labels.
 
-python -m benchmarks.scale [trees] [start]
+python -m benchmarks.scale [start] [search] [forest]
 """
 
 import os
@@ -28,15 +28,18 @@ def generated(rows, columns, classes):
     )  # fmt: skip
 
 
-def on_shape(X, y, show):
+def time_search(X, y, show):
     cut = len(y) * 4 // 5
-    search = SwarmSelector(max_evaluations=BUDGET, cv=[(np.arange(cut), np.arange(cut, len(y)))])
-    ours, _ = timed(lambda: search.fit(X, y))
-    subsets = search.subsets_[np.linspace(0, len(search.subsets_) - 1, PEER_FITS).astype(int)]
+    selector = SwarmSelector(max_evaluations=BUDGET, cv=[(np.arange(cut), np.arange(cut, len(y)))])
+    ours, _ = timed(lambda: selector.fit(X, y))
+    subsets = selector.subsets_[np.linspace(0, len(selector.subsets_) - 1, PEER_FITS).astype(int)]
     tree = DecisionTreeClassifier()
     theirs, _ = timed(lambda: [tree.fit(X[:cut, s], y[:cut]).predict(X[cut:, s]) for s in subsets])
-    show("search, per subset", ours / len(search.subsets_), theirs / PEER_FITS)
+    show("search, per subset", ours / len(selector.subsets_), theirs / PEER_FITS)
 
+
+def time_forest(X, y, show):
+    cut = len(y) * 4 // 5
     detector = Detector(optimizer="none", classifier="forest", false_alarms=None, n_jobs=2)
     models = detector, RandomForestClassifier(n_jobs=2, random_state=0)
     show("forest, fit", *(timed(lambda m=m: m.fit(X[:cut], y[:cut]))[0] for m in models))
@@ -44,11 +47,19 @@ def on_shape(X, y, show):
     show(f"forest, predict ({accuracy})", *(timed(lambda m=m: m.predict(X))[0] for m in models))
 
 
-def trees():
-    on_shape(*generated(200, 5, 2), show=lambda *row: None)
+def on_shapes(measure):
+    measure(*generated(200, 5, 2), show=lambda *row: None)
     for shape in SHAPES:
         print("{:,} records, {:,} columns, {} classes".format(*shape))
-        on_shape(*generated(*shape), lambda task, a, b: compare(f"  {task}", a, "scikit-learn", b))
+        measure(*generated(*shape), lambda task, a, b: compare(f"  {task}", a, "scikit-learn", b))
+
+
+def search():
+    on_shapes(time_search)
+
+
+def forest():
+    on_shapes(time_forest)
 
 
 def start():
@@ -67,4 +78,4 @@ def start():
 
 
 if __name__ == "__main__":
-    run_sections(trees, start)
+    run_sections(start, search, forest)

@@ -1,11 +1,12 @@
 """Training on five million records and detection on two million, through the command.
 
-    python -m benchmarks.tables [detect] [train] [--scale 0.01]
+    python -m benchmarks.tables [detect] [detect-large] [train] [--scale 0.01]
 
 The records are simulated: KDDTrain+ drawn again and again, with noise on its counts and rates.
 `detect` runs the default model, a forest and boosted trees. Its peer is a script in which pandas
 reads the same columns and scikit-learn runs the same two models, on all cores. The script is also
-timed with its forest alone, which is less work than ours. Each time is the median of three runs.
+timed with its forest alone, which is less work than ours. `detect` takes 1,000 and half a million
+records, and the median of three runs; `detect-large` takes two million, once.
 """
 
 import argparse
@@ -16,7 +17,6 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.measure import compare, process, swarmids
 
-RUNS = 3
 BLOCK = 250_000
 COUNTS = ["duration", "src_bytes", "dst_bytes", "count", "srv_count", "dst_host_srv_count"]
 
@@ -110,31 +110,35 @@ def train(folder, scale):
     print(f"ten times the records take {times[1] / times[0]:.1f}x the time")
 
 
-def median_run(run):
+def median_run(run, runs):
     """The seconds and the megabytes of the run that took the median time."""
-    return sorted(run()[:2] for _ in range(RUNS))[RUNS // 2]
+    return sorted(run()[:2] for _ in range(runs))[runs // 2]
 
 
-def detect(folder, scale):
+def detect(folder, scale, counts=(1000, 500_000), runs=3):
     csv, parquet, out = folder / "records.csv", folder / "records.parquet", folder / "verdicts.csv"
     model, blend, forest = folder / "model.swarmids", folder / "blend", folder / "forest"
     peers = {"pandas + scikit-learn": blend, "its forest alone": forest}
     swarmids("train", "nsl-kdd", "--out", model)
     python(FIT_PEER, model, blend, forest)
-    for count in (1000, int(500_000 * scale), int(2_000_000 * scale)):
+    for count in (max(int(count * scale), 1000) for count in counts):
         python(WRITE, csv, count)
         python(TO_PARQUET, csv, parquet)
         for records in (csv, parquet):
-            ours = median_run(partial(swarmids, "detect", model, records, "--out", out))
+            ours = median_run(partial(swarmids, "detect", model, records, "--out", out), runs)
             task = f"{count:,} records in {records.suffix[1:]}"
             for name in list(peers)[: 2 if records == csv else 1]:
-                theirs = median_run(partial(python, RUN_PEER, peers[name], records, out))
+                theirs = median_run(partial(python, RUN_PEER, peers[name], records, out), runs)
                 compare(f"detect, {task}", ours[0], name, theirs[0])
                 compare("  memory", ours[1], "theirs", theirs[1], "MB")
 
 
 def main():
-    sections = {"detect": detect, "train": train}
+    sections = {
+        "detect": detect,
+        "detect-large": partial(detect, counts=[2_000_000], runs=1),
+        "train": train,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=" or ".join(sections))
     parser.add_argument("--scale", type=float, default=1.0, help="share of the records to use")

@@ -188,3 +188,14 @@ def test_the_rbf_svm_keeps_to_its_landmarks_on_many_records():
     model = fit("svm-rbf", train, landmarks=100)
     assert len(model.centres) == 100
     assert np.mean(predict(model, test.X) == test.y) > 0.985
+
+
+@pytest.mark.parametrize("n_classes", [2, 5])
+@pytest.mark.parametrize("columns", [3, 9])
+def test_the_svm_gives_the_shares_of_its_matrix_product(n_classes, columns):
+    data = numeric(700, columns, n_classes, 0)
+    model = fit_classifier("svm", data, 0, 1, {})
+    scores = model.scaler.transform(data.X) @ model.linear.T + model.bias
+    fraction, exponent = np.frexp(1 + scores.max(axis=1, keepdims=True) - scores)
+    odds = (1 + np.log(2) * (exponent + 2 * fraction - 2)) ** -3
+    np.testing.assert_allclose(model.probabilities(data.X), odds / odds.sum(axis=1, keepdims=True))

@@ -108,3 +108,11 @@ def test_refuses_unknown_methods_and_other_columns():
         scaler.transform(data.X[:, :5])
     with pytest.raises(ValueError, match="other categories"):
         replace(scaler, levels=data.levels[::-1]).check(data.levels)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("rows", [1, 8, 77])
+def test_columns_are_scaled_as_rows_are(method, rows):
+    scaler, X = learn_scaler(mixed(300, 2, 0), method), mixed(100, 2, 1).X[:rows].copy()
+    X[::3, ::2] = np.nan
+    np.testing.assert_array_equal(scaler.by_column(X), scaler.compact(X).T)

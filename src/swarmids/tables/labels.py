@@ -72,7 +72,8 @@ class LabelRule:
         elif self.normal in TRUE_WORDS:
             self._also_normal = TRUE_WORDS
         elif self._numbered or re.search("(?<!ab)normal|benign|legit", name):
-            self._also_normal = frozenset()  # beside a normal class 2, or under `is_normal`
+            # Where the normal class is 2, or the column is named `is_normal`, 0 marks an attack.
+            self._also_normal = frozenset()
         else:
             self._also_normal = FALSE_WORDS | ({"none"} if "attack" in name else set())
 

@@ -36,7 +36,8 @@ def first_seen_order(keys: np.ndarray) -> np.ndarray:
 def strata(records: Records, groups: np.ndarray) -> np.ndarray:
     """A number for each attack type, to split by. Types too small to split join their class.
 
-    By class alone, the other attacks would make up for a flood whose copies stay in training.
+    A flood's identical records stay on one side. Split by class alone, the other side would then be
+    filled with too many of the other attacks.
     """
     types, classes = (
         first_seen_order(names.hash().to_numpy()) for names in (records.labels["attack"], records.y)
@@ -65,13 +66,13 @@ def train_test_split(records: Records, share: float, seed: int) -> tuple[Records
 
 def holdout(y: np.ndarray, groups: np.ndarray, share: float, seed: int) -> Split:
     """Hold out about `share` of each class's rows. Every class keeps a group in training."""
-    held = _deal(y, groups, [1 - share, share], seed, keep_first=True)[groups] == 1
+    held = _assign(y, groups, [1 - share, share], seed, keep_first=True)[groups] == 1
     return np.flatnonzero(~held), np.flatnonzero(held)
 
 
 def folds(y: np.ndarray, groups: np.ndarray, count: int, seed: int) -> list[Split]:
     """Up to `count` folds; fewer where there are too few distinct records to fill them."""
-    of_group = _deal(y, groups, [1 / count] * count, seed)
+    of_group = _assign(y, groups, [1 / count] * count, seed)
     present = np.flatnonzero(np.bincount(groups))
     # Where each class is one record, no fold could be scored on a class that was learnt.
     if len(present) >= count and len(present) > len(np.unique(y)):
@@ -83,7 +84,7 @@ def folds(y: np.ndarray, groups: np.ndarray, count: int, seed: int) -> list[Spli
     return [(train, valid) for train, valid in splits if len(train) and len(valid)]
 
 
-def _deal(
+def _assign(
     y: np.ndarray, groups: np.ndarray, shares: Sequence[float], seed: int, keep_first: bool = False
 ) -> np.ndarray:
     """The part that each group goes to. With `keep_first`, part 0 has a group of every class."""
@@ -93,17 +94,17 @@ def _deal(
     order = order[np.argsort(classes[order], kind="stable")]
     parts = np.zeros(len(sizes), dtype=np.int64)
     for members in np.split(order, np.flatnonzero(np.diff(classes[order])) + 1):
-        parts[members] = _deal_class(sizes[members], np.array(shares), rng)
+        parts[members] = _assign_class(sizes[members], np.array(shares), rng)
         if keep_first and parts[members].all():
             parts[members[0]] = 0
     return parts
 
 
-def _deal_class(sizes: np.ndarray, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _assign_class(sizes: np.ndarray, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Parts for one class's shuffled groups, so that each part has about its share of the rows.
 
     Large groups go first, to a part that has room, and the small ones even out what is left.
-    Half of the small ones are dealt by share regardless, so no part is all copies of one record.
+    Half of the small ones are assigned by share regardless, so no part is all copies of one record.
     """
     large = sizes > max(_LARGE * shares.min() * sizes.sum(), sizes.min())
     small = sizes[~large]

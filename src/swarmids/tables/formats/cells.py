@@ -12,10 +12,11 @@ PLACEHOLDERS = MISSING | {"-", "--", "---", "none", "(empty)"}
 
 _SCALES = {"%": 0.01, " k": 1e3, " m": 1e6, " g": 1e9}  # nfdump writes 2.1 M
 _GROUPED_BY_COMMAS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
-_GROUPED_BY_POINTS = r"^[-+]?[1-9]\d{0,2}((\.\d{3}){1,2}|(\.\d{3})+,\d*)$"  # no IP address
+# Three groups need a decimal comma, or 192.168.100.200 would be a number.
+_GROUPED_BY_POINTS = r"^[-+]?[1-9]\d{0,2}((\.\d{3}){1,2}|(\.\d{3})+,\d*)$"
 _GROUPED_BY_SPACES = r"^[-+]?\d{1,3}([ ']\d{3})+([.,]\d*)?$"
-_EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-_WHOLE_WITH_POINT = re.compile(r"^(-?\d+)[.,]0+(?:e\+00)?$")  # the exponent is NumPy's
+_AMBIGUOUS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_WHOLE_WITH_POINT = re.compile(r"^(-?\d+)[.,]0+(?:e\+00)?$")  # np.savetxt writes 1.0e+00
 
 
 def fold(text: str) -> str:
@@ -49,7 +50,7 @@ def respell(values: pl.Series, spelling: Callable[[str], str | None]) -> pl.Seri
 def decimal_mark(cells: pl.DataFrame) -> str | None:
     """The mark that most numbers show, leaving aside those like 1,234 that read either way."""
     text = pl.concat(cells.get_columns()).str.strip_chars()
-    text = text.filter(~text.str.contains(_EITHER_WAY))
+    text = text.filter(~text.str.contains(_AMBIGUOUS))
     commas = text.str.contains(r"^[-+]?(\d+|\d{1,3}([.\s']\d{3})+),\d+([eE][-+]?\d+)?$").sum()
     points = text.str.contains(r"^[-+]?(\d*|\d{1,3}([,\s']\d{3})+)\.\d+([eE][-+]?\d+)?$").sum()
     return None if commas == points else "," if commas > points else "."
@@ -57,21 +58,21 @@ def decimal_mark(cells: pl.DataFrame) -> str | None:
 
 def ambiguous(text: pl.Series) -> pl.Series:
     """Marks cells like 1,234, which cannot be read without knowing the decimal mark."""
-    return text.str.strip_chars().str.contains(_EITHER_WAY)
+    return text.str.strip_chars().str.contains(_AMBIGUOUS)
 
 
 def numbers(text: pl.Series, decimal: str | None) -> tuple[pl.Series, pl.Series]:
     """The cells as numbers, and a mark on the stray words: those neither numbers nor missing."""
     plain = text
-    if decimal == ",":  # a point may group thousands, so it waits for the closer look
+    if decimal == ",":  # a point may group thousands: fail the cast, and leave it to `_number`
         plain = text.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
     values = plain.cast(pl.Float64, strict=False)
     unread = values.is_null() & text.is_not_null()
     if unread.any():
-        odd = text.filter(unread).unique()
-        read = odd.to_frame("cell").select(_clean()).select(_number(decimal), _is_word())
-        values = values.fill_null(text.replace_strict(odd, read["number"], default=None))
-        unread &= values.is_null() & text.is_in(odd.filter(read["word"]).implode())
+        rest = text.filter(unread).unique()
+        read = rest.to_frame("cell").select(_clean()).select(_number(decimal), _is_word())
+        values = values.fill_null(text.replace_strict(rest, read["number"], default=None))
+        unread &= values.is_null() & text.is_in(rest.filter(read["word"]).implode())
     return values.fill_nan(None), unread
 
 

@@ -79,13 +79,14 @@ def _frames(
     headers: Headers, decimal: str | None, blocks: Iterable[bytes], wanted: Wanted
 ) -> Iterator[pl.DataFrame]:
     name, dialect = headers.name, headers.dialect
-    if decimal != ".":  # Polars would read 1.234 as a fraction
+    if decimal != ".":  # read all as text, since Polars would take 1.234 for a fraction
         wanted = dict.fromkeys(wanted, False)
     damage = Damage(name, f"do not have the table's {dialect.width} fields")
     line, records = dialect.first_line + 1, 0
     for block in _whole_records(blocks, dialect.quote.encode()):
         total = _TOTAL.search(block, max(0, len(block) - _MAX_CELL_BYTES))
-        if total and block.count(b"\n" + total[1]) == 1:  # or else it is a category
+        # If several records begin with "total", that is a category.
+        if total and block.count(b"\n" + total[1]) == 1:
             log.info("%s: a row of totals is no record.", name)
             block = block[: total.start()] + b"\n" * total[0].count(b"\n")
         frame, lines = _parse(block, dialect, wanted, damage, line, headers)
@@ -126,7 +127,7 @@ def _parse(
     """The wanted columns of a block that starts on `line`, and the number of its lines."""
     frame = _regular_frame(block, dialect, wanted)
     if frame is not None and any(c.dtype == pl.Float64 and not c.has_nulls() for c in frame):
-        return frame, frame.height  # a number in each row: none is empty, or a header
+        return frame, frame.height  # each row has a number, so none is blank or a header
     size, block = len(block), headers.removed(block, line) if headers else block
     if frame is not None and len(block) == size and _holds_only_records(frame, dialect):
         return frame, frame.height

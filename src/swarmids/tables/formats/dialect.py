@@ -17,7 +17,7 @@ COMMENT_MARKS = ("#", "%", "//", "```")
 _MAX_TITLE_ROWS = 50
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?")
 _VALUE = re.compile(rf"{_NUMBER.pattern}|[-+]?inf(inity)?|0x[0-9a-f]+|true|false")
-# These show a header whose other names are numbers, such as ports.
+# A row with one of these is a header even if its other cells are numbers, such as ports.
 _LABEL_NAMES = {"label", "labels", "class", "target", "category", "type", "verdict", "outcome"}
 
 Row = tuple[int, list[str]]  # a record's first line, counted from 0, and its cells
@@ -102,7 +102,7 @@ def _regularity(rows: Sequence[Row]) -> int:
 
 
 def _with_header(dialect: Dialect, lines: Sequence[str]) -> Dialect:
-    """The header is the richest row of names above the first full record."""
+    """The header is the row with the most distinct names above the first full record."""
     rows = list(dialect.rows(lines))
     values = [[cell.strip().lower() for cell in cells] for _, cells in rows[: 2 * _MAX_TITLE_ROWS]]
     filled = [sum(map(bool, row)) for row in values]
@@ -141,7 +141,7 @@ def _aligned(header: list[str], below: Sequence[Sequence[str]], width: int) -> l
 
 
 def _is_record(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Names are words that do not come again in their columns."""
+    """False for a header: a row of words that do not recur in their columns."""
     numerals = [cell for cell in row if _NUMBER.fullmatch(cell)]
     if len(numerals) > 2 and numerals == list(map(str, range(len(numerals)))):
         return False  # pandas numbers the columns that have no names

@@ -13,7 +13,7 @@ _RECORDS_COMPARED = 50
 
 
 class Headers:
-    """Knows a header by its words where the first records have numbers."""
+    """Finds header lines, which have words in the columns where the first records have numbers."""
 
     def __init__(self, name: str, dialect: Dialect, head: pl.DataFrame) -> None:
         self.name, self.dialect = name, dialect

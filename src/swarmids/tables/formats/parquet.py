@@ -52,7 +52,7 @@ def read_parquet(name: str, stream: BinaryIO) -> Table:
 def _as_frame(batch: Any) -> pl.DataFrame:
     """Polars takes what Arrow gives on trust, so it gets checked values and no metadata."""
     batch.validate(full=True)
-    plain = [getattr(column, "storage", column) for column in batch.columns]  # as of a UUID
+    plain = [getattr(column, "storage", column) for column in batch.columns]  # of extension types
     return pl.DataFrame(batch.from_arrays(plain, batch.schema.names))
 
 

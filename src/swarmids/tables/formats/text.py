@@ -9,7 +9,7 @@ from swarmids.support.errors import InputError
 from swarmids.tables.formats.files import Content
 
 MAX_LINE_BYTES = 4 << 20
-_TELLING_LINES = 2000
+_SAMPLE_LINES = 2000
 _SIGNS = "µ°±²€".encode("cp1252")
 _CELL = re.compile(rb'[^\x00-\x1f,;"]+')
 
@@ -45,16 +45,16 @@ def first_lines(block: bytes, count: int) -> bytes:
 
 
 def _utf8(content: Content) -> Iterator[bytes]:
-    wide = b"\0" in content.start[:4096]  # as UTF-16 and UTF-32 are, and what is no text
+    wide = b"\0" in content.start[:4096]  # null bytes mean UTF-16, UTF-32 or a binary file
     for chunk in content.chunks:
         if chunk.isascii() and not wide:
-            yield chunk  # the same in any code page, so the first accent may come however late
+            yield chunk  # ASCII reads the same in any code page, so detection waits for other bytes
             continue
         import chardet
 
-        chunk += next(content.chunks, b"")  # the cut may lie within that accent
+        chunk += next(content.chunks, b"")  # a chunk may end in the middle of a character
         sample = chunk if wide else _accented_cells(chunk)
-        # Signs such as µ belong to no language, so they cannot speak for a code page of the past.
+        # From symbols such as µ alone chardet may guess a DOS or Mac code page, so rule those out.
         only_signs = not wide and sample.translate(None, _SIGNS).isascii()
         era = chardet.EncodingEra.MODERN_WEB if only_signs else chardet.EncodingEra.ALL
         encoding = chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"]
@@ -73,5 +73,5 @@ def _utf8(content: Content) -> Iterator[bytes]:
 def _accented_cells(chunk: bytes) -> bytes:
     """chardet weighs only the start of what it is given, which in a table is mostly digits."""
     lines = (line for line in chunk.splitlines() if not line.isascii())
-    cells = _CELL.findall(b"\n".join(islice(lines, _TELLING_LINES)))
+    cells = _CELL.findall(b"\n".join(islice(lines, _SAMPLE_LINES)))
     return b"".join(cell + b" " for cell in dict.fromkeys(cells) if not cell.isascii())

@@ -122,7 +122,7 @@ def _orders_classes(values: np.ndarray, is_attack: np.ndarray) -> bool:
 def _is_counter(values: np.ndarray, records: int) -> bool:
     """Whole numbers that count up or down by one, or that did before a shuffle or a draw."""
     span, start = float(np.ptp(values)), values[:_FIRST_VALUES]
-    # Measurements in so narrow a span would have this many equal pairs, or more.
+    # By the birthday problem, measurements in this span would have so many equal pairs or more.
     pairs = len(values) ** 2 / (2 * span)
     dense = span < 1.1 * records or pairs > 15
     if dense and _distinct(start) == len(start) and _distinct(values) == len(values):

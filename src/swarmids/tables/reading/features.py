@@ -134,7 +134,7 @@ def _numbers(
             "thousands. Save the table with commas between its cells, and decimal points."
         )
     values, strays = cells.numbers(text, table.decimal)
-    if name.endswith(NUMBERS):  # its words are no strays
+    if name.endswith(NUMBERS):  # its words go to the `WORDS` feature
         strays &= False
     if strays.any():
         counted.strays += int(strays.sum())

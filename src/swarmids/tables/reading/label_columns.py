@@ -51,7 +51,7 @@ class LabelColumns:
     label: int
     attack: int | None
     family: int | None
-    hint: int | None  # names the attacks if it proves to agree with the label
+    hint: int | None  # a column such as `type`, which names the attacks if it agrees with the label
 
     @property
     def positions(self) -> list[int]:

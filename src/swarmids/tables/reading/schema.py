@@ -31,8 +31,8 @@ class Schema:
     label_columns: list[LabelColumns]  # of each table
     numeric: dict[str, bool]  # for each column that may be a feature, by its first records
     excluded: dict[str, str]
-    trusted: set[str]  # features by the word of the layout or the user, whatever they hold
-    nominal: set[str]  # categories by the word of the layout or the file
+    trusted: set[str]  # named by the layout or by --keep, and so not searched for leaks
+    nominal: set[str]  # declared to be categories by the layout or the file
 
 
 def infer_schema(inputs: Inputs, options: ReadOptions) -> Schema:

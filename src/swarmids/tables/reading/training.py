@@ -32,7 +32,7 @@ from swarmids.tables.records import ReadOptions, Records
 log = logging.getLogger(__name__)
 
 _CELLS_COUNTED = 20_000
-_FEWEST_WORDS = 5  # fewer in a column of numbers are slips
+_FEWEST_WORDS = 5  # fewer in a column of numbers are taken for typing errors
 _MANY_NUMBERS = 20
 _NUMBER_AND_UNIT = r"^[-+$€£]?\d+([.,]\d+)?\D{0,8}$"
 
@@ -50,7 +50,7 @@ def read_training(inputs: Inputs, options: ReadOptions, source: str) -> Records:
         schema.numeric = numeric
     _check_not_inverted(marked, schema.label, source)
     labels = labeller.labels(marked)
-    options = _settled(options, schema, labeller, marked["label"], source)
+    options = _resolved_options(options, schema, labeller, marked["label"], source)
     X = finished(
         X, {c.name: speller(c.name, usual_spellings(c)) for c in X if c.dtype == pl.String}
     )
@@ -114,7 +114,7 @@ def _kinds(X: pl.DataFrame, schema: Schema, reader: FeatureReader) -> dict[str, 
         if name != source_of(name) or name in schema.nominal:
             kinds[name] = schema.numeric[name]
             continue
-        counted = reader.counts.get(name) or count_cells(_spread(column), ".")
+        counted = reader.counts.get(name) or count_cells(_evenly_spaced(column), ".")
         if counted.strays >= _FEWEST_WORDS and (counted.numeric or _has_many_numbers(column)):
             kinds |= {name + NUMBERS: True, name + WORDS: False}
         else:
@@ -124,7 +124,7 @@ def _kinds(X: pl.DataFrame, schema: Schema, reader: FeatureReader) -> dict[str, 
 
 def _has_many_numbers(column: pl.Series) -> bool:
     """Too many to be categories, and more than it has words."""
-    values = _spread(column).unique()
+    values = _evenly_spaced(column).unique()
     count = (numbers(values, ".")[0] if values.dtype == pl.String else values).count()
     return count > max(_MANY_NUMBERS, len(values) / 2)
 
@@ -142,7 +142,7 @@ def _check_not_inverted(marked: pl.DataFrame, label: str, source: str) -> None:
             )
 
 
-def _settled(
+def _resolved_options(
     options: ReadOptions, schema: Schema, labeller: Labeller, labels: pl.Series, source: str
 ) -> ReadOptions:
     """The options as found. Classes of which none is normal can only go by their own names."""
@@ -186,7 +186,7 @@ def _check_features(schema: Schema, source: str) -> None:
 def _report_mixed(X: pl.DataFrame, schema: Schema) -> None:
     for column in X:
         if column.dtype == pl.String and column.name not in schema.nominal:
-            cells = _spread(column).drop_nulls()
+            cells = _evenly_spaced(column).drop_nulls()
             if cells.str.contains(_NUMBER_AND_UNIT).sum() >= len(cells) / 2 > 0:
                 log.warning(
                     "The column %r is read as categories: many of its cells, such as %s, are "
@@ -195,5 +195,5 @@ def _report_mixed(X: pl.DataFrame, schema: Schema) -> None:
                 )
 
 
-def _spread(column: pl.Series) -> pl.Series:
+def _evenly_spaced(column: pl.Series) -> pl.Series:
     return column.gather_every(max(1, len(column) // _CELLS_COUNTED))
