@@ -138,7 +138,9 @@ def test_following_through_rotation_until_a_signal(scan, stop):
             first = json.loads(pool.submit(child.stdout.readline).result(300))
             scan.rename(scan.with_suffix(".1"))
             scan.write_text(HEADER + port_scan(at=20) + port_scan("203.0.113.10", at=20) + "bad\n")
-            assert "skipped 1 bad row" in pool.submit(child.stderr.readline).result(300)
+            # It may first say that it waits for the log, if it looked between those two lines.
+            skipped = ("skipped 1 bad row" in line for line in child.stderr)
+            assert pool.submit(any, skipped).result(300)
             child.send_signal(stop)
             rest, _ = child.communicate(timeout=300)
         finally:

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-import signal
 import subprocess
 import sys
 
@@ -125,19 +124,17 @@ def test_bad_input_is_reported_and_nothing_is_written(
     assert {path.name for path in tmp_path.iterdir()} <= {"bad.csv"}
 
 
-def test_ctrl_c_leaves_no_file(real, tmp_path):
-    real("nsl-kdd")
-    command = [sys.executable, "-m", "swarmids", "train", "nsl-kdd", "--evaluations", "99999"]
-    with subprocess.Popen(
-        [*command, "--out", tmp_path / "model"],
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        process.stderr.readline()  # the data set's credit: the job has started
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode == 130
+def test_ctrl_c_as_the_model_is_written_leaves_no_file(table, tmp_path):
+    program = (
+        "import os, signal; from swarmids.cli.app import main\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "os.fsync = lambda _: signal.raise_signal(signal.SIGINT)\n"
+        "main()"
+    )
+    arguments = map(str, ["train", table, *OPTIONS, "--out", tmp_path / "model"])
+    done = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True)
+    assert b"Traceback" not in done.stderr
+    assert done.returncode == 130
     assert not list(tmp_path.iterdir())
 
 

@@ -24,14 +24,15 @@ ROWS = [
     *scan(250, 20_000, "10.0.0.66", gap=2),
 ]
 LINES = text_of(ROWS).splitlines(keepends=True)
-# Dies as kill -9 would, just before or after the so-manieth time that it makes something durable.
+# Dies as kill -9 would, just before or after its nth call that makes something durable.
 DYING = """
 import os, sys
+from math import inf
 from swarmids.cli.app import main
 from swarmids.traffic.monitor import monitor
-monitor._SAVE_AFTER_ALERT, monitor._SAVING_SHARE = 0, float("inf")
+monitor._SAVE_AFTER_ALERT, monitor._SAVE_EVERY, monitor._SAVING_SHARE = 0, inf, inf
 left = int(sys.argv.pop(1))
-def mortal(function):
+def killing(function):
     def call(*arguments):
         global left
         left -= 2
@@ -42,7 +43,7 @@ def mortal(function):
             os.kill(os.getpid(), 9)
         return result
     return call
-os.fsync, os.replace = mortal(os.fsync), mortal(os.replace)
+os.fsync, os.replace = killing(os.fsync), killing(os.replace)
 main()
 """
 

@@ -9,17 +9,24 @@ import numpy as np
 import pytest
 
 from swarmids.support.errors import InputError
-from swarmids.traffic.inputs import bookmarks, reader, repeats
+from swarmids.traffic.inputs import bookmarks, diagnostics, open_files, reader, repeats
 from swarmids.traffic.inputs.listing import InputFile
 from swarmids.traffic.inputs.reader import Reader
 from tests.traffic.inputs.logs import Runs, append, header, log, numbers, read, row, rows, write
 
 
 @pytest.fixture(autouse=True)
-def by_place_alone(monkeypatch):
+def by_bookmark_alone(monkeypatch):
     """Without the table of repeats, a row that is read twice shows."""
     monkeypatch.setattr(repeats.Deduplicator, "seen", lambda _, hashes: np.zeros(len(hashes), bool))
+
+
+@pytest.fixture(autouse=True)
+def whatever_the_time(monkeypatch):
+    """Each batch is one poll of the files, and a file stays recent however slowly the test runs."""
     monkeypatch.setattr(reader, "PAUSE", 0)
+    monkeypatch.setattr(diagnostics, "BEING_WRITTEN", float("inf"))
+    monkeypatch.setattr(open_files, "LINGERING", float("inf"))
 
 
 class Follower:
