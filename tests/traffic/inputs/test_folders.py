@@ -10,7 +10,7 @@ import pytest
 
 from swarmids.support.archive import write_archive
 from swarmids.support.errors import InputError
-from swarmids.traffic.inputs import unpacking
+from swarmids.traffic.inputs import splitting
 from swarmids.traffic.inputs.files import is_traffic
 from swarmids.traffic.inputs.reader import Reader
 from tests.traffic.inputs.logs import header, log, read, rows, write
@@ -103,7 +103,7 @@ def test_logs_joined_behind_one_of_no_use_are_read(tmp_path):
 
 @pytest.mark.parametrize("at", [0, 50])
 def test_a_huge_line_costs_only_itself(tmp_path, monkeypatch, in_blocks, at):
-    monkeypatch.setattr(unpacking, "LONGEST_LINE", 200_000)
+    monkeypatch.setattr(splitting, "LONGEST_LINE", 200_000)
     in_blocks(10_000, 1000)
     huge = b"x" * 300_000 + b"\n"
     write(tmp_path / "conn.log", log(range(at)) + huge + rows(range(at, 100)))

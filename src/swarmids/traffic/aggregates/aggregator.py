@@ -30,7 +30,7 @@ class Aggregator:
 
     @property
     def dropped(self) -> int:
-        """How many keys gave way for lack of room while they were still in use."""
+        """How many keys were evicted while they were still in use."""
         return int(self._counters[kernels.DROPPED])
 
     def add(self, events: pl.DataFrame) -> pl.DataFrame:
@@ -46,9 +46,9 @@ class Aggregator:
     def join(
         self, events: pl.DataFrame, lookups: pl.DataFrame
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The statistics alone: of the events, which are added, and of the readers' keys.
+        """The statistics alone: of the events, which are added, and of the look-ups' keys.
 
-        A reader gets them as of its own `order`, or nulls if its key is unknown.
+        A look-up gets them as of its own `order`, or nulls if its key is unknown.
         """
         found = pl.DataFrame(self._accumulate(events, lookups)).select(*self.aggregate.how)
         return found[: len(events)], found[len(events) :]

@@ -15,33 +15,34 @@ INCIDENT_SCORE, LEAD_SCORE, SURE_SCORE = 0.5, 0.2, 0.9
 Row = Mapping[str, Any]
 Explanation = tuple[str, dict[str, Any]]  # the reason, and the figures behind it
 
-# The `finding_columns` of an analyzer whose findings are told from the victim's side.
+# The `finding_columns` of an analyzer whose findings name the victim as their host.
 ON_VICTIM = {
     "host": pl.col("dst"),
     "victim": pl.lit(True),
     "outsider": pl.lit(False),
     "peer": pl.col("src"),
 }
-# Its key. What an allow rule covers is counted apart, or the next host to call would be blamed.
+# Such an analyzer's key. Flows that an allow rule covers are counted apart, or their count would be
+# blamed on the next host to call.
 BY_VICTIM = ("dst_id", "allowed")
 _ALWAYS = {"count": Sum(pl.lit(1)), "first": Min("start")}
 
 
 class Analyzer:
-    """Its `aggregate` runs over the events that meet `where`, and `score` judges each in turn.
+    """Its `aggregate` runs over the events that meet `where`, and `score` rates each in turn.
 
     From `LEAD_SCORE` an event joins the finding of its `kind` and `group`, and from
     `INCIDENT_SCORE` that finding is an incident. Every aggregate also has `count` and `first`.
     """
 
-    name: ClassVar[str]  # under which states and baselines store what is its own
+    name: ClassVar[str]  # its key in states and baselines
     kind: ClassVar[str]  # the class of its findings; several analyzers may share one
     sought: ClassVar[str]  # in words, such as "port scans"
     on: ClassVar[str] = "connections"  # the kind of event, as `Events` names it
     where: ClassVar[pl.Expr]
     aggregate: ClassVar[Aggregate]
     score: pl.Expr
-    ceiling = pl.lit(1.0)  # what not even a baseline raises it past
+    ceiling = pl.lit(1.0)  # the highest score, even for a server that the baseline lacks
     size: ClassVar[pl.Expr]  # its main figure; the reason is that of the event where this peaks
     counts: ClassVar[bool] = True  # whether that is a count, which a baseline gives a limit
     group: ClassVar[tuple[str, ...]] = ("src_id",)  # the host, and perhaps one thing more
@@ -49,12 +50,12 @@ class Analyzer:
     finding_columns: ClassVar[
         dict[str, pl.Expr]
     ] = {}  # to override those of `sightings.FINDING_COLUMNS`
-    notable: ClassVar[pl.Expr] = pl.lit(False)  # events that a long finding's sample must hold
+    notable: ClassVar[pl.Expr] = pl.lit(False)  # events that are never sampled away
     quiet: ClassVar[float] = DAY  # seconds without an event that end a finding
     # Whether it means that the host itself is in an attacker's hands. Such findings are the most
     # severe, and a host's weak ones add up.
     compromise: ClassVar[bool] = False
-    commonplace: ClassVar[bool] = False  # whether healthy hosts give weak findings of it all day
+    commonplace: ClassVar[bool] = False  # whether healthy hosts give such leads all day
 
     def __init__(self) -> None:
         own = Aggregator(replace(self.aggregate, how={**self.aggregate.how, **_ALWAYS}))

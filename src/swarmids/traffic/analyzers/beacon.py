@@ -1,4 +1,15 @@
-"""A host calls a server on a timer, as an implant asks its controller for orders."""
+"""A host calls a server on a timer, as an implant asks its controller for orders.
+
+The calls may be answered or not, over TCP or UDP, by a proxy, or to several servers in turn. Once
+they are periodic, the score weighs the signs of the timer and of the server, like sizes, and the
+lack of an answer. These rules stand above that sum:
+
+- Sixteen like TCP calls to the outside, at most 15 seconds apart, are an incident. To a popular
+  domain it takes 5 seconds, for three minutes.
+- So are a hundred like calls to a bare address, on a timer that is not exact.
+- Tiny exchanges with a server inside are a health check, and at most a lead.
+- An outsider's failed calls and logins are no beacon.
+"""
 
 import math
 from typing import ClassVar
@@ -82,7 +93,7 @@ class Beacon(PeriodicAnalyzer):
         | SERVER_SIGNS
         | {
             "like_sizes": 1 - (SIZE_SPREAD / 0.5).clip(0, 1),
-            # Software backs off when its server is gone. An implant has nothing else to do.
+            # Software backs off when its server is gone. An implant keeps calling.
             "dead": _c("dead") * ~INSIDE,
         }
     )

@@ -1,4 +1,8 @@
-"""A host asks for many domains that do not exist, as malware does that computes them."""
+"""A host asks for many domains that do not exist, as malware does that computes them.
+
+An incident is 20 such domains in two hours, if they are a third of the little-known ones that it
+asked for. Single labels and local suffixes do not count. It needs the answers to be logged.
+"""
 
 import polars as pl
 

@@ -1,4 +1,9 @@
-"""A host asks on a timer about a domain that it never connects to: the answers are the message."""
+"""A host asks on a timer about a domain that it never connects to: the answers are the message.
+
+The score weighs the signs of the timer, the domain's popularity, fresh names or text records, and
+whether its server is asked directly. Whatever that sum, fifty periodic queries that get past the
+caches to a little-known domain are an incident, and two hundred of any kind are a lead.
+"""
 
 import polars as pl
 

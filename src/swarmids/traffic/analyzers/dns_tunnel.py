@@ -1,4 +1,10 @@
-"""Data carried in the names of DNS queries, under a domain whose server is the attacker's."""
+"""Data carried in the names of DNS queries, under a domain whose server is the attacker's.
+
+An incident is 200 names under one domain in a day, or 20 that are long or ask for text. Under a
+fifth of them may then be contacted, and at most three hosts may ask, unless 200 long names come
+fast. A popular domain is at most a lead. Block lists, and a resolver that only passes its clients'
+queries on, do not count.
+"""
 
 import polars as pl
 
@@ -19,7 +25,7 @@ _ORDINARY_TYPES = ("A", "AAAA", "PTR", "SRV", "HTTPS", "SVCB", "SOA", "NS")
 # About a reversed address, as block lists are asked; or about a service, as DMARC is.
 ROUTINE = (_c("name").str.len_bytes() < 70) & _c("name").str.contains(r"^(([0-9]{1,3}\.){4}|_)")
 _RARE_TYPE = ~_c("type").is_in(_ORDINARY_TYPES)
-OWN_QUERY = ~(_c("forwarded") & (_c("dns_clients") > 0))  # not one whose first client is seen too
+OWN_QUERY = ~(_c("forwarded") & (_c("dns_clients") > 0))  # not a resolver's repeat of one
 NAMES = {
     "names": Distinct("name_id"),
     "characters": Sum(_c("name").str.len_bytes() - _c("domain").str.len_bytes() - 1),

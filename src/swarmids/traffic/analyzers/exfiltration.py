@@ -1,4 +1,8 @@
-"""A host sends an outside server far more than it gets back."""
+"""A host sends an outside server far more than it gets back.
+
+An upload is scored once a host has sent one server 5 MB in a day, and four times what came back:
+by the signs of that server, and its megabytes. It needs byte counts by direction.
+"""
 
 import polars as pl
 

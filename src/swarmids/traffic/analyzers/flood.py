@@ -1,4 +1,13 @@
-"""More connections or packets than a host can be meant to get, from anyone."""
+"""More connections or packets than a host can be meant to get, from anyone.
+
+An incident is any of these in a minute:
+
+- 200 fruitless flows or unasked replies from 50 sources, or 300 from fewer.
+- 1,000 web connections from a few outsiders, or 5,000 of one size from anyone.
+- 10,000 unanswered packets or pings, at 500 a second.
+
+A dead server's own clients, and one-way streams inside, are at most a lead.
+"""
 
 import polars as pl
 

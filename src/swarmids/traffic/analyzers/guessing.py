@@ -1,4 +1,14 @@
-"""Many short sessions of nearly one size with a service that asks for a password."""
+"""Many short sessions of nearly one size with a service that asks for a password.
+
+An incident is any of these:
+
+- In five minutes: 20 on a login port (30 outbound), 30 slow ones on another port that is not the
+  web's, or with a mail, file or database server 50 by an outsider or 100 at five a second.
+- In six hours on a login port: 40 by an outsider, 60 slow ones by an insider, or 720 by anyone.
+- In an hour: a login port of 20 hosts, unless both ends are inside.
+
+Checks that only read the banner do not count. A botnet's few tries each are one lead on the victim.
+"""
 
 import polars as pl
 
@@ -35,7 +45,7 @@ _ATTEMPT = (_c("bytes") >= 1500) | (_c("duration") >= 0.5)
 
 
 class Guessing(Analyzer):
-    """The patient kind, on a port where any steady stream of logins is odd."""
+    """Slow guessing, on a port where any steady stream of logins is odd."""
 
     name = kind = "password-guessing"
     sought = "password guessing"

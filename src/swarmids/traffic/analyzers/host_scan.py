@@ -1,4 +1,9 @@
-"""One host tries many others: on one port or, as some worms do, on any."""
+"""One host tries many others: on one port or, as some worms do, on any.
+
+An incident is 20 hosts tried in vain on one port in two hours, with 30% of the tries fruitless, or
+70% on the web. On any ports, it is 100 hosts in five minutes, or 60 ports of 5 hosts inside.
+Outside addresses from DNS answers do not count, and a file sharer's old peers are at most a lead.
+"""
 
 import polars as pl
 

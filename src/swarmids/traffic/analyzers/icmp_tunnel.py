@@ -1,4 +1,8 @@
-"""Data carried in pings. A real one has a fixed size, and its reply is its copy."""
+"""Data carried in pings. A real one has a fixed size, and its reply is its copy.
+
+An incident is 60 pings and replies in six hours that are of uneven sizes, or whose replies are
+unlike their requests. Large pings of one size do not count.
+"""
 
 import polars as pl
 

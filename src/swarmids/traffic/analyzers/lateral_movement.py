@@ -1,4 +1,10 @@
-"""A host inside runs commands on another by Windows' own means of remote administration."""
+"""A host inside runs commands on another by Windows' own means of remote administration.
+
+An incident is two of these in half an hour, and one is a lead: WinRM; 30 kB sent through it; RPC to
+a host where few others do that; more sent by RPC than returned; files pushed where few others do;
+three targets in an hour. Logging on, printing and file shares do not count, so a service that is
+installed on a file server is missed.
+"""
 
 import polars as pl
 
@@ -44,7 +50,7 @@ _FEW_READERS = _c("readers") <= 3
 _PUSHED = (_c("writers") <= 2) & (
     _c("file_bytes") >= pl.when(_c("directory") > 0).then(4 * _PUSH).when(_FEW_READERS).then(_PUSH)
 ).fill_null(False)
-# An order is short. A print job or a backup is not.
+# A remote command is short. A print job or a backup is not.
 _CALLED = (_c("mapped") > 0) & _c("call_bytes").is_between(2000, 100_000)
 _RARELY_CALLED = (_c("directory") == 0) & (_c("callers") <= 2) & _FEW_READERS
 _SIGNS = {

@@ -1,4 +1,8 @@
-"""A connection that stays open and keeps talking, as a shell, a remote control or a miner does."""
+"""A connection that stays open and keeps talking, as a shell, a remote control or a miner does.
+
+A TCP connection is scored once it has been open for ten minutes: by the signs of its server, its
+hours, and how steadily its packets come.
+"""
 
 import polars as pl
 

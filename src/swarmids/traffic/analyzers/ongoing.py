@@ -17,7 +17,7 @@ _REPORTS = Aggregate(by=("connection",), idle=DAY, capacity=1 << 16)
 class OngoingAnalyzer(WeightedAnalyzer):
     """A connection that is reported many times is still one flow of a finding."""
 
-    sizeable: ClassVar[pl.Expr]  # the few connections that are worth sorting
+    sizeable: ClassVar[pl.Expr]  # a cheap test that few connections pass, applied first
     notable = _c("first_report")
     finding_columns = {"flows": pl.when("fresh").then("connections").otherwise("first_report")}  # noqa: RUF012
 

@@ -1,4 +1,8 @@
-"""What all kinds of beacon share: calls that come on a timer."""
+"""What all kinds of beacon share: calls that come on a timer.
+
+The period may be from a second to a day. The latest 24 gaps must fit it clearly better than chance,
+and retries and bursts count as one call.
+"""
 
 from typing import Any
 
@@ -24,7 +28,7 @@ TIMER_SIGNS = {
     "lasting": rising(_c("calls") * _c("period"), 60, 4 * HOUR),
     # Software checks for updates a few times a day. An operator will not wait that long.
     "slow": rising(_c("period"), 60, 2 * HOUR),
-    # An honest timer has no reason to hide.
+    # Implants add jitter to evade detection. Honest timers seldom do.
     "jittered": rising(_c("jitter"), 0.04, 0.15)
     * rising(_c("significance"), _LEAST_SIGNIFICANCE, 12),
     # A host's software starts with it, and an infection at any time.

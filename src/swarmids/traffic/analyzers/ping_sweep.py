@@ -1,4 +1,8 @@
-"""One host pings many others."""
+"""One host pings many others.
+
+An incident is 15 hosts in an hour, or 7 if the pings have no payload. A monitor, most of whose
+hosts answer, is at most a lead.
+"""
 
 import polars as pl
 

@@ -1,4 +1,8 @@
-"""One host tries many ports of another."""
+"""One host tries many ports of another.
+
+An incident is 20 TCP ports of one host tried in vain in two hours, or 25 over UDP. If the UDP
+probes come from at most two ports, as a service's late replies do, it takes 60.
+"""
 
 import polars as pl
 

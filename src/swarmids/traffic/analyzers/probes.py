@@ -29,5 +29,5 @@ PROBE = (
 
 
 def without_inbound_leads(score: pl.Expr) -> pl.Expr:
-    """Every address on the Internet is knocked at all day, so an outsider's leads are dropped."""
+    """Every public address is probed all day, so an outsider's leads are dropped."""
     return score * (~_c("outsider") | (score >= INCIDENT_SCORE))

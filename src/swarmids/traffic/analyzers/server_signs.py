@@ -32,9 +32,8 @@ INSIDE = _c("dst_home") & _c("src_home") & ~_c("proxied")
 SMALL_SITE = 1 - rising(_c("site_hosts"), 10, MANY_HOSTS)
 _OUTSIDE = ~_c("dst_home") | _c("proxied")
 _NAMELESS = _c("name_id").is_null()
-# Of the server, whatever is done with it.
 SERVER_SIGNS = {
-    # Software finds its maker by name. Without DNS, TLS or HTTP records that cannot be seen.
+    # Honest software reaches its vendor by name. That shows only in DNS, TLS or HTTP records.
     "unnamed": _NAMELESS & (_c("tls") | _c("http") | _c("dns_logged") & ~_c("dst_home")),
     "names_unlogged": _NAMELESS & ~(_c("tls") | _c("http") | _c("dns_logged") | _c("dst_home")),
     # What all the world calls, or much of the site, is a product's service.

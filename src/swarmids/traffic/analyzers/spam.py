@@ -1,4 +1,7 @@
-"""A host that is no mail server delivers mail to many outside ones."""
+"""A host that is no mail server delivers mail to many outside ones.
+
+An incident is 7 outside mail servers in an hour. A host that also receives mail is at most a lead.
+"""
 
 import polars as pl
 

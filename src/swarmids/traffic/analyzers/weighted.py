@@ -1,7 +1,8 @@
 """Weighs the signs that tell a controller from a server that is merely polled.
 
 No sign is enough alone. Each is a number from 0 to 1, and a score is the logistic function of
-their weighted sum. `python -m benchmarks.tuning` fits the weights.
+their weighted sum. `python -m benchmarks.tuning` fits the weights: each sign's direction is fixed
+by reason, and all are drawn towards being equal.
 """
 
 import tomllib

@@ -1,5 +1,8 @@
 """What a host name's registered domain is, and whether all the world calls it.
 
+The first goes by the Public Suffix List. A domain is popular if it is in Cisco Umbrella's top
+20,000 or Tranco's top 10,000, as MISP's warning lists carry them.
+
 Both lists come with their packages. Nothing is looked up on the network.
 """
 
@@ -13,7 +16,6 @@ from publicsuffixlist import PublicSuffixList
 
 from swarmids.traffic.hashing import small, text_hashes
 
-# The names that Cisco Umbrella's resolvers are asked most, and the top of the Tranco ranking.
 _RANKINGS = ("cisco_top20k", "tranco10k")
 _RESERVED = {"example.com", "example.net", "example.org"}  # much asked for, but nobody's service
 _ADDRESS = r"^[\d.]+$|:"
@@ -35,7 +37,7 @@ def registered_domain(name: str) -> str:
 def with_domains(events: pl.DataFrame) -> pl.DataFrame:
     """The events with their name's `domain`, ids for both, and `popular` and `local`.
 
-    An address in a name's place is no name.
+    A name that is only an IP address becomes null.
     """
     name = pl.col("name").str.tail(_LONGEST_NAME)
     events = events.with_columns(pl.when((name != "") & ~name.str.contains(_ADDRESS)).then(name))

@@ -23,9 +23,9 @@ _HALVES = ("src_high", "src_low", "dst_high", "dst_low")
 
 
 class Enricher:
-    """What is known of the watched network.
+    """Holds what is known of the monitored network.
 
-    Every event gains `end`, `now`, `clock`, `src_id`, `dst_id`, `session` and its ends' places.
+    Every event gains `end`, `now`, `clock`, `src_id`, `dst_id`, `session` and which ends are home.
     DNS, TLS and HTTP gain their domains, and connections their kind of service and their server.
     """
 
@@ -68,7 +68,7 @@ class Enricher:
             getattr(self, name).restore(snapshot[name])
 
     def _with_common_columns(self, events: Events) -> dict[str, pl.DataFrame]:
-        """Each kind's table with what does not depend on the kind: its time, ends and places."""
+        """Each kind's table with what does not depend on the kind: its time, ids and home flags."""
         tables = {kind: table.rechunk() for kind, table in events.items()}
 
         def joined(name: str) -> np.ndarray:

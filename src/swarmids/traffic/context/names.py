@@ -41,7 +41,7 @@ class Names:
     def with_name_ids(
         self, flows: pl.DataFrame, dns: pl.DataFrame, tls: pl.DataFrame, http: pl.DataFrame
     ) -> pl.DataFrame:
-        """The flows with their name's ids and traits, and `dns_logged`: if DNS is being logged."""
+        """The flows with their name's ids and traits, and whether DNS has been logged yet."""
         sessions = _sessions(tls, http)
         answers = _answers(dns)
         self._forget_unused()

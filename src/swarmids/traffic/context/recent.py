@@ -28,7 +28,7 @@ class RecentRows:
         if len(rows):
             self.forget_before(rows["order"][0])
             if len(self._parts) > _MOST_PARTS:
-                # A copy of the text too, which would otherwise keep each whole batch in memory.
+                # Adding "" copies the text, whose views would keep each whole batch in memory.
                 self._parts = [self.rows.with_columns(pl.col(pl.String) + "").rechunk()]
             self._parts.append(rows)
 

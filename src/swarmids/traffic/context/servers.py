@@ -32,6 +32,7 @@ _AGGREGATES = {
     "hosts": Aggregate(
         by=("src_id",), how={"up_since": First("clock")}, idle=2 * HOUR, capacity=1 << 16
     ),
+    # How many servers each host has just called.
     "bustle": Aggregate(
         by=("src_id",),
         how={"recent_servers": Distinct("called")},
@@ -48,14 +49,14 @@ _AGGREGATES = {
 # The servers inside all share the site's own domain, and some outside share a proxy's address.
 _BY_NAME = _c("domain_id").is_not_null() & (~_c("dst_home") | _c("proxied"))
 _SERVER = pl.when(_BY_NAME).then("domain_id").otherwise("dst_id")
-MANY_HOSTS = 100  # a site is counted no further
+MANY_HOSTS = 100  # the count of a site's hosts stops here
 _FEWEST_SERVED = 5  # queries, by which a host is known as a resolver
 
 
 class Servers:
     def __init__(self) -> None:
         self.aggregators = {name: Aggregator(aggregate) for name, aggregate in _AGGREGATES.items()}
-        self._hosts: dict[int, int] = {}  # the site's first, each with its first connection
+        self._hosts: dict[int, int] = {}  # the first ones seen, and the `order` at which each was
 
     def with_prevalence(
         self, flows: pl.DataFrame, dns: pl.DataFrame

@@ -24,7 +24,7 @@ class Baseline:
     servers: np.ndarray  # the domains and addresses that the site called
     leads: np.ndarray  # the keys of its own leads
     incidents: np.ndarray  # and of its own incidents
-    polled: np.ndarray  # the `polling` behind its leads, where that led to no incident
+    polled: np.ndarray  # the class and server of each of its leads, unless those had an incident
     limits: dict[str, float]  # by analyzer, the size that 99% of its other subjects kept to
     home: tuple[Network, ...]  # as the user named them
     card: dict[str, Any]  # for people
@@ -53,7 +53,7 @@ class Baseline:
         )
 
     def had_incident(self, key: int) -> bool:
-        """Then the finding is shown even as a lead, as which a short log may give it."""
+        """If so it is never hidden as usual, though a shorter log may make it only a lead."""
         return bool(_holds(self.incidents, key))
 
     def usual_size(self, analyzer: Analyzer) -> float | None:

@@ -1,4 +1,9 @@
-"""A host's weak findings add up."""
+"""A host's weak findings add up.
+
+Its strongest lead of a class becomes an incident if its findings of other classes, from the last
+six hours, make up the difference. The scores combine as a noisy-OR, in which each of the others
+counts at 0.6 of its own.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,7 +11,7 @@ from swarmids.traffic.aggregates.statistics import HOUR
 from swarmids.traffic.analyzers.analyzer import INCIDENT_SCORE
 from swarmids.traffic.incidents.open_finding import OpenFinding
 
-_INDEPENDENCE = 0.6  # how much of its score a finding lends to another
+_SUPPORT = 0.6  # how much of its score a finding lends to another
 _RECENTLY = 6 * HOUR
 _MOST_COMPARED = 4  # of each class, the strongest
 
@@ -26,7 +31,7 @@ def corroborated(
         for alike in by_class.values()
     ]
     for alike in strongest:
-        # One lead of a class at most, and none beside an incident that already tells the story.
+        # One lead of a class at most, and none if that class already has an incident.
         if (lead := alike[0]).is_incident or any(each.is_incident for each in alike):
             continue
         support = [
@@ -37,7 +42,7 @@ def corroborated(
         ]
         doubt = 1 - lead.own_score
         for each in support:
-            doubt *= 1 - _INDEPENDENCE * each.own_score
+            doubt *= 1 - _SUPPORT * each.own_score
         if 1 - doubt >= INCIDENT_SCORE and (changed is lead or changed in support):
             lead.corroborated = sorted(each.finding.kind for each in support)
             yield lead, 1 - doubt

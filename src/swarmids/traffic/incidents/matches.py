@@ -43,8 +43,9 @@ class Matches:
 
     analyzer: Analyzer
     every: pl.DataFrame  # `order`, `score` and the finding's `key`
-    # Those that the ledger looks at, with all their columns. Each stands for `flows` events.
-    # Which rows `decide` does not depend on where batches end; the others only bring counts up.
+    # A sample of those, with all their columns, for the tracker. Each stands for `flows` events.
+    # Only a row that `decides` may change a finding's score, and which rows do does not depend on
+    # where batches end. The others only bring its counts up to date.
     rows: pl.DataFrame
     earlier: dict[int, list[tuple[Any, ...]]]  # by `order`: `start` and `LISTED` of those before
     usual_size: float | None  # what the baseline's hosts kept to
@@ -75,6 +76,8 @@ def _plain(value: Any) -> Any:
 
 
 class Scorer:
+    """Runs one analyzer. A `subject` is one key of its aggregate, such as a source and a port."""
+
     def __init__(self, analyzer: Analyzer, enricher: Enricher, baseline: Baseline | None) -> None:
         self.analyzer, self._enricher, self._baseline = analyzer, enricher, baseline
         self.measured = pl.DataFrame()  # the latest batch's candidates, with `score` and `size`
@@ -115,12 +118,12 @@ class Scorer:
         measured = analyzer.measure(candidates)
         if measured.is_empty():
             return None
-        # Apart, since `fill_nan` would work out the expression before it three times.
+        # In two steps, since `fill_nan` would evaluate the score's expression three times.
         measured = measured.with_columns(**self._score_and_size).with_columns(_SCORE)
         if self._baseline:
             measured = self._baseline.boost_new_servers(measured)
             measured = measured.with_columns(_c("score").clip(None, analyzer.ceiling))
-        # Counts have a row for most events, and a baseline needs little of each.
+        # An analyzer of counts has a row for most events, so only what a baseline needs is kept.
         self.measured = measured["subject", "size", "score"] if analyzer.counts else measured
         self._recent.add(measured.select("order", "subject", "total"))
         hits = measured.filter(_c("score") >= LEAD_SCORE)
@@ -138,6 +141,8 @@ class Scorer:
     def _matches(
         self, table: pl.DataFrame, hits: pl.DataFrame, allow: AllowList | None
     ) -> Matches | None:
+        # The tracker works row by row, so it gets only a sample of a busy subject: its first match,
+        # those where the score's step or the hour changes, and an ever thinner draw of the rest.
         hits = hits.with_columns(grade=(_c("score") * 20).floor() + 32 * _HOUR)
         last = self._reported.add(hits.select("subject", "order", "clock", "total", "grade"))
         fresh = _c("last_total").is_null() | (_c("last_total") >= _c("total"))
@@ -155,18 +160,18 @@ class Scorer:
             | (pl.lit(draws) % stride == 0),
         )
         if allow:
-            rows = self._whole(table, hits).with_columns(_c("kind").alias("class"))
+            rows = self._with_event_columns(table, hits).with_columns(_c("kind").alias("class"))
             hits = hits.filter(~allow.silence(rows.with_columns(_c("flows").cast(pl.Int64))))
             if hits.is_empty():
                 return None
         hits = hits.with_columns(key=self._keys(table, hits))
-        through = _c("flows").cum_sum().over("key")
+        running_total = _c("flows").cum_sum().over("key")
         kept = (
-            hits.with_columns(flows=through)
+            hits.with_columns(flows=running_total)
             .filter(_c("decides") | _HOUR.ne_missing(_HOUR.shift(-1).over("key")))
             .with_columns(flows=_c("flows") - _c("flows").shift(fill_value=0).over("key"))
         )
-        rows = self._whole(table, kept)
+        rows = self._with_event_columns(table, kept)
         earlier = self._earlier(rows.filter("fresh", _c("count") > 1))
         usual = self._baseline.usual_size(self.analyzer) if self._baseline else None
         return Matches(self.analyzer, hits.select("order", "score", "key"), rows, earlier, usual)
@@ -180,13 +185,13 @@ class Scorer:
         kind = np.broadcast_to(text_hashes(kinds), len(hits))
         return combined(kind, host, *scope or [np.zeros_like(host)])
 
-    def _whole(self, table: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    def _with_event_columns(self, table: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows with all of their events' columns, and with those that a finding reads."""
         whole = self._enricher.names.with_names(table[rows["at"]].with_columns(rows))
         return whole.with_columns(**self._finding_columns)
 
     def _earlier(self, fresh: pl.DataFrame) -> dict[int, list[tuple[Any, ...]]]:
-        """For each subject's first sighting, the events before it that its window still holds."""
+        """For each subject's first match, the events before it that its window still holds."""
         if fresh.is_empty():
             return {}
         firsts = fresh.select("subject", "count", "victim", matched_at="order", last="total")

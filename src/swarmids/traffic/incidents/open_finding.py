@@ -1,4 +1,4 @@
-"""One open finding, with what the ledger must remember of it between events."""
+"""One open finding, with what the tracker must remember of it between events."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -31,24 +31,24 @@ class Peak:
 @dataclass(eq=False)
 class OpenFinding:
     finding: Finding
-    key: int
-    quiet: float
+    key: int  # a hash of its class, its host and the rest of its analyzer's `group`
+    quiet: float  # this and the next two are the analyzer's
     compromise: bool
     commonplace: bool
-    adds_up: bool
+    adds_up: bool  # whether it may corroborate, or be corroborated
     last_match: float  # by the log's clock
     flows: dict[str, int] = field(default_factory=dict)  # by analyzer
-    last_order: int = 0
-    raised_order: int = 0
+    last_order: int = 0  # the `order` of its latest event
+    raised_order: int = 0  # and of the one that made it an incident
     own_score: float = 0.0  # without the host's other findings
     decided: float = 0.0  # when that was last set or confirmed
     corroborated: list[str] = field(default_factory=list)  # by findings of these classes
-    indexed: bool = False  # against its host's other findings
+    indexed: bool = False  # whether the tracker compares it with its host's other findings
     campaign: int = 0  # the key of the incident that has taken this one in
     absorbed: list[int] = field(default_factory=list)  # the keys of those that this one took in
-    answered: list[str] = field(default_factory=list)
+    answered: list[str] = field(default_factory=list)  # the hosts or ports that answered a scan
     resolution: float = 0.0  # the least seconds between two of the finding's `times`
-    written_severity: int = LEAD + 1
+    written_severity: int = LEAD + 1  # as of its latest alert
     written_flows: int = 0
     peak: Peak | None = None
     latest: Peak | None = None  # the last event, if it beats the peak but does not decide
@@ -93,7 +93,8 @@ class OpenFinding:
 
     def consider(self, event: Peak, decides: bool) -> None:
         peak = self.peak
-        # Scores count in tenths, so that the latest figures are shown while the case holds.
+        # Scores are compared in tenths, so that a later event of about the same score wins by its
+        # larger figures.
         better = peak is None or (int(event.score * 10), event.size) >= (
             int(peak.score * 10),
             peak.size,
@@ -155,7 +156,7 @@ class OpenFinding:
             finding.severity = MEDIUM if finding.outsider else HIGH
 
     def release_batch(self) -> None:
-        """Let go of the batch."""
+        """Puts the peaks into words, so that they no longer keep their batch in memory."""
         for peak in filter(None, (self.peak, self.latest)):
             peak.described()
 

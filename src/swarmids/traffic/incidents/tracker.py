@@ -24,7 +24,7 @@ MOST_ALIKE = 3  # incidents of one class on one host
 
 
 class _Row(NamedTuple):
-    """What the ledger reads of a sighting. Rows sort by their first three fields."""
+    """What the tracker reads of a match. Rows sort by their first three fields."""
 
     order: int
     number: int  # of its `Matches`
@@ -42,13 +42,15 @@ class _Row(NamedTuple):
 
 
 class Tracker:
-    """Takes sightings in the order of their events. `live` keeps each alert as it falls due."""
+    """Takes matches in the order of their events. If `live`, alerts come as findings grow."""
 
     def __init__(self, baseline: Baseline | None, *, live: bool, leads: bool) -> None:
         self._baseline, self._live, self._leads = baseline, live, leads
         self._open: dict[int, OpenFinding] = {}
-        self._by_host: dict[str, dict[int, OpenFinding]] = {}  # those that add up
-        self._deadlines: list[tuple[float, int, str]] = []  # a heap; no finding ends before its own
+        self._by_host: dict[
+            str, dict[int, OpenFinding]
+        ] = {}  # those that may corroborate each other
+        self._deadlines: list[tuple[float, int, str]] = []  # a heap of the earliest possible ends
         self._ids: dict[str, None] = {}  # the latest that were given
         self._due: list[Finding] = []
         self.dropped = 0  # findings that were ended early for lack of room
@@ -126,7 +128,7 @@ class Tracker:
         row = matched.rows.row(place, named=True)
         identity = f"{row['key']} {row['first'] // HOUR:.0f}"
         while (identity := hashlib.sha256(identity.encode()).hexdigest()[:16]) in self._ids:
-            pass  # it ended, and begins again on statistics that still reach as far back
+            pass  # an ended finding had this id, and the new one must not share it
         self._ids[identity] = None
         if len(self._ids) > MOST_OPEN:
             del self._ids[next(iter(self._ids))]

@@ -26,7 +26,7 @@ class FlowVerdicts:
         """`verdict`, `class`, `score` and the sensor's `id` for each connection.
 
         `incident_events` has the `order`, `kind` and `score` of each event in an incident.
-        A connection that carried such a query is marked as the query is.
+        The connection of a DNS query that is among them gets the query's verdict.
         """
         incident_events = (
             incident_events.sort("score", "kind")

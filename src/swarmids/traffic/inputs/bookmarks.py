@@ -8,19 +8,19 @@ import polars as pl
 
 from swarmids.traffic.inputs.unpacking import HEAD, TAIL, Unpacked
 
-MOST_ABSENT = 5000  # places that are kept although their files are gone, since some come back
+MOST_ABSENT = 5000  # bookmarks that are kept although their files are gone, since some come back
 MOST_HEADERS = 200
 
 
 class Bookmark(NamedTuple):
-    """Many logs begin alike, so a place also knows the bytes just before it."""
+    """Many logs begin alike, so a bookmark also knows the bytes just before it."""
 
     head: str  # a digest of the log's first bytes: as many as the power of two below `offset`
     offset: int  # in the unpacked bytes
     tail: str  # a digest of the bytes before the offset
     sensor: str | None
     progress: str = ""  # what the parser needs to go on, as JSON
-    records: int = 0  # above the offset
+    records: int = 0  # before the offset
     clock: float | None = None  # the time that the merge had reached, if it left off midway
 
     @property
@@ -44,7 +44,7 @@ class Bookmarks:
     def __init__(self, snapshot: dict[str, Any] | None = None) -> None:
         self._bookmarks: dict[str, Bookmark] = {}  # by key, the latest last
         self._by_head: dict[str, dict[str, Bookmark]] = {}
-        # By signature, the files that hold nothing new, with the key of their place if any.
+        # By signature, the files that hold nothing new, with the key of their bookmark if any.
         self.finished: dict[str, str] = {}
         self.headers: dict[str, str] = {}  # the last of each series of logs, as JSON
         if snapshot:
@@ -95,7 +95,7 @@ class Bookmarks:
     def find(
         self, source: Unpacked, anew: Callable[[], Unpacked]
     ) -> tuple[Bookmark | None, Unpacked, bytes]:
-        """The furthest place that lies in a log, its bytes from there on, and those just before."""
+        """The furthest bookmark in a log, its bytes from there on, and those just before."""
         for bookmark in sorted(self._beginning_as(source.head), key=lambda each: -each.offset):
             if bookmark.offset <= len(source.head):
                 if digest(source.head[: bookmark.offset][-TAIL:]) != bookmark.tail:
@@ -113,7 +113,7 @@ class Bookmarks:
         return len(head) == HEAD and digest(head) in self._by_head
 
     def longer_than(self, source: Unpacked) -> Bookmark | None:
-        """The furthest place in the logs that begin alike, if this one ends before it."""
+        """The furthest bookmark in the logs that begin alike, if this one ends before it."""
         furthest = max(self._by_head[digest(source.head)].values(), key=lambda each: each.offset)
         return furthest if source.before(furthest.offset) is None else None
 

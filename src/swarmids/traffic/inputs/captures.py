@@ -7,14 +7,14 @@ from swarmids.tables.formats.files import CHUNK_BYTES
 from swarmids.traffic.events import Events
 from swarmids.traffic.inputs.bookmarks import Bookmark, digest, head_digest
 from swarmids.traffic.inputs.feeds import FileFeed
-from swarmids.traffic.inputs.merge import OrderedEvents
+from swarmids.traffic.inputs.ordered import OrderedEvents
 from swarmids.traffic.inputs.repeats import count_repeats
 from swarmids.traffic.inputs.unpacking import TAIL, Unpacked
 from swarmids.traffic.sensors.capture import read_capture
 
 
 class CaptureFeed(FileFeed):
-    """A capture can only be read from its beginning, so its place is a count of events."""
+    """A capture can only be read from its beginning, so its bookmark is a count of events."""
 
     _events: Iterator[Events] | None = None
 

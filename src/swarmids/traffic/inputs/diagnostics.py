@@ -1,4 +1,4 @@
-"""The accounts of a run's inputs: what is said of them aloud, and whether they will do."""
+"""Warns of what could not be read of each input, and refuses a run that understood too little."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ from swarmids.traffic.inputs.unpacking import CUT_SHORT
 
 log = logging.getLogger(__name__)
 
-SMALL_PART = 0.25  # of the records. If fewer were understood, the run's silence means nothing.
+SMALL_PART = 0.25  # of the records. With fewer understood, "no incidents" would mislead.
 BEING_WRITTEN = 60.0  # seconds since its last change, for which a cut archive is no fault
 _NOT_A_LOG = "is not a flow log"
 

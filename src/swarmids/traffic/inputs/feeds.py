@@ -1,4 +1,4 @@
-"""The events of a file, from the place that its content had been read to."""
+"""The events of a file, from its bookmark on."""
 
 import json
 import os
@@ -15,7 +15,8 @@ from swarmids.traffic.inputs.bookmarks import Bookmark, Bookmarks, digest, head_
 from swarmids.traffic.inputs.listing import InputFile, unreadable
 from swarmids.traffic.inputs.merge import Feed
 from swarmids.traffic.inputs.repeats import REPEATED, Deduplicator, count_repeats
-from swarmids.traffic.inputs.unpacking import LineSplitter, Unpacked
+from swarmids.traffic.inputs.splitting import LineSplitter
+from swarmids.traffic.inputs.unpacking import Unpacked
 from swarmids.traffic.sensors.joining import Joiner
 from swarmids.traffic.sensors.logs import LogParser
 
@@ -35,12 +36,12 @@ class Shared:
     repeats: Deduplicator
     timezone: Any = None
     label: str | None = None
-    growing: bool = False  # the files may still be written to, and will be looked at again
+    growing: bool = False  # the files may still be written to, and will be polled again
 
     def parser(
         self, stats: InputStats, header: str = "", joiner: Joiner | None = None
     ) -> LogParser:
-        """One that goes on from a header, if given. A trial brings a joiner of its own."""
+        """One that goes on from a header, if given. A trial parse gives its own joiner."""
         return LogParser(
             stats,
             timezone=self.timezone,
@@ -63,7 +64,7 @@ class _DeduplicatingJoiner(Joiner):
 
 
 def header_of(snapshot: dict[str, Any]) -> str:
-    """Of a parser's memory, what holds for another log of the same form."""
+    """Of a parser's snapshot, what holds for another log of the same form."""
     return json.dumps({key: snapshot[key] for key in ("sensor", "headers")})
 
 
@@ -108,7 +109,7 @@ class FileFeed(Feed):
             self._stream = None
 
     def fail(self, error: OSError) -> None:
-        """A log that was rotated meanwhile is found under its new name at the next look."""
+        """A log that was rotated meanwhile is found under its new name at the next poll."""
         self.close()
         self.ended = True
         if not (self.shared.growing and isinstance(error, FileNotFoundError)):
@@ -128,7 +129,7 @@ class FileFeed(Feed):
         self.bookmark = bookmark
 
     def bookmark_clock(self) -> None:
-        """So that a later run gives the rest of the file the keys that this one would."""
+        """So that a later run gives the rest of the file the same sort keys as this one would."""
         if self.bookmark:
             self.move_bookmark(self.bookmark._replace(clock=self.clock))
 
@@ -142,7 +143,7 @@ class LogFeed(FileFeed):
     _parser: LogParser | None = None
 
     def resume(self, source: Unpacked) -> tuple[Unpacked, bytes]:
-        """The log from its place on, and the bytes before that."""
+        """The log from its bookmark on, and the bytes before that."""
         bookmarks = self.shared.bookmarks
         self.bookmark, source, tail = bookmarks.find(source, self.unpacked)
         if self.bookmark is None and self.shared.growing and bookmarks.begins_alike(source.head):

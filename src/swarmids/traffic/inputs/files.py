@@ -11,7 +11,8 @@ from swarmids.tables.formats.files import STDIN, contents, has_members
 from swarmids.tables.named.catalog import SETS
 from swarmids.traffic.input_stats import InputStats, NotAFlowLog
 from swarmids.traffic.inputs.listing import listed
-from swarmids.traffic.inputs.unpacking import HEAD, Unpacked, first_lines
+from swarmids.traffic.inputs.splitting import first_lines
+from swarmids.traffic.inputs.unpacking import HEAD, Unpacked
 from swarmids.traffic.sensors.capture import is_capture
 
 # A log's first lines hold an IP address, unless they are a header or a sensor's own statistics.

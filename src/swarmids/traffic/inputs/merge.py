@@ -1,7 +1,7 @@
 """Merges logs by time, each in its own order of rows.
 
 Rows are not sorted by their start, since sensors write a flow when it ends. So each row gets a
-key: the time that its log had reached by then. Keys never fall and depend on the log's content
+sort key: the time that its log had reached by then. Keys never fall and depend on the log's content
 alone, and the merge hands out the rows in order of key.
 """
 
@@ -10,83 +10,19 @@ import math
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-import polars as pl
 
-from swarmids.traffic.events import SCHEMAS, Events
+from swarmids.traffic.events import Events
 from swarmids.traffic.input_stats import InputStats
+from swarmids.traffic.inputs.ordered import NOTHING, OrderedEvents
 
 NEVER = float("inf")
 LAG = 5.0  # seconds by which connections wait, so that the names they use come first
-AGREEING = 8  # rows in a row that it takes to move a log's time on by more than TRUSTED
-TRUSTED = 600.0
+AGREEING = 8  # successive rows that it takes to move a log's time on by more than TRUSTED
+TRUSTED = 600.0  # seconds
 FIRST_ROWS = 32
 BLOCK, SMALLEST_BLOCK, ALL_BLOCKS = 12 << 20, 1 << 18, 20 << 20  # bytes read at a time
-
-
-@dataclass(frozen=True)
-class OrderedEvents:
-    """Events in one order, which `kinds` holds in place of their `order` columns."""
-
-    events: Events
-    kinds: np.ndarray  # of each event, as its position in SCHEMAS
-    times: np.ndarray  # starts, or later keys
-
-    def __len__(self) -> int:
-        return len(self.kinds)
-
-    @staticmethod
-    def of(events: Events) -> "OrderedEvents":
-        tables = [(i, table) for i, (_, table) in enumerate(events.items()) if table.height]
-        if not tables:
-            return NOTHING
-        kinds = np.concatenate([np.full(table.height, i, np.int8) for i, table in tables])
-        starts = np.concatenate([table["start"].to_numpy() for _, table in tables])
-        if len(tables) == 1:
-            return OrderedEvents(events, kinds, starts)
-        orders = np.concatenate([table["order"].to_numpy() for _, table in tables])
-        in_order = np.argsort(orders, kind="stable")
-        return OrderedEvents(events, kinds[in_order], starts[in_order])
-
-    @staticmethod
-    def concat(parts: Iterable["OrderedEvents"]) -> "OrderedEvents":
-        parts = [ordered for ordered in parts if len(ordered)]
-        if len(parts) < 2:
-            return parts[0] if parts else NOTHING
-        return OrderedEvents(
-            Events.concat(ordered.events for ordered in parts),
-            np.concatenate([ordered.kinds for ordered in parts]),
-            np.concatenate([ordered.times for ordered in parts]),
-        )
-
-    def split(self, count: int) -> tuple["OrderedEvents", "OrderedEvents"]:
-        if count in (0, len(self)):
-            return (self, NOTHING) if count else (NOTHING, self)
-        counts = np.bincount(self.kinds[:count], minlength=len(SCHEMAS)).tolist()
-        tables = [(*item, at) for item, at in zip(self.events.items(), counts, strict=True)]
-        first = Events(**{kind: table[:at] if at else table.clear() for kind, table, at in tables})
-        rest = Events(**{kind: table[at:] if at else table for kind, table, at in tables})
-        return (
-            OrderedEvents(first, self.kinds[:count], self.times[:count]),
-            OrderedEvents(rest, self.kinds[count:], self.times[count:]),
-        )
-
-    def named(self, source: str) -> "OrderedEvents":
-        events = self.events.map(lambda table: table.with_columns(source=pl.lit(source)))
-        return OrderedEvents(events, self.kinds, self.times) if source else self
-
-    def snapshot(self) -> dict[str, Any]:
-        tables = {kind: table for kind, table in self.events.items() if table.height}
-        return {"events": tables, "kinds": self.kinds, "times": self.times}
-
-    @staticmethod
-    def restored(snapshot: dict[str, Any]) -> "OrderedEvents":
-        return OrderedEvents(Events(**snapshot["events"]), snapshot["kinds"], snapshot["times"])
-
-
-NOTHING = OrderedEvents(Events(), np.empty(0, np.int8), np.empty(0))
 
 
 def sort_keys(starts: np.ndarray, clock: float) -> np.ndarray:
@@ -158,7 +94,7 @@ class Feed:
 
 
 class Merge:
-    """Opens a feed only when its time comes, and reads on only in the one that is furthest back."""
+    """Opens a feed only when its time comes, and reads only the one that is furthest behind."""
 
     def __init__(self) -> None:
         self.share = 1.0  # of the usual number of bytes that are read at a time
@@ -183,7 +119,7 @@ class Merge:
                 heapq.heappush(self._waiting, (feed.position, feed))
 
     def advance(self) -> tuple[Feed, int] | None:
-        """Reads a block of the feed that is furthest back. Gives it, and the events read."""
+        """Reads a block of the feed that is furthest behind. Gives it, and the events read."""
         feed = self._furthest_behind()
         if feed is None:
             return None
@@ -248,19 +184,3 @@ class Merge:
 
 def _rank(feed: Feed) -> int:
     return feed.rank
-
-
-def numbered(ordered: OrderedEvents, chosen: np.ndarray, first: int) -> Events:
-    """The events at these positions, in that order, which counts on from `first`."""
-    kinds, tables = ordered.kinds[chosen], {}
-    for i, (kind, table) in enumerate(ordered.events.items()):
-        if table.height and len(places := np.flatnonzero(kinds == i)):
-            rows = chosen[places]
-            if table.height < len(ordered):
-                rows = (np.cumsum(ordered.kinds == i) - 1)[rows]
-            in_place = bool((np.diff(rows) == 1).all())
-            table = table.slice(int(rows[0]), len(rows)) if in_place else table[rows]
-            if table.n_chunks() > 8:
-                table = table.rechunk()
-            tables[kind] = table.with_columns(pl.Series("order", places + first, pl.Int64))
-    return Events(**tables)

@@ -16,7 +16,8 @@ from swarmids.traffic.inputs.diagnostics import not_a_log
 from swarmids.traffic.inputs.feeds import RECOGNISE_WITHIN, Shared, count_long_lines
 from swarmids.traffic.inputs.listing import unreadable
 from swarmids.traffic.inputs.merge import BLOCK, Feed
-from swarmids.traffic.inputs.unpacking import LineSplitter, Unpacked
+from swarmids.traffic.inputs.splitting import LineSplitter
+from swarmids.traffic.inputs.unpacking import Unpacked
 from swarmids.traffic.sensors.capture import is_capture, read_capture
 
 PAUSE = 0.2  # seconds for which bytes are gathered, since large blocks are parsed far faster

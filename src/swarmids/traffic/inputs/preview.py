@@ -1,4 +1,4 @@
-"""Looks into the beginning of each file: whether it is to be read, and when its time comes."""
+"""Reads the first lines of each file: whether it is a log, and when the merge is to open it."""
 
 import re
 from collections import defaultdict
@@ -22,7 +22,8 @@ from swarmids.traffic.inputs.files import begins_as_traffic
 from swarmids.traffic.inputs.listing import InputFile
 from swarmids.traffic.inputs.merge import FIRST_ROWS, opening_time
 from swarmids.traffic.inputs.pooling import PooledLogs, form_of
-from swarmids.traffic.inputs.unpacking import HEAD, first_lines
+from swarmids.traffic.inputs.splitting import first_lines
+from swarmids.traffic.inputs.unpacking import HEAD
 from swarmids.traffic.sensors.capture import is_capture, read_capture
 from swarmids.traffic.sensors.joining import Joiner
 

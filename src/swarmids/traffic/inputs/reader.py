@@ -1,7 +1,7 @@
-"""From paths to one run of events, for files, folders, pipes and followed logs alike.
+"""From paths to one sequence of events, for files, folders, pipes and followed logs alike.
 
-A look at the paths finds the files that hold something new, and the merge reads them to their
-ends. To follow is to look again and again, and so is a run from cron that is given a memory.
+A poll of the paths finds the files that hold something new, and the merge reads them to their ends.
+Following is polling again and again. A run from cron is one poll, from the last run's snapshot.
 """
 
 import math
@@ -23,7 +23,8 @@ from swarmids.traffic.inputs.bookmarks import Bookmarks
 from swarmids.traffic.inputs.diagnostics import Diagnostics
 from swarmids.traffic.inputs.feeds import FileFeed, Shared
 from swarmids.traffic.inputs.files import checked_paths, is_pipe
-from swarmids.traffic.inputs.merge import Feed, Merge, OrderedEvents, numbered
+from swarmids.traffic.inputs.merge import Feed, Merge
+from swarmids.traffic.inputs.ordered import OrderedEvents, numbered
 from swarmids.traffic.inputs.pipes import PAUSE, PipeFeed
 from swarmids.traffic.inputs.repeats import Deduplicator, count_repeats, fingerprints
 from swarmids.traffic.inputs.schedule import Schedule
@@ -87,7 +88,7 @@ class Reader:
         self._merge.add(Feed(InputStats(""), ended=True, keyed=ordered) for ordered in buffered)
         self._prefetch: Future[None] | None = None
         self._begun = self._finished = False
-        self._steps_left, self._last_look, self._next_look = LAST_STEPS, False, 0.0
+        self._steps_left, self._last_poll, self._next_poll = LAST_STEPS, False, 0.0
         self._last_data_at: float | None = (
             None  # when a record last came, unless the joiner was flushed
         )
@@ -126,8 +127,8 @@ class Reader:
     def snapshot(self) -> dict[str, Any]:
         """What lets a later run go on after the last batch that was handed out.
 
-        Events that were read ahead of it are part of the memory, since a pipe cannot give them
-        again. The memory is a copy, which further reading leaves as it is.
+        Events that were read ahead of it are part of the snapshot, since a pipe cannot give them
+        again. The snapshot is a copy, which further reading leaves as it is.
         """
         self._await_prefetch()
         buffered = self._merge.buffered()
@@ -154,14 +155,14 @@ class Reader:
     def _step(self) -> None:
         """Reads for about a batch or, on a stream, for a moment."""
         if self._follow and not self._merge.feeds:
-            self.stop.wait(min(max(self._next_look - time.monotonic(), 0), PAUSE))
+            self.stop.wait(min(max(self._next_poll - time.monotonic(), 0), PAUSE))
         self._merge.share = min(self._share, _SHARE_LATER if self._order > _LONG_RUN else 1)
         began, stopping = time.monotonic(), self.stop.is_set()
-        due = self._follow and (began >= self._next_look or stopping) and not self._last_look
+        due = self._follow and (began >= self._next_poll or stopping) and not self._last_poll
         if not self._begun or (due and self._schedule.is_done):
-            self._schedule.look({} if self._begun else self._pipes)
-            self._begun, self._last_look = True, stopping
-            self._next_look = began + max(PAUSE, self._schedule.rest)
+            self._schedule.poll({} if self._begun else self._pipes)
+            self._begun, self._last_poll = True, stopping
+            self._next_poll = began + max(PAUSE, self._schedule.rest)
         for pipe in self._pipes.values():
             pipe.stopping = stopping
         gathered = 0
@@ -173,7 +174,7 @@ class Reader:
         self._merge.listen()
         self._schedule.tidy()
         self._steps_left -= stopping
-        drained = not self._merge.feeds and (self._last_look or not self._follow)
+        drained = not self._merge.feeds and (self._last_poll or not self._follow)
         self._finished = drained or self._steps_left <= 0
         parts = self._merge.release(everything=self._finished and not self._resumable)
         self._make_batches([*parts, (InputStats(""), OrderedEvents.of(self._flushed(gathered)))])
@@ -193,7 +194,7 @@ class Reader:
         return Events()
 
     def _make_batches(self, parts: list[tuple[InputStats, OrderedEvents]]) -> None:
-        """Puts the runs' events in order of key, with the joiner's last, and drops repeats."""
+        """Puts the feeds' events in order of key, with the joiner's last, and drops repeats."""
         ordered = OrderedEvents.concat(
             ordered.named(own.name) if self._by_file else ordered for own, ordered in parts
         )

@@ -25,7 +25,7 @@ def fingerprints(kind: str, table: pl.DataFrame) -> np.ndarray:
     columns += [text_hashes(table[name]) for name in _TEXTS.get(kind, ())]
     if not table["uid"].has_nulls():
         return combined(*columns, text_hashes(table["uid"]))
-    # Without an id, only its ports tell a connection from the others of its second.
+    # Without an id, only ports or fractions of a second tell two like connections apart.
     named, ports = pl.coalesce("uid", "flow_id"), pl.col("src_port") > 0
     distinct = named.is_not_null() | (pl.col("start") % 1 != 0)
     distinct |= ports.fill_null(False) & ~pl.col("proto").is_in(ICMP)

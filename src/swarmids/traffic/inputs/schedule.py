@@ -1,4 +1,4 @@
-"""Looks at the paths, and gives the merge the files that hold something new."""
+"""Polls the paths, and gives the merge the files that hold something new."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -30,16 +30,16 @@ class Schedule:
         self.shared, self._paths, self._diagnostics, self._merge = shared, paths, diagnostics, merge
         self._follow, self._in_order = follow, in_order
         self._previewer, self._open_files = Previewer(shared, diagnostics.of), OpenFiles()
-        self._feeds: list[FileFeed] = []  # of this look, that have not ended
+        self._feeds: list[FileFeed] = []  # of this poll, that have not ended
         self._present: set[str] | None = None  # the signatures that it found, until it is tidied
         self.files = [file.path for file in listed(paths, rotated=shared.growing)]
-        self.rest = 0.0  # seconds to wait before the next look, so that looking costs little
+        self.rest = 0.0  # seconds to wait before the next poll, so that polling costs little
 
     @property
     def is_done(self) -> bool:
         return not self._feeds
 
-    def look(self, pipes: Mapping[int, Feed]) -> None:
+    def poll(self, pipes: Mapping[int, Feed]) -> None:
         """The pipes are given by their position among the paths."""
         began, bookmarks = time.process_time(), self.shared.bookmarks
         files = listed(self._paths, rotated=self.shared.growing)
@@ -60,7 +60,7 @@ class Schedule:
         self._arrange(found, pipes)
 
     def tidy(self) -> None:
-        """Once a look's files are read, forgets those that are gone."""
+        """Once a poll's files are read, forgets those that are gone."""
         self._diagnostics.report_problems(feed.file for feed in self._feeds if feed.ended)
         self._feeds = [feed for feed in self._feeds if not feed.ended]
         if self._present is not None and not self._feeds:
@@ -97,7 +97,7 @@ class Schedule:
         heads, following = set(), []
         for feed in feeds:
             each = previews.get(feed)
-            # A copy waits for its original, to go on from the place where that ends.
+            # A copy waits for its original, to go on from the bookmark where that ends.
             head = each.feed.head if each else feed.stats.name
             queue = "" if self._in_order and feed.has_connections else head
             if before := last.get(queue):

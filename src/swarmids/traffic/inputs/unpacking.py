@@ -1,4 +1,4 @@
-"""From an open file or pipe to the bytes that the sensor wrote, and to whole lines."""
+"""From an open file or pipe to the bytes that the sensor wrote."""
 
 import codecs
 import os
@@ -19,8 +19,7 @@ from swarmids.tables.formats.files import (
 from swarmids.tables.formats.text import line_blocks
 
 HEAD = 1 << 16  # the first bytes of a file, which tell what it is
-TAIL = 1 << 10  # the bytes before a place in a file, which tell that it is still that place
-LONGEST_LINE = 1 << 24
+TAIL = 1 << 10  # the bytes before a bookmark, which show that the log is still the same
 CUT_SHORT = "is cut short, and was read as far as it goes."
 _STEP = 1 << 17  # unpacked at a time
 
@@ -145,46 +144,3 @@ def _is_resaved(start: bytes) -> bool:
     return start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (
         b"\n" not in start and b"\r" in start and b"\0" not in start
     )
-
-
-class LineSplitter:
-    """Cuts bytes into blocks of whole lines, and leaves out the lines that are too long to hold."""
-
-    def __init__(self, offset: int = 0, tail: bytes = b"") -> None:
-        self.offset, self.tail = offset, tail  # the end of the last whole line, and its last bytes
-        self.too_long = 0
-        self.rest = bytearray()  # a line that has not ended yet
-        self._dropped = 0  # bytes of it
-
-    def cut(self, piece: bytes, last: bool = False) -> bytes:
-        """The lines that this piece completes. With `last`, a line needs no line end."""
-        end = len(piece) if last else piece.rfind(b"\n") + 1
-        if not end and not last:
-            self.rest += piece
-            if len(self.rest) > LONGEST_LINE:
-                self._dropped += len(self.rest) - TAIL
-                del self.rest[:-TAIL]
-            return b""
-        block = b"".join((self.rest, memoryview(piece)[:end]))
-        self.offset += self._dropped + len(block)
-        self.tail = (self.tail + block[-TAIL:])[-TAIL:]
-        self.rest = bytearray(piece[end:])
-        if block and not block.endswith(b"\n"):
-            block += b"\n"
-        if self._dropped:
-            self.too_long, self._dropped = self.too_long + 1, 0
-            return block[block.find(b"\n") :]  # an empty line keeps the others' numbers
-        return block
-
-
-def first_lines(source: Unpacked, count: int) -> bytes:
-    """Up to `count` of the next lines: those in about the next HEAD bytes."""
-    lines, block, last = LineSplitter(), b"", source.offset + 2 * LONGEST_LINE
-    while len(block) < HEAD // 2 and not source.ended and source.offset < last:
-        block += lines.cut(source.read(HEAD))
-        if block.count(b"\n") >= count:
-            break
-    if source.ended:
-        block += lines.cut(b"", last=True)
-    rest = block.split(b"\n", count)[-1]
-    return block[: len(block) - len(rest)]

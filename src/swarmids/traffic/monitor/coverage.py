@@ -55,7 +55,7 @@ class Coverage:
         self.events: Counter[str] = Counter(dict.fromkeys(("connections", "dns", "tls", "http"), 0))
         self.first: float | None = None
         self.last: float | None = None
-        self.available: set[str] = set()  # that analyzers have had, in this run or an earlier one
+        self.available: set[str] = set()  # kinds of event and `_FIELDS` seen, in any run so far
 
     def add(self, events: Events, enriched: Events) -> None:
         for kind, table in events.items():

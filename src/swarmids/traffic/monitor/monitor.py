@@ -56,9 +56,7 @@ class Step(NamedTuple):
     flows: pl.DataFrame  # the connections
     verdicts: pl.DataFrame  # a row for each of them, if they were asked for
     events: Events = Events()  # as the analyzers saw them
-    incident_events: pl.DataFrame = (
-        pl.DataFrame()
-    )  # those that belong to incidents, as the ledger has them
+    incident_events: pl.DataFrame = pl.DataFrame()  # as the tracker gives them
 
 
 class Monitor:
@@ -191,7 +189,7 @@ class Monitor:
                 int(snapshot["numbered"]),
                 set(snapshot["inputs"]),
             )
-        # Anyone can seal a file, and then any part may be missing or of the wrong shape.
+        # A valid checksum does not show that swarmids wrote the file, so any part may be amiss.
         except Exception as error:
             raise InputError(
                 f"The state in {state.folder} cannot be used ({error!r:.80}). Move the folder away "

@@ -47,7 +47,7 @@ class Pipeline:
         self.scorers.append(Scorer(analyzer, self.enricher, self._baseline))
 
     def add(self, events: Events) -> tuple[Events, pl.DataFrame]:
-        """Gives the events as the analyzers saw them, and those that the ledger marks."""
+        """Gives the events as the analyzers saw them, and those that belong to incidents."""
         enriched = self.enricher.enrich(events)
         # Twice as many threads as cores, since each spends much of its time waiting for Polars'.
         jobs = 2 * self._jobs if self._jobs > 1 and len(events) >= _WORTH_THREADS else 1

@@ -11,7 +11,7 @@ from swarmids.traffic.outputs.metrics import source_of
 log = logging.getLogger(__name__)
 
 LEAST_SILENCE = 300.0  # seconds
-_PATIENCE = 2  # times the longest pause that ended by itself, as hourly archives have them
+_PATIENCE = 2  # times the source's longest pause so far, since some write only once an hour
 _LONGEST_PAUSE = 3900.0
 
 

@@ -1,4 +1,4 @@
-"""How the watch is going, as a text file that Prometheus' node exporter serves."""
+"""The run's health, as a text file that Prometheus' node exporter serves."""
 
 import re
 from collections import Counter

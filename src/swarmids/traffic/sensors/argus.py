@@ -1,4 +1,11 @@
-"""Argus flows as `ra` prints them with a delimiter (binetflow)."""
+"""Argus flows as `ra` prints them with a delimiter (binetflow).
+
+The header is needed, with the destination port and `State`, as words or as flags. `ra`'s aligned
+columns and its binary files are not read. Its times state no zone. Argus counts whole frames, so 14
+bytes a packet are taken off, and reports a live connection every few seconds, so rows are joined.
+Ports may be hexadecimal or service names. A rare name must be in the machine's list of services;
+`ra -n` avoids that.
+"""
 
 import re
 from collections.abc import Set

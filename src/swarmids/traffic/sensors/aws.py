@@ -1,4 +1,9 @@
-"""AWS VPC flow logs, in the default format or a custom one under its header."""
+"""AWS VPC flow logs, in the default format or a custom one under its header.
+
+A row is one direction of a connection, and needs its destination port. `pkt-srcaddr`, `pkt-dstaddr`
+and `tcp-flags` are used where they are logged. The logs have no ICMP types, so they show no ping
+sweep. Their times are those of the aggregation interval, which blurs a fast beacon.
+"""
 
 import re
 from collections.abc import Set

@@ -1,4 +1,8 @@
-"""Cells of text as the numbers and times that a sensor's fields hold."""
+"""Cells of text as the numbers and times that a sensor's fields hold.
+
+A date that states no zone is in the run's time zone, by default UTC. A spreadsheet's serial dates
+would be taken for seconds since 1970.
+"""
 
 import re
 from collections.abc import Mapping
@@ -25,7 +29,7 @@ _QUARTER = 900  # seconds; every zone's offset changes on a quarter of an hour
 def typed(
     cells: pl.DataFrame, fields: Mapping[str, pl.DataType], timezone: tzinfo | None
 ) -> pl.DataFrame:
-    """Every field in its type, and `valid`: false where a number is none, or the row is amiss."""
+    """Every field in its type, and `valid`: false for a bad number or a malformed row."""
     columns = cells.to_dict()
     valid = columns.get("valid", pl.Series(np.ones(cells.height, bool)))
     absent: dict[pl.DataType, pl.Series] = {}

@@ -1,4 +1,8 @@
-"""Documents in the Elastic Common Schema, as Beats and Elastic's integrations write them."""
+"""Documents in the Elastic Common Schema, as Beats and Elastic's integrations write them.
+
+They may be nested or dotted, and give connections, DNS, TLS and HTTP. A connection's state is
+Zeek's, or comes from the TCP flags, where the integration keeps those. Alerts are not used.
+"""
 
 from collections.abc import Mapping, Set
 

@@ -1,4 +1,7 @@
-"""NetFlow, IPFIX and sFlow as goflow2 writes them in JSON."""
+"""NetFlow, IPFIX and sFlow as goflow2 writes them in JSON.
+
+A record is one direction of a connection, whose state comes from `tcp_flags`.
+"""
 
 from collections.abc import Set
 

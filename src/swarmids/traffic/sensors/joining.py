@@ -1,4 +1,22 @@
-"""Joins one-way records, status rows and active-timeout pieces into connections."""
+"""Joins one-way records, status rows and active-timeout pieces into connections.
+
+NetFlow, IPFIX and VPC logs have a record for each direction, cut at an active timeout, and Argus
+reports a live connection every few seconds. Each such record is a "piece". They are joined across
+the files of a run, by the log's own times:
+
+- Who began is decided by the first of these that tells: a SYN without ACK, an ICMP request, the
+  earlier SYN, a port above 1023, a port above 32767, the earlier start, the higher port.
+- A piece continues a TCP connection if that is open, the piece has no SYN, and under five minutes
+  have passed. Without flags, it must follow on at once or have under four packets.
+- It continues another flow only if the packets kept coming until they were cut. So NTP, retried
+  bursts and a beacon from a fixed port stay separate calls.
+- A piece that comes twice, or from a second exporter, counts once.
+
+A connection is given once the log has moved past the time in which more of it could come: two
+minutes for the other direction (fifteen in VPC logs), and longer while it is open. An open one
+reports its totals every ten minutes. Past `MOST_PENDING`, the oldest are given early, and open
+ones last.
+"""
 
 import numpy as np
 import polars as pl

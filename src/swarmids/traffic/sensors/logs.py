@@ -79,7 +79,7 @@ class LogParser:
         return self._joiner.flush().map(lambda table: table.with_columns(order=last))
 
     def snapshot(self) -> dict[str, Any]:
-        """What it takes to read on from here, as JSON. The joiner has a memory of its own."""
+        """What it takes to read on from here, as JSON. The joiner has a snapshot of its own."""
         return {
             "sensor": self.stats.sensor,
             "headers": [[header.line, header.path] for header in self._headers],
@@ -125,24 +125,24 @@ class LogParser:
     def _read_rows(self, lines: Spans, kinds: np.ndarray, free: np.ndarray) -> None:
         """Reads the lines that are headers or their rows, and takes them out of `free`."""
         # Lines are gathered by the headers in force, however often those are repeated.
-        eras, begin = {tuple(self._headers): 0}, 0
-        era_of, era = np.empty(len(lines), np.int32), 0
+        header_sets, begin = {tuple(self._headers): 0}, 0
+        set_of, current = np.empty(len(lines), np.int32), 0
         for place, header in self._find_headers(lines, kinds):
             self._skips.recognise(header.sensor, lines.begins[place])
             free[place] = False
             if self._headers[-1:] != [header]:
                 self._adopt(header)
-                era_of[begin:place], begin = era, place
-                era = eras.setdefault(tuple(self._headers), len(eras))
-        era_of[begin:] = era
+                set_of[begin:place], begin = current, place
+                current = header_sets.setdefault(tuple(self._headers), len(header_sets))
+        set_of[begin:] = current
         rows = free & (kinds != OBJECT) & (lines.ends - lines.begins <= LONGEST_RECORD)
-        shares: dict[Header, tuple[list[np.ndarray], list[bool]]] = {}
-        for headers, era in eras.items():
-            if headers and len(places := np.flatnonzero(rows & (era_of == era))):
+        by_header: dict[Header, tuple[list[np.ndarray], list[bool]]] = {}
+        for headers, current in header_sets.items():
+            if headers and len(places := np.flatnonzero(rows & (set_of == current))):
                 for owner, mine, even in assign(lines[places], list(headers)):
-                    shares.setdefault(owner, ([], []))[0].append(places[mine])
-                    shares[owner][1].append(even)
-        for header, (parts, evens) in shares.items():
+                    by_header.setdefault(owner, ([], []))[0].append(places[mine])
+                    by_header[owner][1].append(even)
+        for header, (parts, evens) in by_header.items():
             places = np.sort(np.concatenate(parts), kind="stable")
             free[places] = False
             self._read_table(header, lines[places], all(evens))
@@ -230,11 +230,11 @@ class LogParser:
         cells = pl.DataFrame([*cells, pl.Series("order", begins + self._offset)])
         rows = typed(cells, self._fields(log), self._timezone).rename({"given_label": "label"})
         info = LogInfo(PurePath(self.stats.name).name, path, self._notes)
-        settled = []
+        handled = []
         for kind, raw in log.read(rows, info):
             if not raw.height:
                 continue
-            settled.append(raw["order"])
+            handled.append(raw["order"])
             if kind == "unused":
                 self._skips.count_unused(raw["kind"])
                 if self.unused is not None:
@@ -248,6 +248,6 @@ class LogParser:
             if table.height < raw.height:
                 for cause, orders in causes(raw.filter(~np.isin(raw["order"], table["order"]))):
                     self._skips.skip(cause, orders - self._offset)
-        if sum(map(len, settled)) < len(begins):
-            orders = pl.concat(settled).to_numpy() if settled else np.zeros(0, np.int64)
+        if sum(map(len, handled)) < len(begins):
+            orders = pl.concat(handled).to_numpy() if handled else np.zeros(0, np.int64)
             self._skips.skip("bad value", np.setdiff1d(begins, orders - self._offset))

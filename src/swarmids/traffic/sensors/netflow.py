@@ -1,4 +1,8 @@
-"""What NetFlow, IPFIX and cloud flow logs have in common: a record for each direction."""
+"""What NetFlow, IPFIX and cloud flow logs have in common: a record for each direction.
+
+Sampled records are read as they are: counts are not scaled up, and a direction that was not sampled
+looks unanswered.
+"""
 
 import polars as pl
 from polars import col, lit, when

@@ -1,4 +1,8 @@
-"""NetFlow and IPFIX as nfdump prints them, with `-o csv`, `-o json` or `-o ndjson`."""
+"""NetFlow and IPFIX as nfdump prints them, with `-o csv`, `-o json` or `-o ndjson`.
+
+CSV may have the long or the short form. The aligned columns and the binary files are not read.
+Times state no zone. A connection's state comes from the TCP flags, if they are printed.
+"""
 
 import re
 from collections.abc import Set

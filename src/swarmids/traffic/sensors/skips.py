@@ -26,7 +26,7 @@ class SkipCounter:
     def __init__(self, stats: InputStats, lines: int, known: bool) -> None:
         self.stats, self.lines = stats, lines
         self._known = known  # whether a header or a record has been met
-        self._titles = 0  # no fault if a log follows them
+        self._titles = 0  # lines above the first header or record, no fault if a log follows
         self._problem = self._refusal = self._lack = ""
 
     def begin(self, lines: Spans) -> None:

@@ -1,4 +1,9 @@
-"""The flow, netflow, dns, tls and http events of Suricata's EVE log."""
+"""The flow, netflow, dns, tls and http events of Suricata's EVE log.
+
+DNS events of versions 2 and 3 are read. A flow's state comes from each side's TCP flags. Suricata
+counts whole frames, so 14 bytes a packet are taken off. `netflow` events are one-way records, which
+are joined, unless they repeat a `flow` event.
+"""
 
 from collections.abc import Set
 

@@ -1,4 +1,9 @@
-"""Zeek's conn, dns, ssl and http logs, and Corelight's forms of them."""
+"""Zeek's conn, dns, ssl and http logs, and Corelight's forms of them.
+
+They may be TSV under its header line, JSON, or what `zeek-cut -m` and CSV exports leave of them.
+The `_red` forms count as their logs, and `conn_long` as connections that are still open. A
+connection also needs its destination port. Its state comes from `conn_state` and `history`.
+"""
 
 import re
 from collections.abc import Set

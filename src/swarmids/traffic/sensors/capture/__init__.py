@@ -2,6 +2,9 @@
 
 The bytes are cut into `frames`, whose headers give `packets`, which the `meter` sums into
 connections. `dns` and `streams` find the names in them, and `reader` makes events of it all.
+
+Each file is metered alone, so a connection that spans two rotated files counts in each. Wi-Fi
+(802.11), NFLOG and pflog frames are not decoded. QUIC and HTTP/2 give connections but no names.
 """
 
 from collections.abc import Iterable, Iterator
@@ -25,7 +28,7 @@ def is_capture(head: bytes) -> bool:
 def read_capture(chunks: Iterable[bytes], stats: "InputStats") -> Iterator["Events"]:
     """The events that each chunk completes, and last the connections still open at the end.
 
-    The events do not depend on where the chunks are cut. Damage ends the reading, and is told
+    The events do not depend on where the chunks are cut. Damage ends the reading, and is noted
     in `stats.problem`.
     """
     from swarmids.traffic.sensors.capture.reader import CaptureReader

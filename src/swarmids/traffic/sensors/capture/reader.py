@@ -1,4 +1,8 @@
-"""Takes each chunk of a capture through the stages, and makes tables of events."""
+"""Takes each chunk of a capture through the stages, and makes tables of events.
+
+Sizes come from the IP header, so a short snap length loses no bytes. It does lose names, and those
+are counted. Frames that are not IP count as unused, and packets that were not decoded by cause.
+"""
 
 from collections import Counter
 
