@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from swarmids.classifiers.trees.kernels.bits import at_most, index, inlined, kernel
+from swarmids.classifiers.trees.kernels.bits import at_most, index, inlined, kernel, signed
 from swarmids.classifiers.trees.kernels.nodes import CHILD, CUT, FEATURE, LEAF
 
 FIRST, BITS = range(2)
@@ -45,7 +45,7 @@ def _sum_shares(
     n_classes = index(shares.shape[1])
     votes = np.zeros((count, shares.shape[1]))
     for root in roots:
-        leaves = _find_leaves(bins, count, nodes, root, np.bool_(False))
+        leaves = _find_leaves(bins, count, nodes, root, False)
         if n_classes == 1:  # boosted trees, whose loop is quicker without the test for a pure leaf
             for i in range(index(count)):
                 votes[i, 0] += shares[index(leaves[i]), 0]
@@ -102,7 +102,7 @@ def _split(
 ) -> tuple[int, int]:  # fmt: skip
     """Replace a bitset by those of its left and right child. Gives where each ends."""
     left, right = index(low), index(0)
-    limit, reachable = np.uint8(min(cut, 255)), -np.int64(cut >= 0)  # a file may hold any cut
+    limit, reachable = np.uint8(min(cut, 255)), -signed(cut >= 0)  # a file may hold any cut
     for w in range(index(low), index(high)):
         first, bits = words[w, FIRST], words[w, BITS]
         goes_left = bits & reachable & at_most(bins, index(start + first), limit)
@@ -112,7 +112,7 @@ def _split(
         right += index(goes_left != bits)
     for w in range(right):
         words[left + w, FIRST], words[left + w, BITS] = spare[w, FIRST], spare[w, BITS]
-    return np.int64(left), np.int64(left + right)
+    return signed(left), signed(left + right)
 
 
 def _masked_fill(context: Any, array: Any, first: Any, bits: Any, value: Any) -> Any:
