@@ -150,6 +150,18 @@ def test_help_and_detect_import_nothing_heavy(model, table):
     assert not detecting & {"sklearn", "matplotlib", "pandas", "pooch"}
 
 
+def test_a_parquet_file_is_not_tried_as_a_flow_log(model, table, tmp_path):
+    """That would load the log parser's kernels, and at first compile them."""
+    frame = pl.read_csv(table)
+    pl.DataFrame({"note": ["fe80::1"] * len(frame)}).hstack(frame).write_parquet(
+        tmp_path / "new", compression="uncompressed"
+    )
+    command = [sys.executable, "-X", "importtime", "-m", "swarmids", "detect", model]
+    done = subprocess.run([*command, tmp_path / "new"], capture_output=True, text=True, check=True)
+    assert "swarmids.tables.formats.parquet" in done.stderr
+    assert "swarmids.traffic.sensors.logs" not in done.stderr
+
+
 def test_the_command_tells_categories_apart_as_a_model_from_python_does(swarmids, tmp_path):
     X = pl.DataFrame({"state": ["S", "s", " r"] * 40})
     y = ["normal", "scan", "scan"] * 40

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from swarmids.support.errors import InputError
 from swarmids.tables.formats.files import STDIN, contents, has_members
+from swarmids.tables.formats.parquet import MAGIC as PARQUET
 from swarmids.tables.named.catalog import SETS
 from swarmids.traffic.input_stats import InputStats, NotAFlowLog
 from swarmids.traffic.inputs.listing import listed
@@ -60,6 +61,8 @@ def begins_as_traffic(start: bytes) -> bool:
 def _is_traffic(source: Unpacked) -> bool:
     if is_capture(source.head):
         return True
+    if source.head.startswith(PARQUET):  # its bytes may look like an address by chance
+        return False
     lines = first_lines(source, HEAD)
     if b"\n" in lines.strip() and not _SIGN_OF_A_LOG.search(lines):
         return False  # which spares most tables the loading of the parser's kernels

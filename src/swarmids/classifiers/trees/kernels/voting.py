@@ -30,7 +30,7 @@ def vote(
         return _sum_shares(bins, count, nodes, roots, shares)
     # Records that share a leaf of one tree mostly stay together in the others. Side by side they
     # fill fewer words, which is worth a pass over the columns where the trees outnumber those.
-    leaves = _find_leaves(bins, count, nodes, roots[0], True)[:count]
+    leaves = _find_leaves(bins, count, nodes, roots[0], np.True_)[:count]
     order = np.argsort(leaves.astype(np.uint16), kind="stable")
     by_column.take(order, axis=1, out=bins[:-64].reshape(columns, count), mode="clip")
     places = np.empty_like(order)
@@ -45,7 +45,7 @@ def _sum_shares(
     n_classes = index(shares.shape[1])
     votes = np.zeros((count, shares.shape[1]))
     for root in roots:
-        leaves = _find_leaves(bins, count, nodes, root, False)
+        leaves = _find_leaves(bins, count, nodes, root, np.False_)
         if n_classes == 1:  # boosted trees, whose loop is quicker without the test for a pure leaf
             for i in range(index(count)):
                 votes[i, 0] += shares[index(leaves[i]), 0]
@@ -62,7 +62,7 @@ def _sum_shares(
 
 @kernel
 def _find_leaves(
-    bins: np.ndarray, count: int, nodes: np.ndarray, root: int, numbered: bool
+    bins: np.ndarray, count: int, nodes: np.ndarray, root: int, numbered: np.bool_
 ) -> np.ndarray:
     """Each record's leaf, as its row of shares or, if `numbered`, its place in the walk."""
     n_words = (count + 63) // 64
