@@ -81,7 +81,7 @@ class Unpacked:
         if self.plain and file.peek(1).startswith(b"\0"):
             # A log that is truncated under a sensor which writes on at its old place, as Zeek
             # does, begins with a hole of zeros.
-            with suppress(AttributeError, OSError):
+            with suppress(AttributeError, OSError, ValueError):  # not every file has holes
                 file.seek(0, os.SEEK_DATA)
             while (ahead := file.peek(1)).startswith(b"\0"):
                 file.read(len(ahead) - len(ahead.lstrip(b"\0")))
