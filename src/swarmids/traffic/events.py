@@ -94,6 +94,11 @@ class Events:
         return Events(**{kind: change(table) for kind, table in self.items() if table.height})
 
     @staticmethod
+    def restored(tables: dict[str, pl.DataFrame]) -> "Events":
+        """From stored tables. Raises an error if one lacks a column."""
+        return Events(**{kind: table.cast(SCHEMAS[kind]) for kind, table in tables.items()})
+
+    @staticmethod
     def concat(parts: Iterable["Events"]) -> "Events":
         tables: dict[str, list[pl.DataFrame]] = {}
         for part in parts:

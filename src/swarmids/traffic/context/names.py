@@ -101,7 +101,9 @@ class Names:
         return {"texts": texts, "since": self._since, **aggregators}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
-        self._texts, self._since = dict(snapshot["texts"].rows()), dict(snapshot["since"])
+        texts = snapshot["texts"].cast({"id": pl.UInt64, "name": pl.String})
+        self._texts = dict(texts.drop_nulls().rows())
+        self._since = {kind: int(np.int64(order)) for kind, order in snapshot["since"].items()}
         for name, aggregator in self.aggregators.items():
             aggregator.restore(snapshot[name])
 

@@ -6,18 +6,24 @@ import numpy as np
 import polars as pl
 
 from swarmids.traffic.context.names import Names
-from swarmids.traffic.events import IDENTIFIERS
+from swarmids.traffic.events import DNS, IDENTIFIERS
 
 LOOKBACK = 150_000  # events
-_SHARED = ("order", "start", "src", "dst", "dst_port", "proto", *IDENTIFIERS)
-_COLUMNS = {"connections": (*_SHARED, "name_id", "opened"), "dns": (*_SHARED, "name")}
+_SHARED = {
+    name: DNS[name] for name in ("order", "start", "src", "dst", "dst_port", "proto", *IDENTIFIERS)
+}
+_SCHEMAS = {
+    "connections": pl.Schema(_SHARED | {"name_id": pl.UInt64(), "opened": pl.Boolean()}),
+    "dns": pl.Schema(_SHARED | {"name": pl.String()}),
+}
 _MOST_PARTS = 16
 
 
 class RecentRows:
     """Rows in rising `order`, from `LOOKBACK` before the latest batch on."""
 
-    def __init__(self) -> None:
+    def __init__(self, schema: pl.Schema) -> None:
+        self._schema = schema  # the columns that are kept
         self._parts: list[pl.DataFrame] = []
 
     @property
@@ -30,7 +36,7 @@ class RecentRows:
             if len(self._parts) > _MOST_PARTS:
                 # Adding "" copies the text, whose views would keep each whole batch in memory.
                 self._parts = [self.rows.with_columns(pl.col(pl.String) + "").rechunk()]
-            self._parts.append(rows)
+            self._parts.append(rows.select(self._schema.names()))
 
     def forget_before(self, order: int) -> None:
         while self._parts and self._parts[0]["order"][0] < order - LOOKBACK:
@@ -46,16 +52,20 @@ class RecentRows:
         return self.rows
 
     def restore(self, snapshot: pl.DataFrame) -> None:
-        self._parts = [snapshot] if len(snapshot) else []
+        if len(snapshot):
+            self._parts = [snapshot.select(self._schema.names()).cast(self._schema)]
+            if snapshot["order"].has_nulls():
+                raise ValueError("a recent event has no order")
 
 
 class RecentEvents:
     def __init__(self, names: Names) -> None:
-        self._names, self._recent = names, {kind: RecentRows() for kind in _COLUMNS}
+        self._names = names
+        self._recent = {kind: RecentRows(schema) for kind, schema in _SCHEMAS.items()}
 
     def add(self, **tables: pl.DataFrame) -> None:
         for kind, table in tables.items():
-            self._recent[kind].add(table.select(_COLUMNS[kind]))
+            self._recent[kind].add(table)
 
     def find(self, kind: str, orders: pl.Series) -> pl.DataFrame:
         """The events that have these orders, which must lie within reach."""

@@ -31,6 +31,7 @@ FINDING_COLUMNS = {
     "adds_up": pl.lit(True),  # with the host's other findings, if its class does
     "outsider": _c("dst_home") & ~_c("src_home"),
 }
+_RECENT = pl.Schema({"order": pl.Int64, "subject": pl.UInt64, "total": pl.Float64})
 _EXAMPLE = ("src", "src_port", "dst", "dst_port", "proto", *IDENTIFIERS, "source")
 _HOUR = _c("now") // HOUR
 _SCORE = _c("score").fill_nan(None).fill_null(0)
@@ -85,7 +86,7 @@ class Scorer:
         self._reported = Aggregator(
             Aggregate(("subject",), previous, idle=analyzer.quiet, capacity=1 << 16)
         )
-        self._recent, self.candidates = RecentRows(), 0
+        self._recent, self.candidates = RecentRows(_RECENT), 0
         self._finding_columns = (
             {"kind": pl.lit(analyzer.kind)} | FINDING_COLUMNS | LISTED | analyzer.finding_columns
         )
@@ -125,7 +126,7 @@ class Scorer:
             measured = measured.with_columns(_c("score").clip(None, analyzer.ceiling))
         # An analyzer of counts has a row for most events, so only what a baseline needs is kept.
         self.measured = measured["subject", "size", "score"] if analyzer.counts else measured
-        self._recent.add(measured.select("order", "subject", "total"))
+        self._recent.add(measured)
         hits = measured.filter(_c("score") >= LEAD_SCORE)
         return self._matches(table, hits, allow) if len(hits) else None
 

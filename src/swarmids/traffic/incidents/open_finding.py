@@ -1,8 +1,8 @@
 """One open finding, with what the tracker must remember of it between events."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import Any
 
 from swarmids.traffic.aggregates.statistics import DAY
@@ -191,14 +191,21 @@ class OpenFinding:
 
     @classmethod
     def restored(cls, snapshot: dict[str, Any]) -> "OpenFinding":
-        counted = {name: Counter(snapshot["finding"][name]) for name in ("peers", "ports", "names")}
-        parts: dict[str, Any] = {
-            "finding": Finding(**snapshot["finding"] | counted),
-            "peak": Peak(**snapshot["peak"]),
-            "latest": snapshot["latest"] and Peak(**snapshot["latest"]),
-        }
+        """Raises an error if a value is not of its field's type."""
         own = {each.name: snapshot[_STORED_AS.get(each.name, each.name)] for each in fields(cls)}
-        return cls(**own | parts)
+        for peak in filter(None, (own["peak"], own["latest"])):
+            _validator(Finding)(own["finding"] | peak["description"])  # as `to_finding` joins them
+        restored: OpenFinding = _validator(cls)(own)
+        if restored.peak is None:
+            raise ValueError("a finding has no event")
+        return restored
+
+
+@cache
+def _validator(kind: type) -> Callable[[Any], Any]:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind).validate_python
 
 
 def known_at(now: float, end: float) -> float:

@@ -1,7 +1,9 @@
 """How far each log has been read. A log is known by its content, whatever its name has become."""
 
 import hashlib
+import json
 from collections.abc import Callable, Collection
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -29,6 +31,7 @@ class Bookmark(NamedTuple):
 
 
 _COLUMNS = [pl.String, pl.Int64, pl.String, pl.String, pl.String, pl.Int64, pl.Float64]
+_SCHEMA = pl.Schema(zip(Bookmark._fields, _COLUMNS, strict=True))
 
 
 def digest(content: bytes) -> str:
@@ -48,18 +51,25 @@ class Bookmarks:
         self.finished: dict[str, str] = {}
         self.headers: dict[str, str] = {}  # the last of each series of logs, as JSON
         if snapshot:
-            for row in snapshot["places"].iter_rows():
-                self.move(None, Bookmark(*row))
-            self.finished = dict(snapshot["finished"].iter_rows())
-            self.headers = dict(snapshot["headers"])
+            self._restore(snapshot)
+
+    def _restore(self, snapshot: dict[str, Any]) -> None:
+        for bookmark in starmap(Bookmark, snapshot["places"].cast(_SCHEMA).iter_rows()):
+            if min(bookmark.offset, bookmark.records) < 0:
+                raise ValueError("a bookmark lies outside its log")
+            self.move(None, bookmark)
+        self.finished = dict(snapshot["finished"].iter_rows())
+        self.headers = dict(snapshot["headers"])
+        for text in (*self.headers.values(), *(each.progress for each in self._bookmarks.values())):
+            if text != "" and not isinstance(json.loads(text), dict | list):
+                raise ValueError("a bookmark does not say how to read on")
 
     def snapshot(self) -> dict[str, Any]:
         """What was not understood is left out, so that each run says so again."""
         known = {key: bookmark for key, bookmark in self._bookmarks.items() if bookmark.sensor}
         finished = [(signature, key) for signature, key in self.finished.items() if key in known]
-        schema = dict(zip(Bookmark._fields, _COLUMNS, strict=True))
         return {
-            "places": pl.DataFrame(list(known.values()), schema, orient="row"),
+            "places": pl.DataFrame(list(known.values()), _SCHEMA, orient="row"),
             "finished": pl.DataFrame(finished, {"file": str, "place": str}, orient="row"),
             "headers": dict(self.headers),
         }

@@ -67,7 +67,12 @@ class OrderedEvents:
 
     @staticmethod
     def restored(snapshot: dict[str, Any]) -> "OrderedEvents":
-        return OrderedEvents(Events(**snapshot["events"]), snapshot["kinds"], snapshot["times"])
+        events = Events.restored(snapshot["events"])
+        kinds, times = snapshot["kinds"].astype(np.int8), snapshot["times"].astype(np.float64)
+        counts = np.bincount(kinds, minlength=len(SCHEMAS)).tolist()
+        if counts != [len(table) for _, table in events.items()] or times.shape != kinds.shape:
+            raise ValueError("the order of some events does not match them")
+        return OrderedEvents(events, kinds, times)
 
 
 NOTHING = OrderedEvents(Events(), np.empty(0, np.int8), np.empty(0))

@@ -44,7 +44,7 @@ class Reader:
     timezone, label: the zone of times that state none, and the column with the labels.
     in_order: files with connections follow one another, and are not merged by time.
     by_file: an event's `source` is its file, even where the sensor names itself.
-    memory: what `snapshot()` gave in an earlier run.
+    snapshot: what `snapshot()` gave in an earlier run.
     resumable: a later run will go on, so what is unfinished is left to it.
     share: of the usual size of a batch, for a caller that needs much memory for each event.
     jobs: above 1, each batch is prepared while the one before is in use.
@@ -82,8 +82,8 @@ class Reader:
         self._merge = Merge()
         self._schedule = Schedule(paths, shared, self._diagnostics, self._merge, follow, in_order)
         self.files = self._schedule.files + [pipe.path for pipe in self._pipes.values()]
-        self._order: int = snapshot.get("order", 0)
-        self._ready = deque(Events(**tables) for tables in snapshot.get("ready", ()))
+        self._order = int(np.int64(snapshot.get("order", 0)))
+        self._ready = deque(map(Events.restored, snapshot.get("ready", ())))
         buffered = map(OrderedEvents.restored, snapshot.get("held", ()))
         self._merge.add(Feed(InputStats(""), ended=True, keyed=ordered) for ordered in buffered)
         self._prefetch: Future[None] | None = None

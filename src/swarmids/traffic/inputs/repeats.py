@@ -46,8 +46,8 @@ class Deduplicator:
         self._newer, self._older = (np.zeros(2 * REMEMBERED, np.uint64) for _ in range(2))
         self._count, self._any_older = 0, False
         if snapshot:
-            self.seen(snapshot["older"])
-            self.seen(snapshot["newer"])
+            for age in ("older", "newer"):
+                self.seen(snapshot[age].astype(np.uint64, casting="no", copy=False).ravel())
 
     def snapshot(self) -> dict[str, Any]:
         return {"older": self._older[self._older != 0], "newer": self._newer[self._newer != 0]}

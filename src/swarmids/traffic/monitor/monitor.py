@@ -3,11 +3,13 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from swarmids.support.errors import InputError
@@ -72,17 +74,18 @@ class Monitor:
         snapshot = state.load() if state else None
         baseline = settings.model if isinstance(settings.model, Baseline) else None
         model = None if isinstance(settings.model, Baseline) else settings.model
-        self.reader = Reader(
-            sources,
-            follow=settings.follow,
-            timezone=settings.timezone,
-            label=settings.label,
-            in_order=settings.verdicts,
-            snapshot=snapshot and snapshot["reader"],
-            resumable=state is not None,
-            share=1 / 3 if model else 1,
-            jobs=settings.jobs,
-        )
+        with _restoring(state if snapshot else None):
+            self.reader = Reader(
+                sources,
+                follow=settings.follow,
+                timezone=settings.timezone,
+                label=settings.label,
+                in_order=settings.verdicts,
+                snapshot=snapshot and snapshot["reader"],
+                resumable=state is not None,
+                share=1 / 3 if model else 1,
+                jobs=settings.jobs,
+            )
         self.live = self.reader.is_stream or state is not None
         classes = tuple(dict.fromkeys((*CLASSES, *(model.classes[1:] if model else ()))))
         self.allow = AllowList(settings.allow, classes) if settings.allow else None
@@ -108,8 +111,9 @@ class Monitor:
         self._saved_at = self._metrics_at = time.monotonic()
         self._saving_took, self._unsaved, self._alerted = 0.0, False, False
         self._resumed = bool(snapshot)
-        if state and snapshot:
-            self._restore(snapshot, state)
+        if snapshot:
+            with _restoring(state):
+                self._restore(snapshot)
 
     def steps(self) -> Iterator[Step]:
         nothing = pl.DataFrame()
@@ -180,21 +184,12 @@ class Monitor:
         self._unsaved, self._alerted = True, self._alerted or bool(alerts)
         return Step(alerts, flows, verdicts, enriched, incident_events)
 
-    def _restore(self, snapshot: dict[str, Any], state: "State") -> None:
-        try:
-            self.pipeline.restore(snapshot["pipeline"])
-            self._silence.restore(snapshot["silence"])
-            self._verdicts.aggregator.restore(snapshot["marks"])
-            self._numbered, self.coverage.available = (
-                int(snapshot["numbered"]),
-                set(snapshot["inputs"]),
-            )
-        # A valid checksum does not show that swarmids wrote the file, so any part may be amiss.
-        except Exception as error:
-            raise InputError(
-                f"The state in {state.folder} cannot be used ({error!r:.80}). Move the folder away "
-                "to start afresh; the logs are then read again, and their alerts repeated."
-            ) from None
+    def _restore(self, snapshot: dict[str, Any]) -> None:
+        self.pipeline.restore(snapshot["pipeline"])
+        self._silence.restore(snapshot["silence"])
+        self._verdicts.aggregator.restore(snapshot["marks"])
+        self._numbered = int(np.int64(snapshot["numbered"]))
+        self.coverage.available = set(map(str, snapshot["inputs"]))
 
     def _report_health(self) -> None:
         self._metrics_at, now = time.monotonic(), time.time()
@@ -216,3 +211,14 @@ class Monitor:
                 silent=self._silence.silent,
                 now=now,
             )
+
+
+@contextmanager
+def _restoring(state: "State | None") -> Iterator[None]:
+    """A valid checksum does not show that swarmids wrote the file, so any part may be amiss."""
+    try:
+        yield
+    except Exception as error:
+        if state is None or isinstance(error, InputError | OSError):
+            raise
+        raise state.refusal(f"cannot be used ({error!r:.80})") from None

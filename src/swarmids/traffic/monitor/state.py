@@ -1,7 +1,6 @@
 """The folder in which `detect` keeps what it needs to go on after a restart."""
 
 import io
-import zipfile
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,7 +15,6 @@ from swarmids.support.own_files import STATE_FILE
 
 KIND, FORMAT = "state", 1
 FILE, LOCK = STATE_FILE, "state.lock"
-_DAMAGE = (ValueError, LookupError, TypeError, zipfile.BadZipFile, pl.exceptions.PolarsError)
 
 Route = list[str | int]  # the keys and positions that lead to a value
 
@@ -67,7 +65,8 @@ class State:
             raise InputError(
                 f"{self.path} cannot be read: {error.strerror}. Check that it is open to you."
             ) from None
-        except (*_DAMAGE, AttributeError) as error:
+        # The zip, JSON and array parsers each fail in their own ways.
+        except (Exception, pl.exceptions.PanicException) as error:
             raise self.refusal(f"is damaged: {error}") from None
         if kind != KIND:
             raise InputError(f"{self.path} is not a state of swarmids. Name another folder.")
