@@ -14,6 +14,7 @@ from swarmids.traffic.sensors.capture import dns, http, packets, tls
 from swarmids.traffic.sensors.capture.frames import FRAME
 from tests import captures as c
 from tests.captures import CLIENT, CLIENT6, SERVER, SERVER6, ethernet, ip
+from tests.fuzz.damage import with_odd_bytes
 
 
 def words(*values):
@@ -86,19 +87,12 @@ MIXED = [
 ]
 
 
-def damaged(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.choice([0, 1, 1, 2, 4, 16])):
-        data[rng.randrange(len(data))] = rng.choice([0, 1, 0x3F, 0xC0, 0xFF, rng.randrange(256)])
-    return bytes(data[: rng.randrange(len(data))] if rng.random() < 0.5 else data)
-
-
 def fuzz(seed):
     rng, inner = random.Random(seed), [frame for _, frame in c.timed(MIXED)]
     firsts = np.zeros(4, packets.FIRST_FRAGMENT)
     # A frame at a time, so that a read past its end is a read past the array's.
     for link, wrap in WRAPPINGS.values():
-        frame = damaged(wrap(rng.choice(inner), 0x0800), rng)
+        frame = with_odd_bytes(wrap(rng.choice(inner), 0x0800), rng)
         row = np.array([(0, 0, len(frame), len(frame) + rng.choice([0, 99]), link)], FRAME)
         packet = np.zeros(1, packets.PACKET)
         packets.decode(np.frombuffer(frame, np.uint8), row, firsts, packet)
@@ -106,16 +100,16 @@ def fuzz(seed):
     for _ in range(5):
         packet = np.zeros(1, packets.PACKET)
         packet["src_port"] = 53
-        dns.read(b"", packet, [(0, damaged(ANSWER, rng))])
+        dns.read(b"", packet, [(0, with_odd_bytes(ANSWER, rng))])
         for parse, stream in ((tls.server_name, HELLO), (tls.self_signed, FLIGHT)):
             with suppress(EOFError):
-                parse(damaged(stream, rng))
+                parse(with_odd_bytes(stream, rng))
         with suppress(EOFError):
-            http.request(damaged(REQUEST, rng), last=True)
-    frames = [(time, damaged(frame, rng)) for time, frame in c.timed(MIXED * 2)]
+            http.request(with_odd_bytes(REQUEST, rng), last=True)
+    frames = [(time, with_odd_bytes(frame, rng)) for time, frame in c.timed(MIXED * 2)]
     form = rng.choice([c.pcap, c.pcapng])
     events, account = c.read(
-        damaged(form(rng.choice([MIXED, frames])), rng), rng.choice([900, 9999])
+        with_odd_bytes(form(rng.choice([MIXED, frames])), rng), rng.choice([900, 9999])
     )
     assert events.connections["packets"].sum() <= account.used
 

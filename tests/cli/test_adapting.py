@@ -1,6 +1,5 @@
 import io
 import json
-import os
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +11,8 @@ from swarmids.detector import model_file
 from swarmids.sources import adapting
 from swarmids.support.archive import write_archive
 from tests.detector.networks import AWAY, HOME, is_attack, labels_of, network
+from tests.fuzz.damage import damaged, rounds
 
-FUZZ_ROUNDS = int(os.environ.get("SWARMIDS_FUZZ_ROUNDS", 60))
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0"
 X, KIND = network(AWAY, 3000, 1)
 
@@ -143,19 +142,15 @@ def test_a_normal_label_that_no_answer_has_is_refused(folder):
 
 def test_fuzzed_answers_are_refused_or_name_only_rows_that_were_asked(folder, monkeypatch):
     monkeypatch.setattr("swarmids.detector.adaptation.learning.TREES", 2)
-    text, rng, refused = (folder / "answers.csv").read_bytes(), np.random.default_rng(0), 0
+    text, outcomes = (folder / "answers.csv").read_bytes(), set()
     asked = set(pl.read_csv(folder / "answers.csv")["row"])
-    pieces = [b"", b",", b'"', b"\n", b"\0", b"\xff", b"-", b"9" * 30, b"1e999", b";", b"7"]
-    for _ in range(FUZZ_ROUNDS):
-        changed = text
-        for at in rng.integers(rng.choice([80, len(text)]), size=rng.integers(1, 4)):
-            piece = pieces[rng.integers(len(pieces))]
-            changed = changed[:at] + piece + changed[at + rng.choice([0, 1, 5, 5000]) :]
+    for rng in rounds(60):
         try:
-            assert set(learnt(folder, changed)) <= asked
+            assert set(learnt(folder, damaged(text, rng))) <= asked
+            outcomes.add("learnt")
         except InputError:
-            refused += 1
-    assert 0 < refused < FUZZ_ROUNDS
+            outcomes.add("refused")
+    assert outcomes == {"learnt", "refused"}
 
 
 def test_explain_gives_flagged_records_their_reasons(folder, swarmids):

@@ -1,7 +1,6 @@
 import hashlib
 import io
 import json
-import os
 import zipfile
 
 import numpy as np
@@ -14,8 +13,7 @@ from swarmids.cli.train import train
 from swarmids.detector import model_file
 from swarmids.detector.explanation import Explainer
 from tests.estimators.test_detector import traffic
-
-FUZZ_ROUNDS = int(os.environ.get("SWARMIDS_FUZZ_ROUNDS", 60))
+from tests.fuzz.damage import damaged_array, damaged_json, rounds
 
 
 def saved(folder, classifier="forest"):
@@ -81,90 +79,66 @@ def test_a_later_format_asks_for_an_upgrade(tmp_path):
         model_file.load(path)
 
 
-def mutated_array(array, rng):
-    changed = array.copy()
-    if array.size and rng.random() < 0.7:
-        value = rng.choice([-2, -1, 0, 1, 3, array.size, 2**31 - 1])
-        changed.flat[rng.integers(array.size)] = np.array(value).astype(array.dtype)
-        return changed
-    forms = [
-        np.atleast_1d(array)[:-1],
-        array.ravel(),
-        array.T,
-        array.astype(np.float16),
-        array[None],
-    ]
-    return forms[rng.integers(len(forms))]
-
-
-def mutated_json(value, rng):
-    if isinstance(value, dict | list) and value and rng.random() < 0.9:
-        keys = list(value) if isinstance(value, dict) else range(len(value))
-        key = keys[rng.integers(len(keys))]
-        value[key] = mutated_json(value[key], rng)
-        return value
-    choices = [None, -1, 0, 10**12, 0.5, float("nan"), "", "x", [], [1], {}, True]
-    return choices[rng.integers(len(choices))]
-
-
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("classifier", CLASSIFIERS)
 def test_a_fuzzed_model_is_refused_or_runs(classifier, tmp_path):
     path = saved(tmp_path, classifier)
-    members, rng, (X, _) = members_of(path), np.random.default_rng(0), traffic(1, 20)
-    refused = 0
-    for _ in range(FUZZ_ROUNDS):
-        name = str(rng.choice(list(members))) if rng.random() < 0.6 else "swarmids.json"
+    members, (X, _), outcomes = members_of(path), traffic(1, 20), set()
+    for rng in rounds(60):
+        name = rng.choice(list(members)) if rng.random() < 0.6 else "swarmids.json"
         if name == "swarmids.json":
-            changed = json.dumps(mutated_json(json.loads(members[name]), rng))
+            changed = json.dumps(damaged_json(json.loads(members[name]), rng))
         else:
-            changed = npy(mutated_array(np.load(io.BytesIO(members[name])), rng))
+            changed = npy(damaged_array(np.load(io.BytesIO(members[name])), rng))
         reseal(path, members | {name: changed})
         try:
             assert len(model_file.load(path).predict(X).score) == 20
+            outcomes.add("ran")
         except InputError:
-            refused += 1
-    assert 0 < refused < FUZZ_ROUNDS
+            outcomes.add("refused")
+    assert outcomes == {"ran", "refused"}
 
 
 def test_a_damaged_card_is_refused_or_shown(tmp_path):
     X, y = traffic(0, 600, ("dos", "probe"))
     X.with_columns(label=y).write_csv(tmp_path / "table")
     train([str(tmp_path / "table")], tmp_path / "trained", target="attack", jobs=1)
-    rng, refused = np.random.default_rng(0), 0
+    outcomes = set()
     for path in (tmp_path / "trained", saved(tmp_path)):
         members = members_of(path)
-        for _ in range(FUZZ_ROUNDS):
+        for rng in rounds(60):
             manifest = json.loads(members["swarmids.json"])
-            manifest["card"] = mutated_json(manifest["card"], rng)
+            manifest["card"] = damaged_json(manifest["card"], rng)
             reseal(path, members | {"swarmids.json": json.dumps(manifest)})
             try:
                 assert len(Detector.load(path).predict(X[:5])) == 5
                 inspect([str(path)])
+                outcomes.add("ran")
             except InputError:
-                refused += 1
-    assert 0 < refused < 2 * FUZZ_ROUNDS
+                outcomes.add("refused")
+    assert outcomes == {"ran", "refused"}
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_fuzzed_profile_or_correction_is_refused_or_runs(tmp_path):
     path, (X, y) = saved(tmp_path, "tree"), traffic(1, 60)
     Detector.load(path).adapt(X, range(60), y).save(path)
-    members, rng, refused = members_of(path), np.random.default_rng(0), 0
+    members, outcomes = members_of(path), set()
     arrays = [name for name in members if name.startswith(("profile", "correction"))]
-    for _ in range(2 * FUZZ_ROUNDS):
-        name = str(rng.choice(arrays)) if rng.random() < 0.7 else "swarmids.json"
+    for rng in rounds(120):
+        name = rng.choice(arrays) if rng.random() < 0.7 else "swarmids.json"
         if name == "swarmids.json":
-            manifest, part = json.loads(members[name]), str(rng.choice(["profile", "correction"]))
-            changed = json.dumps(manifest | {part: mutated_json(manifest[part], rng)})
+            manifest, part = json.loads(members[name]), rng.choice(["profile", "correction"])
+            changed = json.dumps(manifest | {part: damaged_json(manifest[part], rng)})
         else:
-            changed = npy(mutated_array(np.load(io.BytesIO(members[name])), rng))
+            changed = npy(damaged_array(np.load(io.BytesIO(members[name])), rng))
         reseal(path, members | {name: changed})
         try:
             detector = Detector.load(path)
             detector.drift(X)
             assert len(detector.predict(X)) == 60
             assert len(Explainer(detector.model_).reasons(X[:2])) == 2
+            outcomes.add("ran")
         except InputError:
-            refused += 1
-    assert 0 < refused < 2 * FUZZ_ROUNDS
+            outcomes.add("refused")
+    assert outcomes == {"ran", "refused"}

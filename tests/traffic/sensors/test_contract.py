@@ -1,7 +1,6 @@
-"""What holds for every registered sensor. SWARMIDS_FUZZ_ROUNDS asks for more damage."""
+"""What holds for every registered sensor."""
 
 import json
-import random
 
 import numpy as np
 import pytest
@@ -13,7 +12,7 @@ from swarmids.traffic.sensors.joining import Joiner
 from swarmids.traffic.sensors.logs import LogParser
 from swarmids.traffic.sensors.registry import SENSORS
 from tests.flow_logs import parse
-from tests.tables.test_fuzz import ROUNDS, damaged
+from tests.fuzz.damage import damaged, rounds
 from tests.traffic.sensors.samples import SERVER, START, WRITERS, lines, log
 
 FORMS = [(sensor.name, form) for sensor in SENSORS for form in WRITERS[sensor.name]]
@@ -103,8 +102,8 @@ def test_all_forms_may_share_a_stream():
 @every_form
 def test_a_damaged_log_gives_only_valid_events(sensor, form):
     text, used = log(WRITERS[sensor][form], 6).encode(), 0
-    for seed in range(ROUNDS):
-        events, stats = parse(damaged(text, random.Random(seed)))
+    for rng in rounds(25, form):
+        events, stats = parse(damaged(text, rng))
         flows = events.connections
         assert flows.schema == SCHEMAS["connections"]
         assert not flows.select(*ENDS, "order").null_count().sum_horizontal().item()
