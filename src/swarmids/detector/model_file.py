@@ -116,6 +116,7 @@ def _check_card(card: dict[str, Any], n_classes: int) -> None:
             == n_classes
         ):
             raise ValueError("its labels are not those of its classes")
+        np.array(labels).sort()  # as `Detector` does, which fails for some mixes of types
 
 
 def _flatten(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
