@@ -60,3 +60,33 @@ def test_the_scores_of_other_code_are_not_used(tmp_path, caplog, code):
     path.write_bytes(whole.replace(b'"code": "", ', code).replace(b", 1.", b", 9."))
     assert search(path)[1] == scored and "starts afresh" in caplog.text
     assert path.read_bytes() == whole
+
+
+def test_a_running_search_never_writes_to_the_checkpoint_that_replaced_its_own(tmp_path):
+    path, others = tmp_path / "search", []
+
+    def cost(masks):
+        if not others:
+            path.unlink()  # as the refusal of a second search advises
+            search(path, fingerprint="xyz")
+            others.append(path.read_bytes())
+        return masks.sum(axis=1)
+
+    search_masks(cost, 41, "gwo", 60, checkpoint=Checkpoint(path, "abc"))
+    assert path.read_bytes() == others[0]
+
+
+def test_a_full_disk_is_an_error_and_what_was_saved_resumes(tmp_path):
+    resource = pytest.importorskip("resource")
+    path, limits = tmp_path / "search", resource.getrlimit(resource.RLIMIT_FSIZE)
+    unbroken, scored = search(tmp_path / "unbroken")
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(InputError, match="cannot be written"):
+            search(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    saved = path.read_bytes().count(b"\n") - 1
+    resumed, rescored = search(path)
+    assert np.array_equal(resumed.masks, unbroken.masks)
+    assert saved > 0 and rescored == scored - saved

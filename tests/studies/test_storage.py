@@ -8,16 +8,16 @@ STUDY = ({"evaluations": 5}, {"traffic": "digest"})
 
 @pytest.fixture
 def path(tmp_path):
-    storage = open_storage(tmp_path, *STUDY)
-    storage.add("a", {"search": {"fitness": 0.1}})
-    storage.add("b", {"search": {}, "fits": {"tree": {"error": "no memory"}}})
-    storage.add("c", {"search": {"fitness": 0.3}})
+    with open_storage(tmp_path, *STUDY) as storage:
+        storage.add("a", {"search": {"fitness": 0.1}})
+        storage.add("b", {"search": {}, "fits": {"tree": {"error": "no memory"}}})
+        storage.add("c", {"search": {"fitness": 0.3}})
     return tmp_path / "journal.jsonl"
 
 
 def done(folder):
-    storage = open_storage(folder, *STUDY)
-    return [key for key in "abcd" if storage.is_done(key, "tree")]
+    with open_storage(folder, *STUDY) as storage:
+        return [key for key in "abcd" if storage.is_done(key, "tree")]
 
 
 def test_a_journal_cut_at_any_byte_keeps_its_whole_lines(path, monkeypatch):
@@ -25,9 +25,19 @@ def test_a_journal_cut_at_any_byte_keeps_its_whole_lines(path, monkeypatch):
     whole = path.read_bytes()
     for length in range(len(whole) + 1):
         path.write_bytes(whole[:length])
-        open_storage(path.parent, *STUDY).add("d", {"search": {}})
+        with open_storage(path.parent, *STUDY) as storage:
+            storage.add("d", {"search": {}})
         kept = [[], [], ["a"], ["a"], ["a", "c"]][whole[:length].count(b"\n")]
         assert done(path.parent) == [*kept, "d"]
+
+
+def test_a_running_study_never_writes_to_the_journal_that_replaced_its_own(path):
+    with open_storage(path.parent, *STUDY) as running:
+        path.unlink()
+        with open_storage(path.parent, *STUDY) as later:
+            later.add("a", {"search": {}})
+        running.add("d", {"search": {}})
+    assert done(path.parent) == ["a"]
 
 
 def test_a_damaged_line_is_said_and_the_rest_is_kept(path, caplog):

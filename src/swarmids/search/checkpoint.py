@@ -6,7 +6,7 @@ at hand resumes it exactly.
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,20 +27,22 @@ class Checkpoint:
     fingerprint: str  # of the data and the settings
     code: str = ""  # a digest of what computes the scores
 
-    def resume(self) -> tuple[Scores, SaveScores]:
+    @contextmanager
+    def resumed(self) -> Iterator[tuple[Scores, SaveScores]]:
         """The scores saved so far, and a function that saves more."""
-        header = {KIND: FORMAT, "code": self.code, "search": self.fingerprint}
         with self._file_errors():
             # Batches take milliseconds and can be scored again, so none waits for the disk.
             journal = Journal(self.path, KIND, sync=False)
-            if not journal.entries or not self._is_current(journal.entries[0]):
-                journal.restart(header)
 
         def save(scores: Scores) -> None:
             with self._file_errors():
                 journal.append(*([key.hex(), *row] for key, row in scores.items()))
 
-        return self._scores(journal.entries[1:]), save
+        with closing(journal):
+            if not journal.entries or not self._is_current(journal.entries[0]):
+                with self._file_errors():
+                    journal.restart({KIND: FORMAT, "code": self.code, "search": self.fingerprint})
+            yield self._scores(journal.entries[1:]), save
 
     def _is_current(self, header: dict[str, Any] | None) -> bool:
         """Whether this version wrote it. If it did so for another search, that is an error."""

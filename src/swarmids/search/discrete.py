@@ -2,11 +2,12 @@
 
 import functools
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from swarmids.search.checkpoint import Checkpoint, Scores
+from swarmids.search.checkpoint import Checkpoint, SaveScores, Scores
 from swarmids.search.custom import SearchFunction
 from swarmids.search.driver import drive
 from swarmids.search.optimizer import Optimizer, Task
@@ -31,7 +32,7 @@ class SubsetObjective:
 class SubsetResult:
     masks: np.ndarray  # each distinct subset, in order of first proposal
     scores: np.ndarray
-    best: int  # a row of both
+    best: int  # the chosen subset's row in `masks` and `scores`
     history: np.ndarray  # the lowest cost after each evaluation
     cut_short: bool = False  # the budget ended before the method did
 
@@ -43,7 +44,17 @@ def search_subsets(
     seed: int,
     checkpoint: Checkpoint | None = None,
 ) -> SubsetResult:
-    cache = _ScoreCache(problem.score, checkpoint)
+    with checkpoint.resumed() if checkpoint else nullcontext(({}, lambda _: None)) as (known, save):
+        return _search(problem, optimizer, budget, seed, _ScoreCache(problem.score, known, save))
+
+
+def _search(
+    problem: SubsetObjective,
+    optimizer: Optimizer | SearchFunction,
+    budget: int,
+    seed: int,
+    cache: "_ScoreCache",
+) -> SubsetResult:
     space = Subsets(
         problem.features,
         problem.smallest,
@@ -76,10 +87,9 @@ class _ScoreCache:
     """Scores each subset once. A repeat still counts as an evaluation, but takes no time."""
 
     def __init__(
-        self, score: Callable[[np.ndarray], np.ndarray], checkpoint: Checkpoint | None
+        self, score: Callable[[np.ndarray], np.ndarray], known: Scores, save: SaveScores
     ) -> None:
-        self.score = score
-        self.known, self.save = checkpoint.resume() if checkpoint else ({}, lambda scores: None)
+        self.score, self.known, self.save = score, known, save
         # A checkpoint's scores count only once this run has proposed their subsets again.
         self.proposed: Scores = {}
 

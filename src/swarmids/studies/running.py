@@ -60,7 +60,9 @@ def run_study(
             execute = partial(cluster.execute_on_cluster, client=client, folder=folder)
         stack.enter_context(locked(folder))
         provenance = Provenance(file, replacements, data, plan)
-        storage = open_storage(folder, file.study.settings(), data.digests, provenance.is_unchanged)
+        storage = stack.enter_context(
+            open_storage(folder, file.study.settings(), data.digests, provenance.is_unchanged)
+        )
         # Runs that an earlier command did stay in the report, though `only` leaves them out.
         reported = {*wanted, *(run for run, keys in plan.runs.items() if storage.was_tried(*keys))}
         whole, plan = plan, plan.part(run for run in plan.runs if run in reported)

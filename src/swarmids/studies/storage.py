@@ -6,7 +6,8 @@ outcome or, when the study has grown, its new settings.
 
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -51,18 +52,31 @@ class Storage:
         self.outcomes[key] = json.loads(json.dumps(entry))
 
 
+@contextmanager
 def open_storage(
     folder: Path,
     settings: dict[str, Any],
     digests: dict[str, str],
     same_files: SameFiles = lambda name, outcomes, written: False,
-) -> Storage:
+) -> Iterator[Storage]:
     """What the folder holds, which must be of a study of these settings on this data."""
     path = folder / JOURNAL
     try:
         journal = Journal(path, KIND, sync=True)
     except NotAJournal:
         raise InputError(f"{path} is not a study's journal. Give --out another folder.") from None
+    with closing(journal):
+        yield _resume(journal, folder, settings, digests, same_files)
+
+
+def _resume(
+    journal: Journal,
+    folder: Path,
+    settings: dict[str, Any],
+    digests: dict[str, str],
+    same_files: SameFiles,
+) -> Storage:
+    path = folder / JOURNAL
     header = {KIND: FORMAT, "swarmids": version("swarmids"), "settings": settings, "data": digests}
     if len(journal.entries) < 2:  # nothing has finished, so any study may take the folder
         journal.restart(header)
@@ -75,7 +89,7 @@ def open_storage(
     outcomes = _outcomes(entries, path, first["swarmids"])
     reread = [name for name, old in latest["data"].items() if digests.get(name) != old]
     changed = [name for name in reread if not same_files(name, outcomes, path.stat().st_mtime)]
-    # 0.1.0 kept no digests of files, so they are told by their times, which a copy changes.
+    # 0.1.0 kept no file digests, so their modification times stand in. Copying changes those.
     by_time = bool(outcomes) and not any("files" in outcome for outcome in outcomes.values())
     _refuse("data", changed, folder, f" If it was only copied, run `touch {path}`." * by_time)
 
