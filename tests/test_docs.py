@@ -19,6 +19,8 @@ from swarmids.classifiers.registry import CLASSIFIERS, classifier_module
 from swarmids.cli.app import app
 from swarmids.search.names import OPTIMIZERS, RIVALS
 from swarmids.studies.specification import TABLES, Study
+from swarmids.traffic.analyzers.registry import CLASSES
+from swarmids.traffic.model.features import FEATURES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -123,6 +125,11 @@ def test_the_reference_gives_a_classifiers_true_defaults(name):
 def test_every_key_of_a_study_file_is_described():
     keys = {key for table in (Study, *TABLES.values()) for key in table.model_fields}
     assert not keys - set(re.findall(r"\w+", " ".join(quoted("studies.md"))))
+
+
+def test_every_class_of_finding_and_flow_feature_is_described():
+    assert not set(CLASSES) - set(quoted("defenders.md"))
+    assert not set(FEATURES) - set(quoted("inputs.md"))
 
 
 def test_the_architecture_names_every_layer_and_only_paths_that_exist():
