@@ -44,8 +44,8 @@ def resume(folder):
     return run_study(read_study(str(folder / "study.toml")), folder / "study", {}, 1)
 
 
-def test_the_first_release_left_a_study():
-    assert FIRST / "study" in STORED
+def test_each_release_left_a_study():
+    assert {path.parent.name for path in STORED} == {"0.1.0", "0.2.0"}
 
 
 @pytest.mark.parametrize("stored", STORED, ids=lambda path: f"{path.parent.name}-{path.name}")
