@@ -195,14 +195,14 @@ class OpenFinding:
         own = {each.name: snapshot[_STORED_AS.get(each.name, each.name)] for each in fields(cls)}
         for peak in filter(None, (own["peak"], own["latest"])):
             _validator(Finding)(own["finding"] | peak["description"])  # as `to_finding` joins them
-        restored: OpenFinding = _validator(cls)(own)
+        restored: OpenFinding = _validator(OpenFinding)(own)
         if restored.peak is None:
             raise ValueError("a finding has no event")
         return restored
 
 
 @cache
-def _validator(kind: type) -> Callable[[Any], Any]:
+def _validator(kind: Any) -> Callable[[Any], Any]:
     from pydantic import TypeAdapter
 
     return TypeAdapter(kind).validate_python
