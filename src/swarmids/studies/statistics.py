@@ -66,7 +66,7 @@ def _permutation_p(ranked: np.ndarray) -> float:
         return np.square(np.sum(methods, axis=axis)).sum(axis=0)
 
     return stats.permutation_test(
-        ranked.T, squared_rank_sums, permutation_type="samples", alternative="greater", rng=0
+        tuple(ranked.T), squared_rank_sums, permutation_type="samples", alternative="greater", rng=0
     ).pvalue
 
 
