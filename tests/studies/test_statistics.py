@@ -1,3 +1,5 @@
+from itertools import permutations, product
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -31,6 +33,14 @@ def test_few_blocks_are_not_called_significant_by_an_approximation():
     assert found.iman_davenport.p < 0.05 < found.p
     agreed = statistics.friedman(np.array([[3, 2, 1.0]] * 2))
     assert agreed.iman_davenport is None and agreed.p == pytest.approx(1 / 6)
+
+
+def test_friedmans_permutation_p_with_ties_equals_a_count_of_all_orders():
+    scores = np.array([[3, 3, 1], [3, 2, 1], [2, 1, 1], [3, 2, 2.0]])
+    ranked = statistics.ranks(scores)
+    spreads = [np.var(np.sum(table, axis=0)) for table in product(*map(permutations, ranked))]
+    expected = np.mean(np.array(spreads) >= np.var(ranked.sum(axis=0)) - 1e-9)
+    assert statistics.friedman(scores).p == pytest.approx(expected)
 
 
 def test_identical_methods_differ_in_no_test():

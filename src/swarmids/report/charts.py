@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from swarmids.report.drawing import (
+    CHAR_WIDTH,
     FAINT,
     HEIGHT,
     INK,
-    LETTER,
     SOFT,
     Rows,
     drawn,
@@ -55,7 +55,7 @@ def convergence(
         _zoom(axes, means[0], keep=0.95)
         axes.fill_between(steps + 1, means[0], step="post", alpha=0.1, color=COLOURS[0], lw=0)
     else:
-        # Methods part late, and by little: the first steep fall is left above the chart.
+        # Curves differ little, and only late, so the axis leaves out their first steep fall.
         low, last = np.nanmin(means), np.nanmax(np.array(means)[:, -1])
         early = np.nanmedian(np.array(means)[:, len(steps) // 8])
         room = max(last - low, min(early - low, 3 * (last - low))) or abs(low) or 0.01
@@ -106,7 +106,7 @@ def bars(
     axes: Axes, shares: Sequence[tuple[str, float]], title: str, colour: str = COLOURS[0]
 ) -> Rows:
     names = [label(name, 28) for name, _ in shares]
-    frame(axes, height=HEIGHT, left=0.15 + LETTER * max(map(len, names)))
+    frame(axes, height=HEIGHT, left=0.15 + CHAR_WIDTH * max(map(len, names)))
     places, values = range(len(names)), [share for _, share in shares]
     axes.barh(places, 1, height=0.62, color=FAINT, alpha=0.55)
     axes.barh(places, values, height=0.62, color=colour)

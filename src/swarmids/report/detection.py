@@ -10,7 +10,7 @@ from swarmids.report import charts
 from swarmids.report.charts import Styles
 from swarmids.report.page import Block, Chart, ReportTable
 
-NARROW_LETTERS = 40  # what fits across a third of the page
+MAX_NARROW_CHARS = 40  # what fits across a third of the page
 
 
 class Detection(NamedTuple):
@@ -67,9 +67,9 @@ def confusion_table(
     for actual, row in counts.items():
         cells = [row.get(name, 0) for name in predicted]
         rows.append([actual, *(f"{cell:,}" for cell in cells)])
-        # The root keeps a small share of mistakes visible.
+        # The square root keeps a small share of mistakes visible.
         tints = np.sqrt(np.array(cells) / sum(cells))
         shades.append(list(np.where(np.array(predicted) == actual, tints, -tints)))
     header = ["Actual \\ predicted", *predicted]
-    letters = sum(2 + max(map(len, column)) for column in zip(["", *predicted], *rows, strict=True))
-    return ReportTable(title, header, rows, note=note, shades=shades, wide=letters > NARROW_LETTERS)
+    chars = sum(2 + max(map(len, column)) for column in zip(["", *predicted], *rows, strict=True))
+    return ReportTable(title, header, rows, note=note, shades=shades, wide=chars > MAX_NARROW_CHARS)

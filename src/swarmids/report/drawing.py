@@ -22,7 +22,7 @@ Rows = list[Sequence[Any]]  # a header, then the points of a chart
 
 INK, SOFT, FAINT = "#16233a", "#5b6880", "#e3e8f0"
 WIDTH, HEIGHT = 4.2, 2.75  # inches
-LETTER = 0.068  # about a letter's width, in inches
+CHAR_WIDTH = 0.068  # inches, on average
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -109,7 +109,7 @@ def frame(
 def legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
     """Name the lines above the chart, which grows to make room."""
     labels = [label(name, 30) for name in names]
-    columns = max(1, min(len(labels), int(WIDTH / (0.55 + LETTER * max(map(len, labels))))))
+    columns = max(1, min(len(labels), int(WIDTH / (0.55 + CHAR_WIDTH * max(map(len, labels))))))
     room = 0.17 * ceil(len(labels) / columns)
     frame(axes, height=HEIGHT + room - 0.17, top=room + 0.14)
     _figure(axes).legend(
@@ -120,7 +120,7 @@ def legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
 
 def label(name: str, longest: int) -> str:
     text = printable(name)
-    # Names often differ only at their ends, where a mark may stand too.
+    # Cut the middle: names often differ only at their ends, where a footnote's mark also goes.
     return text if len(text) <= longest else f"{text[: longest - 7]}…{text[-6:]}"
 
 

@@ -15,7 +15,7 @@ from swarmids.report.page import Chart, Notes, Page, ReportTable
 from swarmids.support.output import atomic_write, printable, spreadsheet_text
 
 LATEX_ROWS = 36  # a float cannot break across pages
-_CAPTION_LETTER, _CAPTION_LINE = 3.9, 10  # points
+_CAPTION_CHAR_WIDTH, _CAPTION_LINE = 3.9, 10  # points
 
 _MARKDOWN = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;"} | {c: f"\\{c}" for c in "\\`*_[]|~$"}
@@ -68,7 +68,7 @@ def svg(chart: Chart) -> str:
     size = re.search(r'viewBox="0 0 ([\d.]+) ([\d.]+)"', chart.svg)
     assert size is not None
     width, height = map(float, size.groups())
-    lines = wrap(printable(f"{chart.title}. {chart.note}"), int((width - 12) / _CAPTION_LETTER))
+    lines = wrap(printable(f"{chart.title}. {chart.note}"), int((width - 12) / _CAPTION_CHAR_WIDTH))
     whole = height + _CAPTION_LINE * (len(lines) + 1)
     texts = "".join(
         f'<text x="6" y="{height + _CAPTION_LINE * number:g}">{escape(line)}</text>\n'
@@ -100,7 +100,9 @@ def latex(table: ReportTable) -> str:
     """Floats for a document that loads booktabs. With graphicx, they shrink to fit the line."""
 
     def text(words: str) -> str:
-        return re.sub("-(?=-)", "-{}", printable(words).translate(_LATEX))  # two make a dash
+        return re.sub(
+            "-(?=-)", "-{}", printable(words).translate(_LATEX)
+        )  # LaTeX joins -- to a dash
 
     header, *rows = (rf"{row} \\" for row in _joined([table.header, *table.rows], text, " & "))
     columns = "l" * table.left + "r" * (len(table.header) - table.left)

@@ -15,7 +15,7 @@ from swarmids.sources.training import TrainingRun
 from swarmids.tables.records import NORMAL
 
 FITTEST_SHARE = 0.1  # of the subsets tried, among which features are counted
-MOST_TAGS = 24
+MAX_TAGS = 24
 
 
 def write_model_report(run: TrainingRun, path: Path, jobs: int) -> None:
@@ -29,8 +29,8 @@ def write_model_report(run: TrainingRun, path: Path, jobs: int) -> None:
         f"Trained on {card['data']['rows']:,} records from {card['data']['source']}, "
         f"and tested on {card['test']['rows']:,} from {card['tested_on']}.",
         [*([card["note"]] if "note" in card else []), *card["caveats"]],
-        features[:MOST_TAGS]
-        + [f"and {len(features) - MOST_TAGS:,} more"] * (len(features) > MOST_TAGS),
+        features[:MAX_TAGS]
+        + [f"and {len(features) - MAX_TAGS:,} more"] * (len(features) > MAX_TAGS),
         _tiles(model, selection),
         [
             *searched,
@@ -42,13 +42,13 @@ def write_model_report(run: TrainingRun, path: Path, jobs: int) -> None:
 
 
 def _tiles(model: DetectorModel, selection: Selection) -> list[Tile]:
-    own, on_all = model.card["test"], model.card["all_features"]
+    figures, on_all = model.card["test"], model.card["all_features"]
     tiles = []
     for key in ("detection_rate", "false_alarm_rate", "accuracy", "precision"):
         title, spell = MEASURES[key].title, MEASURES[key].spell
         fewer = len(model.columns) < len(model.offered)
         note = f"{spell(on_all[key])} with all features" * fewer
-        tiles.append(Tile(title, spell(own[key]), note))
+        tiles.append(Tile(title, spell(figures[key]), note))
     if selection.evaluations:
         note = f"by {selection.optimizer}, in {selection.seconds:.1f} s"
         tiles.append(Tile("Subsets tried", f"{selection.distinct:,}", note))
@@ -84,12 +84,12 @@ def _search(model: DetectorModel, selection: Selection) -> list[Block]:
 
 
 def _recall(model: DetectorModel) -> Chart:
-    own = model.card["test"]
-    parts = dict(own["classes"])
-    if model.options.target == "binary" and own["families"]:
-        parts = {name: part for name, part in parts.items() if name == NORMAL} | own["families"]
+    figures = model.card["test"]
+    parts = dict(figures["classes"])
+    if model.options.target == "binary" and figures["families"]:
+        parts = {name: part for name, part in parts.items() if name == NORMAL} | figures["families"]
     largest = sorted(parts.items(), key=lambda item: -item[1]["rows"])[: charts.MAX_BARS - 1]
-    largest += [("unseen types", own["unseen"])] if "unseen" in own else []
+    largest += [("unseen types", figures["unseen"])] if "unseen" in figures else []
     shares = [(f"{name} ({part['rows']:,})", part["recall"]) for name, part in largest]
     note = "The share of each kind of record that gets the right verdict, commonest first."
     return Chart("Recall", note, charts.bars(shares, "Recall"))
@@ -101,8 +101,10 @@ def _curves(run: TrainingRun, jobs: int) -> list[Block]:
     found = roc_curve(is_attack, score, run.test.weights)
     if found is None:
         return []
-    own, normal_rows = run.model.card["test"], int((~is_attack).sum())
-    detector = Detection(found[0], own["false_alarm_rate"], own["detection_rate"], normal_rows)
+    figures, normal_rows = run.model.card["test"], int((~is_attack).sum())
+    detector = Detection(
+        found[0], figures["false_alarm_rate"], figures["detection_rate"], normal_rows
+    )
     return detection_charts({run.model.classifier: detector}, note=f"Area: {found[1]:.4f}.")
 
 

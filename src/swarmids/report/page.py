@@ -10,7 +10,7 @@ class ReportTable:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-    left: int = 1  # so many columns are text, and the rest numbers
+    left: int = 1  # how many leading columns are text; the rest are numbers
     note: str = ""
     shades: Sequence[Sequence[float]] | None = None  # for each number, a tint from -1 (bad) to 1
     wide: bool = True  # whether it takes a whole row of the page

@@ -12,9 +12,9 @@ _BINS = 150
 
 def span(first: float, last: float, start: float, end: float) -> str:
     """Where the time from `first` to `last` lies in a log from `start` to `end`."""
-    least = WIDTH // 40  # a moment must still show
-    left, right = (round(_share(time, start, end) * (WIDTH - least)) for time in (first, last))
-    return _svg(f'<rect x="{left}" width="{right - left + least}" height="{HEIGHT}"/>')
+    min_width = WIDTH // 40  # so that an instant is visible
+    left, right = (round(_share(time, start, end) * (WIDTH - min_width)) for time in (first, last))
+    return _svg(f'<rect x="{left}" width="{right - left + min_width}" height="{HEIGHT}"/>')
 
 
 def timeline(times: Sequence[float], start: float, end: float, raised: float) -> str:

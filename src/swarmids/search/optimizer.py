@@ -35,7 +35,7 @@ class Optimizer(ABC):
     def __post_init__(self) -> None:
         for name, default in defaults_of(type(self)).items():
             if type(default) in (int, float) and hasattr(self, name):
-                # Without an entry in `ranges`, a setting whose default is not negative may not be.
+                # Without an entry in `ranges`, a setting may be negative only if its default is.
                 bounds = (0, 10**9) if 0 <= default <= 10**9 else (-np.inf, np.inf)
                 bounds = (2, MAX_AGENTS) if name == "population" else bounds
                 check_range(name, getattr(self, name), *self.ranges.get(name, bounds))

@@ -54,7 +54,7 @@ class Swarm(Optimizer):
         The search in hand: its `budget` of evaluations, and its `space` with its `dimensions`.
     ranges : dict of str to (float, float)
         A class attribute that bounds numeric settings, as in ``{"width": (0, 2)}``. Without an
-        entry, a setting whose default is not negative may not be.
+        entry, a setting may be negative only if its default is.
 
     Notes
     -----
@@ -140,7 +140,7 @@ class Swarm(Optimizer):
         if not self.is_binary:
             return moved
         bits = binarise(self.transfer, moved, self.origins(), self.rng)
-        # Mixing in the move keeps each bit's sign, and orders the bits for `repair` to drop or add.
+        # Each value keeps its bit's sign. The move decides which bits `repair` drops or adds first.
         weighted = (2 * bits + moved.clip(-1, 1)) / 3
         return corners(self.task.space.repair(weighted, self.rng) > 0)
 

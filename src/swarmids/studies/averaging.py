@@ -11,9 +11,7 @@ from swarmids.studies.plan import Run
 from swarmids.studies.results import Result, confusion_array, grouped
 from swarmids.studies.tasks import Outcome
 
-_MAX_FOLD_RATIO = (
-    1.25  # the most that one fold may be larger than another, for their mean to be fair
-)
+_MAX_FOLD_RATIO = 1.25  # of the largest fold to the smallest; past it, folds are pooled
 
 
 def measured(results: Iterable[Result], measure: str, of_class: str | None = None) -> list[float]:

@@ -22,30 +22,30 @@ class ScikitClassifier(OwnClassifier):
 
         estimator = seeded(named_estimator(str(self), settings), seed)
         numbers = Numbers(estimator, data)
-        learnt, y = np.unique(data.y, return_inverse=True)
-        return _Fitted(estimator.fit(numbers.of(data.X), y), numbers, learnt, data.n_classes)
+        seen_classes, y = np.unique(data.y, return_inverse=True)
+        return _Fitted(estimator.fit(numbers.of(data.X), y), numbers, seen_classes, data.n_classes)
 
 
 @dataclass(frozen=True)
 class _Fitted(Model):
     estimator: Any
     numbers: Any
-    learnt: np.ndarray  # the classes that had training records
+    seen_classes: np.ndarray  # the classes that had training records
     n_classes: int
 
     def probabilities(self, X: np.ndarray, jobs: int = 1) -> np.ndarray:
         found = np.zeros((len(X), self.n_classes))
-        found[:, self.learnt] = self._of_learnt(self.numbers.of(X))
+        found[:, self.seen_classes] = self._seen_probabilities(self.numbers.of(X))
         return found
 
     def check(self, levels: np.ndarray, n_classes: int) -> None:
         raise ValueError("no model file holds a scikit-learn classifier")
 
-    def _of_learnt(self, table: np.ndarray) -> np.ndarray:
+    def _seen_probabilities(self, table: np.ndarray) -> np.ndarray:
         if hasattr(self.estimator, "predict_proba"):
             return self.estimator.predict_proba(table)
         if not hasattr(self.estimator, "decision_function"):
-            return np.eye(len(self.learnt))[self.estimator.predict(table)]
+            return np.eye(len(self.seen_classes))[self.estimator.predict(table)]
         from scipy.special import softmax
 
         margins = self.estimator.decision_function(table)

@@ -20,9 +20,7 @@ class Significance(NamedTuple):
 
 class Friedman(NamedTuple):
     chi_squared: Significance
-    iman_davenport: (
-        Significance | None
-    )  # its F is infinite when every block ranks the methods alike
+    iman_davenport: Significance | None  # None if all blocks rank alike, which makes F infinite
     permutation_p: float | None  # from permutations, where the blocks are few
 
     @property

@@ -16,8 +16,9 @@ STUDY_FILES = (
 )
 STUDY_FOLDERS = ("tables", "charts")
 
-_QUESTIONS = rb'(\xef\xbb\xbf)?"?row\W{1,3}label\W{1,3}verdict\W{1,3}stands_for\b'  # however saved
-_OPENING = re.compile(
+# The header of `ask`'s file, with any separator, quotes or byte order mark a spreadsheet gives it.
+_QUESTIONS = rb'(\xef\xbb\xbf)?"?row\W{1,3}label\W{1,3}verdict\W{1,3}stands_for\b'
+_SIGNATURES = re.compile(
     rb"PK\x03\x04.{26}swarmids\.json"  # a model
     rb'|\{"swarmids_(checkpoint|study)": '
     rb"|# HELP swarmids_"  # metrics
@@ -26,7 +27,7 @@ _OPENING = re.compile(
 )
 _ALERT = re.compile(rb'\{.*"(signature|name|module|provider)": ?"swarmids[ "]')
 _PAGE_END = re.compile(rb">Written by swarmids [^<]*</footer>\s*</body>\s*</html>\s*\Z")
-_LONGEST_ALERT = 1 << 20
+_MAX_LINE = 1 << 20
 
 
 def is_own_file(path: Path) -> bool:
@@ -40,18 +41,18 @@ def is_own_file(path: Path) -> bool:
 def holds_answers(path: Path) -> bool:
     """Whether it is a file of questions that someone has written in, which cannot be made again."""
     with path.open("rb") as file:
-        if not re.match(_QUESTIONS, file.readline(_LONGEST_ALERT)):
+        if not re.match(_QUESTIONS, file.readline(_MAX_LINE)):
             return False
         return not all(re.match(rb"\d+,,", line) for line in file)
 
 
 def _has_own_content(path: Path) -> bool:
     with path.open("rb") as file:
-        first = file.readline(_LONGEST_ALERT)
+        first = file.readline(_MAX_LINE)
         if _ALERT.match(first):  # but alerts may have been joined with a sensor's log
-            return all(map(_ALERT.match, iter(lambda: file.readline(_LONGEST_ALERT), b"")))
+            return all(map(_ALERT.match, iter(lambda: file.readline(_MAX_LINE), b"")))
         file.seek(0)
-        if _OPENING.match(file.read(64)):
+        if _SIGNATURES.match(file.read(64)):
             return True
         file.seek(max(0, file.seek(0, os.SEEK_END) - 200))
         return _PAGE_END.search(file.read()) is not None

@@ -1,8 +1,7 @@
 """Checks of the names and settings that users type.
 
-A study file is checked by pydantic, but these few are not. `select` and `train` run them as they
-start, where pydantic would add about 0.05 s, and its strict mode refuses the NumPy integers that
-scikit-learn's parameter grids pass.
+A study file is checked by pydantic, but these are not. Its strict mode refuses the NumPy integers
+that scikit-learn's parameter grids pass, and its lax mode takes `true` for the count 1.
 """
 
 import inspect
@@ -13,7 +12,7 @@ from typing import Any
 
 from swarmids.support.errors import InputError
 
-# The narrowest comes first.
+# A default's kind is the first that it matches: a bool is also Integral, and that is also Real.
 _KINDS = {bool: "true or false", Integral: "a whole number", Real: "a number", str: "text"}
 
 

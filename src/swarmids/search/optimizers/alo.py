@@ -7,13 +7,8 @@ import numpy as np
 from swarmids.search.swarm import Swarm, fittest, normalised, roulette
 
 WALKS, MAX_WALK = 512, 256
-SHRINKING = (
-    (0.95, 6),
-    (0.9, 5),
-    (0.75, 4),
-    (0.5, 3),
-    (0.1, 2),
-)  # once p is past the first, w is the second
+# The exponent w by which the walks shrink, after each share p of the budget, as pairs (p, w).
+SHRINKING = ((0.95, 6), (0.9, 5), (0.75, 4), (0.5, 3), (0.1, 2))
 
 
 @dataclass(kw_only=True)

@@ -43,7 +43,7 @@ class Greedy(SubsetSearch):
                 return
 
     def cut_short(self) -> bool:
-        if not len(self.batch):  # it was asked for more, and had none
+        if not len(self.batch):  # its last proposal was empty, so it had finished
             return False
         last_batch_was_cut = not np.array_equal(self.masks, self.batch > 0)
         return last_batch_was_cut or len(self.propose()) > 0

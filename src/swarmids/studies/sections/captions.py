@@ -82,7 +82,7 @@ def averaged_over(runs: Sequence[Result], apart: Iterable[str], max_named: int =
     apart, parts = list(apart), []
     cells = grouped(runs, *apart).values()
     for factor, noun in _NOUNS.items():
-        # Splits are counted within a protocol and a data set, where they have their names.
+        # A split's name is unique only within one protocol and data set, so count them there.
         within = ("data", "protocol") if factor == "split" else ()
         groups = [group for cell in cells for group in grouped(cell, *within).values()]
         counts = {len(grouped(group, factor)) for group in groups}

@@ -81,7 +81,7 @@ def _default_comparisons(results: Sequence[Result]) -> list[Comparison]:
     return [
         Comparison(
             of=of,
-            # No model can name a class that it never saw, but it can flag it.
+            # Accuracy needs the class's name, which no model can give to an attack it never saw.
             measure="g_mean" if protocol == "leave-one-attack-out" else "accuracy",
             where={"experiment": [experiment], "protocol": [protocol]},
         )

@@ -36,9 +36,7 @@ def differences(scores: np.ndarray, names: Sequence[str], control: int) -> Diffe
     else:
         first, p = "Friedman's test", friedman.p if friedman else 1.0
     gap_needed = critical if p < ALPHA else np.inf
-    ahead = (
-        ranks[:, None] + gap_needed < ranks
-    )  # whether the row's method is apart from the column's
+    ahead = ranks[:, None] + gap_needed < ranks  # [i, j]: method i is significantly ahead of j
 
     if ahead.any():
         verdict = (

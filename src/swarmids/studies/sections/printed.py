@@ -86,7 +86,7 @@ def reproduce(study: Study, results: Sequence[Result]) -> Reproduction:
         for protocol, counts in _tally(lines).items():
             phrases.setdefault(protocol, []).append(wording.format(*counts))
     verdict = [f"{title_of(protocol)}: {'; '.join(parts)}." for protocol, parts in phrases.items()]
-    # A part of a study may measure nothing of a table.
+    # With `--only`, no run may bear on a table, which then has no verdicts and is left out.
     filled = [table for table in tables if "Verdict" in table.header]
     return Reproduction(filled, _tally(kinds["main"]), verdict)
 
@@ -116,7 +116,7 @@ def _claim(claim: Claim, results: Sequence[Result]) -> Line:
     for (protocol,), runs in grouped(subject, "protocol").items():
         there = matching(others, {"protocol": [protocol]})
         rivals = {name: matching(there, {factor: [name]}) for name in names}
-        # A rival whose runs all failed might have been the best.
+        # No verdict unless every rival has a result: one that failed might have been the best.
         if all(rivals.values()):
             ours = fmean(measured(with_folds_pooled(runs), key))
             means = {
