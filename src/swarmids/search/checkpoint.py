@@ -6,7 +6,7 @@ at hand resumes it exactly.
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -84,3 +84,10 @@ class Checkpoint:
                 f"The checkpoint {self.path} cannot be written: {error.strerror}. "
                 "Choose another path."
             ) from None
+
+
+def saved_scores(
+    checkpoint: Checkpoint | None,
+) -> AbstractContextManager[tuple[Scores, SaveScores]]:
+    """As `Checkpoint.resumed`. Without a checkpoint there are none, and saving does nothing."""
+    return checkpoint.resumed() if checkpoint else nullcontext(({}, lambda scores: None))

@@ -2,12 +2,11 @@
 
 import functools
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from swarmids.search.checkpoint import Checkpoint, SaveScores, Scores
+from swarmids.search.checkpoint import Checkpoint, SaveScores, Scores, saved_scores
 from swarmids.search.custom import SearchFunction
 from swarmids.search.driver import drive
 from swarmids.search.optimizer import Optimizer, Task
@@ -44,7 +43,7 @@ def search_subsets(
     seed: int,
     checkpoint: Checkpoint | None = None,
 ) -> SubsetResult:
-    with checkpoint.resumed() if checkpoint else nullcontext(({}, lambda _: None)) as (known, save):
+    with saved_scores(checkpoint) as (known, save):
         return _search(problem, optimizer, budget, seed, _ScoreCache(problem.score, known, save))
 
 
