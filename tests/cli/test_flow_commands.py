@@ -157,7 +157,10 @@ def test_the_allow_file_silences_and_counts(swarmids, trained, scan, tmp_path):
     summary = json.loads(done.stdout)
     assert {each.host for each in incidents(model_file.load(trained), scan)} == {SCANNER}
     assert summary["incidents"] == []
-    assert summary["flagged"] == 0 < summary["silenced"]["audit"]
+    assert summary["flagged"] == 0
+    # The model and an analyzer both flag the scan, and each flow still counts once.
+    marked = json.loads(swarmids("detect", trained, scan, "--json").stdout)["flagged"]
+    assert 0 < marked <= summary["silenced"]["audit"] <= summary["rows"]
 
 
 def test_models_refuse_the_other_kind_of_input_and_calibrate(swarmids, trained, scan, tmp_path):

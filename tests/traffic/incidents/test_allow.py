@@ -18,8 +18,8 @@ def rows(*flows):
         return divmod(int(ip_address(address if ":" in address else f"::ffff:{address}")), 2**64)
 
     schema = dict.fromkeys(["src_high", "src_low", "dst_high", "dst_low"], pl.UInt64)
-    schema |= {"dst_port": pl.Int32, "class": pl.String, "name": pl.String, "flows": pl.Int64}
-    values = [(*halves(src), *halves(dst), *rest, 10) for src, dst, *rest in flows]
+    schema |= {"dst_port": pl.Int32, "class": pl.String, "name": pl.String, "order": pl.Int64}
+    values = [(*halves(src), *halves(dst), *rest, i) for i, (src, dst, *rest) in enumerate(flows)]
     return pl.DataFrame(values, schema, orient="row")
 
 
@@ -62,7 +62,9 @@ def allow_list(path, text, classes=("beacon", "port-scan")):
 def test_rules(tmp_path, caplog, rule, silenced):
     rules = allow_list(tmp_path, f'[[allow]]\nreason = "ours"\n{rule}\n')
     assert rules.silence(FLAGGED).nonzero()[0].tolist() == silenced
-    assert rules.silenced["ours"] == 10 * len(silenced)
+    rules.silence(FLAGGED)  # as a second analyzer would
+    rules.count_batch()
+    assert rules.silenced["ours"] == len(silenced)
     assert ("has expired" in caplog.text) == (not silenced)
     assert not len(rules.silence(FLAGGED.clear()))
 

@@ -47,6 +47,7 @@ class AllowList:
         self._content = path.read_bytes()
         self._rules = self._parse()
         self.silenced = Counter({rule.reason: 0 for rule in self._current()})  # flows by reason
+        self._in_batch: list[pl.DataFrame] = []
 
     def covers(self, rows: pl.DataFrame, kind: str) -> pl.Series:
         """Marks the rows that a rule would silence if they were of this class. None is counted."""
@@ -58,21 +59,30 @@ class AllowList:
         ].fill_null(False)
 
     def silence(self, rows: pl.DataFrame) -> np.ndarray:
-        """Marks the rows that a rule silences, and counts their flows under the first that does.
+        """Marks the rows that a rule silences, and notes them for `count_batch`.
 
-        A row has the halves of its addresses as events do, `dst_port`, `class`, a host `name` or
-        null, and the number of `flows` that it stands for.
+        A row has its event's `order` and the halves of its addresses, `dst_port`, `class`, and a
+        host `name` or null.
         """
         with self._lock:
             rules = self._current()
         if not rules or rows.is_empty():
             return np.zeros(len(rows), bool)
-        reason = pl.coalesce(pl.when(rule.condition).then(pl.lit(rule.reason)) for rule in rules)
-        matched = rows.select("flows", reason=reason)
-        counts = matched.drop_nulls("reason").group_by("reason").agg(pl.sum("flows").cast(pl.Int64))
-        with self._lock:
-            self.silenced.update(dict(counts.iter_rows()))
-        return matched["reason"].is_not_null().to_numpy()
+        first = pl.coalesce(pl.when(rule.condition).then(i) for i, rule in enumerate(rules))
+        reasons = dict(enumerate(rule.reason for rule in rules))
+        matched = rows.select("order", rule=first)
+        found = matched.drop_nulls().with_columns(reason=pl.col("rule").replace_strict(reasons))
+        if len(found):
+            with self._lock:
+                self._in_batch.append(found)
+        return matched["rule"].is_not_null().to_numpy()
+
+    def count_batch(self) -> None:
+        """Count each silenced flow once, under its first rule, however many analyzers met it."""
+        found, self._in_batch = self._in_batch, []
+        if found:
+            flows = pl.concat(found).sort("rule").unique("order", keep="first")
+            self.silenced.update(dict(flows["reason"].value_counts().iter_rows()))
 
     def _current(self) -> list[Rule]:
         try:

@@ -162,7 +162,7 @@ class Scorer:
         )
         if allow:
             rows = self._with_event_columns(table, hits).with_columns(_c("kind").alias("class"))
-            hits = hits.filter(~allow.silence(rows.with_columns(_c("flows").cast(pl.Int64))))
+            hits = hits.filter(~allow.silence(rows))
             if hits.is_empty():
                 return None
         hits = hits.with_columns(key=self._keys(table, hits))

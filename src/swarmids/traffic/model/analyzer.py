@@ -75,7 +75,6 @@ class ModelAnalyzer(Analyzer):
             known: dict[str, Any] = {
                 "class": "kind",
                 "name": self._names.texts(flagged["name_id"]),
-                "flows": 1,
             }
             silenced = self._allow.silence(flagged.with_columns(**known))
             allowed = _c("row").is_in(flagged["row"].filter(silenced).implode())

@@ -54,6 +54,8 @@ class Pipeline:
         # The busiest go first, so that the threads finish together.
         queue = sorted(self.scorers, key=lambda each: -each.candidates)
         found = map_threads(lambda each: each.score(enriched, self._allow), queue, jobs)
+        if self._allow:
+            self._allow.count_batch()
         by_scorer = dict(zip(queue, found, strict=True))
         self.matches = [matched for each in self.scorers if (matched := by_scorer[each])]
         return enriched, self.tracker.add(self.matches, self.enricher.clock.now or 0.0)
