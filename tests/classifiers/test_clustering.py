@@ -78,3 +78,14 @@ def test_text_becomes_indicators_and_a_missing_number_the_median():
 def test_what_cannot_be_clustered_is_named(clusters, X, message):
     with pytest.raises(InputError, match=message):
         SwarmClustering(clusters).fit(X)
+
+
+def test_new_arrays_with_missing_and_infinite_values():
+    X = numeric(200, 19, 3, seed=0).X
+    fitted, new = SwarmClustering(3, optimizer="none").fit(X), X[:70].copy()
+    assert fitted.score(new) == pytest.approx(-cdist(new, fitted.cluster_centers_).min(1).sum())
+    new[69, 2] = np.nan
+    assert fitted.score(new) == fitted.score(new.astype(object)) > -1000
+    new[69, 2] = -np.inf
+    with pytest.raises(InputError, match="'x2' holds an infinite value"):
+        fitted.predict(new)

@@ -6,16 +6,21 @@ from pathlib import Path
 
 import pytest
 
-from swarmids.classifiers.trees import kernels
+from swarmids import classifiers
 
-FOLDER = Path(kernels.__file__).parent
-IMPORT = re.compile(rf"^from {kernels.__name__}\.(\w+) import", re.MULTILINE)
-CALLERS = [path for path in sorted(FOLDER.glob("*.py")) if IMPORT.search(path.read_text())]
+FOLDER = Path(classifiers.__file__).parent
+IMPORT = re.compile(r"^from swarmids\.classifiers\.(trees\.kernels\.\w+|parts\.tiles) import", re.M)
+CALLERS = [
+    path
+    for path in sorted(FOLDER.rglob("*.py"))
+    if IMPORT.search(text := path.read_text()) and re.search("^@(njit|kernel|inlined)", text, re.M)
+]
 
 
 @pytest.mark.parametrize("path", CALLERS, ids=lambda path: path.stem)
 def test_a_file_changes_whenever_its_callees_do(path):
     text = path.read_text()
-    callees = "".join((FOLDER / f"{name}.py").read_text() for name in IMPORT.findall(text))
+    files = [FOLDER / f"{name.replace('.', '/')}.py" for name in IMPORT.findall(text)]
+    callees = "".join(file.read_text() for file in files)
     line = f"# Digest of the files it calls: {hashlib.sha256(callees.encode()).hexdigest()[:8]}"
     assert text.splitlines()[-1] == line, f"End {path.name} with: {line}"

@@ -18,13 +18,13 @@ import numpy as np
 from numba import njit
 
 from swarmids.classifiers.parts.centres import kmeans_plusplus
+from swarmids.classifiers.parts.tiles import TILE, fill_tile, index
 from swarmids.classifiers.parts.tuning import Tuner
 from swarmids.classifiers.parts.weighted import priority_sample
 
 SEARCH_ROWS = 2000  # the swarm and the relocations see at most this many, or 20 a centre
 SEEDED_AGENTS = 20  # they start on records, since most of the box lies far from any
 RELOCATIONS = 150
-TILE = 64  # records whose distances are worked out side by side, in vector instructions
 ROUGH, FINE = 1e-4, 1e-10  # a descent ends once a step gains less than this share
 
 
@@ -70,19 +70,24 @@ def _relocate(X: np.ndarray, centres: np.ndarray, rng: np.random.Generator) -> n
 
 @njit(cache=True, nogil=True)
 def nearest(X: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's nearest centre, and its distance from it."""
+    """Each row's nearest centre, and its distance from it. `X` is float64."""
+    X = np.ascontiguousarray(X)
     labels, distances = np.empty(len(X), np.int64), np.empty(len(X))
     tile, squares = np.zeros((X.shape[1], TILE)), np.empty(TILE)
     least, best = np.empty(TILE), np.empty(TILE, np.int64)
+    in_fours = X.shape[1] // 4 * 4
     for first in range(0, len(X), TILE):
-        block = X[first : first + TILE]
-        for j in range(X.shape[1]):
-            for i in range(len(block)):
-                tile[j, i] = block[i, j]
+        fill_tile(X, index(first), index(0), index(X.shape[1]), tile)
         least[:], best[:] = np.inf, 0
         for k in range(len(centres)):
             squares[:] = 0
-            for j in range(X.shape[1]):
+            # Four columns at a time give the same sums with a quarter of the stores.
+            for j in range(0, in_fours, 4):
+                a, b, c, d = centres[k, j], centres[k, j + 1], centres[k, j + 2], centres[k, j + 3]
+                for i in range(TILE):
+                    half = squares[i] + (tile[j, i] - a) ** 2 + (tile[j + 1, i] - b) ** 2
+                    squares[i] = half + (tile[j + 2, i] - c) ** 2 + (tile[j + 3, i] - d) ** 2
+            for j in range(in_fours, X.shape[1]):
                 centre = centres[k, j]
                 for i in range(TILE):
                     squares[i] += (tile[j, i] - centre) ** 2
@@ -90,7 +95,7 @@ def nearest(X: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]
                 square, before, label = squares[i], least[i], best[i]
                 least[i] = square if square < before else before
                 best[i] = k if square < before else label
-        for i in range(len(block)):
+        for i in range(min(TILE, len(X) - first)):
             labels[first + i], distances[first + i] = best[i], np.sqrt(least[i])
     return labels, distances
 
@@ -132,3 +137,6 @@ def _weiszfeld_step(
         if norm > coinciding[k]:
             for j in range(X.shape[1]):
                 centres[k, j] += (1 - coinciding[k] / norm) * directions[k, j] / weights[k]
+
+
+# Digest of the files it calls: bb0f1920

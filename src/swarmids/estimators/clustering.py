@@ -12,7 +12,7 @@ from swarmids.classifiers.contract import Instances
 from swarmids.classifiers.parts.scaler import MEDIAN
 from swarmids.classifiers.parts.scaling import learn_scaler
 from swarmids.classifiers.parts.tuning import Tuner
-from swarmids.estimators.inputs import TableEstimator, seed_from
+from swarmids.estimators.inputs import TableEstimator, encode_by_position, seed_from
 from swarmids.support.errors import InputError
 from swarmids.support.settings import check_range, check_settings
 from swarmids.tables.encoding import LARGEST, levels_of
@@ -145,7 +145,14 @@ class SwarmClustering(ClusterMixin, TableEstimator):
 
     def _nearest(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         check_is_fitted(self)
-        return nearest(self._points(self._matrix(X)), self.cluster_centers_)
+        table = self._table(X)
+        if isinstance(table, np.ndarray) and not self._scaler.levels.any():
+            # A missing or infinite value shows in its distance, which spares a search for them.
+            found = nearest(np.require(table, np.float64, ["C", "W"]), self.cluster_centers_)
+            if found[1].max() < LARGEST / 2:
+                return found
+        matrix = encode_by_position(table, self.columns_)
+        return nearest(self._points(matrix), self.cluster_centers_)
 
     def _points(self, matrix: np.ndarray) -> np.ndarray:
         """The scaler's indicators for text, beside the numbers as they are."""

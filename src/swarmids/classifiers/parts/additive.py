@@ -5,13 +5,15 @@ the linear weight in that slot, or nothing for a missing or unseen value.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from swarmids.classifiers.contract import Model, check_array
-from swarmids.classifiers.parts.scaler import Scaler, index, inlined
+from swarmids.classifiers.parts.scaler import Scaler
+from swarmids.classifiers.parts.tiles import index, inlined
 from swarmids.support.threads import map_threads
 
 ABSENT = -1e30  # the score of a class without training records
@@ -51,14 +53,29 @@ class AdditiveModel(Model):
     bias: np.ndarray
 
     def probabilities(self, X: np.ndarray, jobs: int = 1) -> np.ndarray:
-        shares, chosen = np.empty((len(X), len(self.bias))), np.arange(len(self.slots))
+        shares = np.empty((len(X), len(self.bias)))
 
         def run(rows: slice) -> None:
-            columns = ScaledColumns(self.scaler.by_column(X[rows]), self.slots, chosen)
-            _normalise(columns.scores(self.linear, self.square, self.bias), self.bias, shares[rows])
+            _normalise(self._scores(X[rows]), self.bias, shares[rows])
 
         map_threads(run, self.scaler.blocks(len(X)), jobs)
         return shares
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        """A row for each class. Only the differences between the rows count."""
+        if self._hyperplane is None:
+            columns = ScaledColumns(self.scaler.by_column(X), self.slots, np.arange(X.shape[1]))
+            return columns.scores(self.linear, self.square, self.bias)
+        scores = np.zeros((2, len(X)))
+        scores[1] = self.bias[1] - self.bias[0]
+        self.scaler.add_weighted(X, self._hyperplane, scores[1])
+        return scores
+
+    @cached_property
+    def _hyperplane(self) -> np.ndarray | None:
+        """The weights that part two classes, if one weighted sum of numbers is all it takes."""
+        needs_more = self.square.any() or self.scaler.levels.any() or self.scaler.knots.size
+        return None if needs_more or len(self.bias) != 2 else self.linear[1] - self.linear[0]
 
     def check(self, levels: np.ndarray, n_classes: int) -> None:
         self.scaler.check(levels)
@@ -165,3 +182,6 @@ def _odds(distance: float) -> float:
     bits = np.float64(1 + distance).view(np.int64) - (1023 << 52)
     decay = 1 + bits * (np.log(2) / 2**52)
     return 1 / (decay * decay * decay)
+
+
+# Digest of the files it calls: bb0f1920

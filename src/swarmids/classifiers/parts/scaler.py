@@ -1,15 +1,12 @@
 """A fitted scaler, and the kernels that apply it. `scaling.py` learns one."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic
+from numba import njit
 
 from swarmids.classifiers.contract import check_array
+from swarmids.classifiers.parts.tiles import TILE, fill_tile, index, inlined, transposed
 from swarmids.support.threads import row_blocks
 from swarmids.tables.encoding import LARGEST
 
@@ -19,9 +16,6 @@ KNOTS = 64  # ranks are exact at this many values of a column, and linear betwee
 BLOCK_CELLS = 65_536  # so many stay in the processor's cache from one step to the next
 # A number becomes (value - ORIGIN) * STRETCH, then its logarithm if LOGGED, then * SLOPE + OFFSET.
 MEDIAN, ORIGIN, STRETCH, LOGGED, SLOPE, OFFSET = range(6)
-
-index: Any = np.uintp  # unsigned, which spares the hot loops a test for negative indices
-inlined = njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
 
 
 @dataclass(frozen=True)
@@ -61,6 +55,10 @@ class Scaler:
     def by_column(self, X: np.ndarray) -> np.ndarray:
         """`compact`, with a row for each column."""
         return _by_column(self._checked(X), self.levels, self.numbers, self.knots, self.categories)
+
+    def add_weighted(self, X: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+        """`sums += compact(X) @ weights` in one pass, if there is no text and are no `knots`."""
+        _add_weighted(self._checked(X), self.numbers, weights, sums)
 
     def _checked(self, X: np.ndarray) -> np.ndarray:
         if X.ndim != 2 or X.shape[1] != len(self.levels):
@@ -158,7 +156,7 @@ def _by_row(
 def _by_column(
     X: np.ndarray, levels: np.ndarray, numbers: np.ndarray, knots: np.ndarray, table: np.ndarray
 ) -> np.ndarray:
-    scaled, rows, start = _transposed(X), index(len(X)), 0
+    scaled, rows, start = transposed(X), index(len(X)), 0
     for j in range(index(X.shape[1])):
         median, origin, stretch = numbers[MEDIAN, j], numbers[ORIGIN, j], numbers[STRETCH, j]
         logged, slope, offset = numbers[LOGGED, j] != 0, numbers[SLOPE, j], numbers[OFFSET, j]
@@ -178,36 +176,29 @@ def _by_column(
     return scaled
 
 
-def _prefetch_cell(context: Any, array: Any, cell: Any) -> Any:
-    """Ask the CPU for a cell of a contiguous array. One past its end does no harm."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address, flag = builder.gep(data, [arguments[1]]), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
-        prefetch = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(prefetch, [address, flag(0), flag(3), flag(1)])  # read, keep near, data
-
-    return types.void(array, types.uintp), generate
-
-
-_prefetch: Any = intrinsic(_prefetch_cell)
-
-
-@inlined
-def _transposed(X: np.ndarray) -> np.ndarray:
-    """Eight rows at a time, which fill a cache line, while the next eight come from memory."""
-    rows, columns = index(len(X)), index(X.shape[1])
-    found, whole = np.empty((columns, rows)), rows - rows % index(8)
-    for first in range(index(0), whole, index(8)):
-        for j in range(columns):
-            _prefetch(X, (first + index(8)) * columns + index(8) * j)
-            for k in range(index(8)):
-                found[j, first + k] = X[first + k, j]
-    for i in range(whole, rows):
-        for j in range(columns):
-            found[j, i] = X[i, j]
-    return found
+@njit(cache=True, nogil=True, error_model="numpy")
+def _add_weighted(
+    X: np.ndarray, numbers: np.ndarray, weights: np.ndarray, sums: np.ndarray
+) -> None:
+    tile, columns = np.empty((8, TILE)), index(X.shape[1])
+    for first in range(index(0), index(len(X)), index(TILE)):
+        rows = min(index(TILE), index(len(X)) - first)
+        for low in range(index(0), columns, index(8)):
+            high = min(low + index(8), columns)
+            start = high - min(high, index(8))  # eight columns are copied faster than fewer
+            fill_tile(X, first, start, high, tile)
+            for j in range(low, high):
+                median, origin, weight = numbers[MEDIAN, j], numbers[ORIGIN, j], weights[j]
+                stretch, slope, offset = numbers[STRETCH, j], numbers[SLOPE, j], numbers[OFFSET, j]
+                at = j - start
+                if numbers[LOGGED, j]:
+                    for i in range(rows):
+                        x = _scaled(tile[at, i], median, origin, stretch, True, slope, offset)
+                        sums[first + i] += weight * x
+                else:
+                    for i in range(rows):
+                        x = _scaled(tile[at, i], median, origin, stretch, False, slope, offset)
+                        sums[first + i] += weight * x
 
 
 @njit(cache=True, nogil=True)
@@ -222,3 +213,6 @@ def _expand(compact: np.ndarray, indicators: np.ndarray, width: int) -> np.ndarr
                 wide[i, start + min(int(compact[i, j]), indicators[j] - 1)] = 1
             start += max(indicators[j], 1)
     return wide
+
+
+# Digest of the files it calls: bb0f1920
