@@ -163,19 +163,26 @@ def test_quoted_line_breaks_survive_the_cuts(tmp_path, small_blocks):
     assert_frame_equal(detected(saved(tmp_path, as_csv(rows, [*HEADER, "note"]))), FEATURES)
 
 
+WESTERN = ["Überprüfung der Größe", "café", "µs", "temp °C", "£5", "user\u2019s", "§ 3", "½", "9 €"]
+
+
 @pytest.mark.parametrize(
     ("encoding", "word"),
     [
-        ("utf-8", "łącze"),
-        ("cp1250", "Skanowanie portów łącze"),
+        *(("cp1252", word) for word in WESTERN),
         ("cp1251", "сканирование портов"),
-        ("cp1252", "Überprüfung der Größe"),
-        ("cp1252", "µs"),
-        ("cp1252", "temp °C"),
-        ("cp850", "café"),
-        ("mac_roman", "Größe"),
         ("shift_jis", "ポートスキャン攻撃"),
+        ("gbk", "端口扫描攻击"),
     ],
+)
+def test_a_label_reads_as_it_was_saved(tmp_path, encoding, word):
+    rows = [[i / 8, ("normal", word)[i % 2]] for i in range(400)]
+    path = saved(tmp_path, as_csv(rows, ["size", "label"]).encode(encoding))
+    assert set(load_dataset(path, "attack").train.y) == {"normal", word}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("utf-8", "łącze"), *(("cp1252", word) for word in WESTERN)]
 )
 @pytest.mark.parametrize("chunk", [1000, files.CHUNK_BYTES])
 def test_the_first_accent_may_come_late(tmp_path, monkeypatch, encoding, word, chunk):

@@ -1,17 +1,18 @@
 """From bytes to blocks of whole lines, in UTF-8 with Unix line ends."""
 
 import codecs
-import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 
 from swarmids.support.errors import InputError
 from swarmids.tables.formats.files import Content
 
 MAX_LINE_BYTES = 4 << 20
-_SAMPLE_LINES = 2000
-_SIGNS = "µ°±²€".encode("cp1252")
-_CELL = re.compile(rb'[^\x00-\x1f,;"]+')
+# A table has too few words to choose among all code pages: a lone £ is a letter in many.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1252", "cp1251", "cp932", "gb18030"),
+)
 
 
 def line_blocks(content: Content) -> Iterator[bytes]:
@@ -45,20 +46,16 @@ def first_lines(block: bytes, count: int) -> bytes:
 
 
 def _utf8(content: Content) -> Iterator[bytes]:
-    wide = b"\0" in content.start[:4096]  # null bytes mean UTF-16, UTF-32 or a binary file
     for chunk in content.chunks:
-        if chunk.isascii() and not wide:
-            yield chunk  # ASCII reads the same in any code page, so detection waits for other bytes
+        # ASCII is UTF-8 already, so the encoding matters only from the first other byte on.
+        if chunk.isascii() and b"\0" not in chunk[:4096]:  # UTF-16 is full of null bytes
+            yield chunk
             continue
         import chardet
 
         chunk += next(content.chunks, b"")  # a chunk may end in the middle of a character
-        sample = chunk if wide else _accented_cells(chunk)
-        # From symbols such as µ alone chardet may guess a DOS or Mac code page, so rule those out.
-        only_signs = not wide and sample.translate(None, _SIGNS).isascii()
-        era = chardet.EncodingEra.MODERN_WEB if only_signs else chardet.EncodingEra.ALL
-        encoding = chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"]
-        if encoding is None:
+        found = chardet.detect(chunk, max_bytes=len(chunk), include_encodings=ENCODINGS)
+        if (encoding := found["encoding"]) is None:
             raise InputError(
                 f"{content.name} is not a table in a form that swarmids reads. "
                 "Save it as CSV in UTF-8, Parquet, ARFF, JSON Lines or xlsx."
@@ -68,10 +65,3 @@ def _utf8(content: Content) -> Iterator[bytes]:
             yield from rest
         else:
             yield from map(str.encode, codecs.iterdecode(rest, encoding, "replace"))
-
-
-def _accented_cells(chunk: bytes) -> bytes:
-    """chardet weighs only the start of what it is given, which in a table is mostly digits."""
-    lines = (line for line in chunk.splitlines() if not line.isascii())
-    cells = _CELL.findall(b"\n".join(islice(lines, _SAMPLE_LINES)))
-    return b"".join(cell + b" " for cell in dict.fromkeys(cells) if not cell.isascii())
