@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from swarmids import Detector
+from swarmids import Detector, InputError
 from swarmids.detector import model_file
 from swarmids.detector.verdicts import verdict_table, verdict_tables
 from swarmids.sources.calibration import calibrate
@@ -63,3 +63,16 @@ def test_verdicts_keep_their_order_while_later_batches_are_read(model):
     batches = list(FRAME.iter_slices(7))
     tables = [table for _, table in verdict_tables(detector, batches, jobs=2)]
     assert pl.concat(tables).equals(verdict_table(detector, FRAME, 0, 1))
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_the_records_before_a_refused_file_get_their_verdicts(model, jobs):
+    def batches():
+        yield from FRAME.iter_slices(200)
+        raise InputError("The next file lacks a column.")
+
+    rows = []
+    with pytest.raises(InputError, match="next file"):
+        for _, table in verdict_tables(model_file.load(model), batches(), jobs):
+            rows.extend(table["row"])
+    assert rows == list(range(1, 601))

@@ -11,6 +11,7 @@ import polars as pl
 
 from swarmids.detector.explanation import Explainer
 from swarmids.detector.model import DetectorModel
+from swarmids.support.errors import InputError
 from swarmids.support.output import spreadsheet_text
 from swarmids.tables.formats.table import UNREADABLE
 from swarmids.tables.records import ATTACK, NORMAL
@@ -40,9 +41,16 @@ def verdict_tables(
         while len(waiting) > most:
             yield waiting.popleft().result()
 
-    done = 0
+    done, reader = 0, iter(batches)
     try:
-        for batch in batches:
+        while True:
+            try:
+                batch = next(reader, None)
+            except InputError:
+                yield from drain(0)  # as with one job, the records before a bad file get verdicts
+                raise
+            if batch is None:
+                break
             waiting.append(scorer.submit(score, batch, done))
             done += len(batch)
             yield from drain(BATCHES_AHEAD if jobs > 1 else 0)
