@@ -29,7 +29,7 @@ def as_in_training(model: DetectorModel, labels: Sequence[object], rule: LabelRu
         attack = spellings.get(key := label_key(label), label)
         return attack, families.get(key, attack)
 
-    texts = pl.Series([str(label) for label in labels], dtype=pl.String)
+    texts = pl.Series(["" if label is None else str(label) for label in labels], dtype=pl.String)
     distinct = texts.unique()
     schema = {"attack": pl.String, "category": pl.String}
     read = pl.DataFrame([names(label) for label in distinct], schema, orient="row")

@@ -22,7 +22,7 @@ def accuracy_as_in_fit(
 ) -> float:
     """Of text labels. All normal ones count as `normal_class`, and a placeholder is no label."""
     check_consistent_length(predicted, y, weights)
-    labels, codes = encode_labels(y)
+    labels, codes = encode_labels(y, missing="")
     if labels.dtype.kind not in "OU":
         raise InputError("y holds numbers, but the detector learnt names. Give such labels.")
     is_normal = list(map(label_rule(normal, y).is_normal, labels))

@@ -165,8 +165,8 @@ class Detector(ClassifierMixin, TableEstimator):
         X : array-like or DataFrame of shape (n_samples, n_features)
             NumPy, pandas, Polars or sparse. Text is categories, and values may be missing.
         y : array-like of shape (n_samples,)
-            Labels, read as in files: all spellings of normal are one class, and a record with
-            a placeholder such as "?" is skipped.
+            Labels, read as in files: all spellings of normal are one class, and among text
+            labels a missing one, or a placeholder such as "?", has its record skipped.
         sample_weight : array-like of shape (n_samples,), default=None
             Weights for the search, the classifier and the false-alarm rate. See
             `SwarmSelector.fit`.
@@ -177,7 +177,7 @@ class Detector(ClassifierMixin, TableEstimator):
         """
         config = config_from(self.get_params(deep=False))
         config.check()
-        data, labels = self._learn_instances(X, y)
+        data, labels = self._learn_instances(X, y, missing="")
         is_normal = which_are_normal(labels, self.normal, y)
         training, labels = as_training_set(data, self.columns_, labels, is_normal, sample_weight)
         has_normal = True in is_normal

@@ -45,14 +45,16 @@ class TableEstimator(BaseEstimator):
             self.columns_ = learn_columns(table)
         return encode_by_position(table, self.columns_)
 
-    def _learn_instances(self, X: Any, y: Any) -> tuple[Instances, np.ndarray]:
+    def _learn_instances(
+        self, X: Any, y: Any, missing: str | None = None
+    ) -> tuple[Instances, np.ndarray]:
         """Encode labelled training records. Also gives the classes that the codes stand for."""
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
         matrix = self._learn_matrix(X)
-        classes, codes = encode_labels(y)
+        classes, codes = encode_labels(y, missing)
         check_consistent_length(matrix, codes)
         return Instances(matrix, codes, len(classes), levels_of(self.columns_)), classes
 
@@ -74,16 +76,24 @@ def seed_from(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
-def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted classes, and each record's position among them."""
+def encode_labels(y: Any, missing: str | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each record's position among them.
+
+    Among text labels, a missing one becomes `missing`, or is refused if that is None.
+    """
+    if (plain := getattr(getattr(y, "dtype", None), "numpy_dtype", None)) is not None:
+        # scikit-learn would turn pandas' nullable integers and booleans into floats.
+        y = y.to_numpy(plain) if plain.kind in "biu" and not y.isna().any() else y
     if not (isinstance(y, pl.Series) and y.dtype == pl.String):
         labels = column_or_1d(y, warn=True)
-        if not (labels.dtype.kind in "OU" and len(labels) and isinstance(labels[0], str)):
+        if not (labels.dtype.kind in "OU" and any(isinstance(label, str) for label in labels)):
             check_classification_targets(labels)
             return np.unique(labels, return_inverse=True)
         y = _text("y", labels)  # sorting a million Python strings takes NumPy a second
     if y.has_nulls():
-        raise ValueError("y holds missing labels. Drop those records first.")
+        if missing is None:
+            raise InputError("y holds missing labels. Drop those records first.")
+        y = y.fill_null(missing)
     classes = y.unique().sort()
     codes = y.cast(pl.Enum(classes)).to_physical().to_numpy()
     return np.array(classes.to_list()), codes.astype(np.int64)

@@ -120,9 +120,11 @@ class LabelRule:
                 f"The label {value.strip()!r} says both normal and attack. Name the normal label "
                 "with --normal, or rename this one."
             )
-        if attack:
+        words = _words(value)
+        # "Unknown DoS" is an attack of an unknown sort, where "Background" is anyone's guess.
+        if attack or ("unknown" in words and any(map(_KIND_OF_ATTACK.search, words))):
             return False
-        return None if _NO_TRUTH.intersection(_words(value)) else normal
+        return None if _NO_TRUTH.intersection(words) else normal
 
 
 def _words(value: str) -> list[str]:

@@ -25,7 +25,7 @@ def answers_from(
     model: DetectorModel, X: np.ndarray, rows: np.ndarray, labels: Sequence[object], rule: LabelRule
 ) -> Answers:
     """The encoded records at `rows` with their labels, less those that have none, and repeats."""
-    texts = [str(label) for label in labels]
+    texts = ["" if label is None else str(label) for label in labels]
     known = set(map(label_key, (*model.classes, *model.attack_types)))
     for text in set(texts):
         key = label_key(text)
