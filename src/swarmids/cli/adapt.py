@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from swarmids.cli import options as o
+from swarmids.cli import tuning
 from swarmids.cli.terminal import say, show, show_json
 
 AnswersFile = Annotated[
@@ -39,6 +40,7 @@ def adapt(
 
     check_writable(out, [model_path, answers, *with_set_files(data)])
     before = model_file.load(model_path)
+    tuning.spare_sklearn_pandas()
     model = adapting.adapt(before, data, answers, normal)
     model_file.save(model, out)
     summary = model.card["adaptation"]

@@ -42,6 +42,11 @@ def spare_lightgbm_sklearn() -> None:
         _import_without("lightgbm", "sklearn", "pandas")
 
 
+def spare_sklearn_pandas() -> None:
+    """scikit-learn loads pandas only to know a frame when it sees one, and is given none here."""
+    _import_without("sklearn.ensemble", "pandas")
+
+
 def _import_without(module: str, *optional: str) -> None:
     """Import a module as if its optional imports were not installed, unless one is loaded."""
     if sys.modules.keys().isdisjoint(optional):
