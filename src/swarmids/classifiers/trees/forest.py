@@ -1,4 +1,15 @@
-"""A random forest (Breiman 2001) whose bootstrap keeps identical records together."""
+"""`forest`: a random forest (Breiman 2001) of full-depth Gini trees, on the same bins as `tree`.
+
+Its bootstrap keeps identical records together, so no record is out of bag while its copy is in.
+The threshold comes from the trees that did not see a record, so no training records are set aside.
+
+Settings
+--------
+trees : int, default=100
+    The number of trees.
+features_per_split : int, default=0
+    How many random features each split tries. 0 is the square root of their number.
+"""
 
 from math import isqrt
 from typing import Any
@@ -20,7 +31,6 @@ RANGES = {"trees": (1, 10_000), "features_per_split": (0, 1_000_000)}
 def fit(
     data: Instances, seed: int, jobs: int, *, trees: int = 100, features_per_split: int = 0
 ) -> TreeModel:
-    """Each split tries `features_per_split` random features; 0 is the square root of them all."""
     settings = {"trees": trees, "features_per_split": features_per_split}
     return fit_out_of_bag(data, data.groups, seed, jobs, settings)[0]
 

@@ -1,4 +1,9 @@
-"""One full-depth Gini tree: as a classifier, and as the default scorer of subsets."""
+"""`tree`: one decision tree, as a classifier and as the default wrapper. It has no settings.
+
+Each column is cut into at most 256 bins, and a text column's categories are ordered by their mix
+of classes. The tree takes the split that lowers Gini impurity most, and grows to full depth
+without pruning. A leaf's probabilities are its class shares, with Laplace's correction.
+"""
 
 import numpy as np
 
@@ -11,8 +16,8 @@ from swarmids.classifiers.trees.model import TreeModel
 # Histograms are handed down from node to node only if all their slots fit in this many cells.
 INHERITED_CELLS = 50_000_000
 MEMO_ENTRIES = 2**20  # of 16 bytes, at most; a power of two
-SORT_COLUMNS = 6
-PURITY_ROWS = 4_000
+SORT_COLUMNS = 6  # the records are sorted by so many of the columns that part the classes best
+PURITY_ROWS = 4_000  # those columns are judged on about this many records
 
 
 def fit(data: Instances, seed: int, jobs: int) -> TreeModel:
@@ -52,7 +57,7 @@ class Wrapper:
     def grow(
         self, columns: np.ndarray, memo: np.ndarray, nodes: np.ndarray, leaves: np.ndarray
     ) -> tuple[int, np.ndarray]:
-        """The number of nodes, and each validation row's class. `grow_best` tells the rest."""
+        """The number of nodes, and each validation row's class. Fills `nodes` and `leaves`."""
         predicted = np.zeros(len(self.origins), np.int32)
         count = grow_best(
             self.by_column, self.sizes, self.masks, self.starts, memo, columns,

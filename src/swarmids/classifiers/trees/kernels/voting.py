@@ -72,7 +72,7 @@ def _find_leaves(
     for w in range(n_words):
         words[w, FIRST], words[w, BITS] = 64 * w, -1
     if count % 64:
-        words[n_words - 1, BITS] = (1 << count % 64) - 1
+        words[n_words - 1, BITS] = ~(-1 << count % 64)
     stack = np.empty((count + 1, 3), np.int64)
     stack[0, 0], stack[0, 1], stack[0, 2] = root, 0, n_words
     depth, place = 1, 0
