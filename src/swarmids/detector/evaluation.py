@@ -82,13 +82,13 @@ def figures(
 
 
 def _counts(records: Records, verdicts: Verdicts) -> pl.DataFrame:
-    """For each kind of record and verdict, the `rows` scored and the `weight` they stand for."""
+    """The `rows` and their total `weight`, grouped by true label and predicted class."""
     decided = records.labels.with_columns(
         predicted=verdicts.predicted,
         likeliest=verdicts.likeliest,
         weight=1.0 if records.weights is None else records.weights,
     )
-    # Whole millionths, since a sum of floats would depend on the order that threads add them in.
+    # Weights are summed as integers: a sum of floats would depend on the order of the threads.
     weight = (pl.col("weight") * _MILLION).round().cast(pl.Int64).sum()
     return decided.group_by(_KEYS).agg(weight, rows=pl.len().cast(pl.Int64))
 
@@ -103,7 +103,7 @@ def _class_of(model: DetectorModel, attack: str, category: str) -> str:
 
 
 def _only_one_side_names_attacks(known: set[str], actual: set[str]) -> bool:
-    """Whether one side says "dos" where the other only says "anomaly", which is no mistake."""
+    """Whether just one of the model and the labels names attacks ("dos" against "anomaly")."""
     nameless = all(map(is_nameless, known)) or all(map(is_nameless, actual))
     return bool(actual) and known.isdisjoint(actual) and nameless
 

@@ -123,7 +123,7 @@ def number_text(value: float) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """JSON has no infinity."""
+    """The value for JSON, which has no infinity and gets that as text."""
     return str(value) if value in (np.inf, -np.inf) else value
 
 

@@ -54,7 +54,7 @@ def choose_threshold(
             f"over {rate:g} of the held-out normal records score as high as any attack, "
             "so that no record would pass a threshold",
         )
-    # Midway to the next score flags the same held-out records, and is clear of a block of ties.
+    # A threshold midway to the next score flags the same records, and lies on no tied score.
     middle = (edge + higher.min()) / 2 if len(higher) else edge
     value = max(float(middle if not len(higher) or middle < higher.min() else edge), lowest)
     above = np.count_nonzero(normal > value)

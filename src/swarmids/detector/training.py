@@ -73,7 +73,7 @@ def train(
 def _final_support(
     training: TrainingSet, config: TrainingConfig, selection: Selection
 ) -> np.ndarray:
-    """The default search's subset gains stand-ins. Whoever sets up their own wants its subset."""
+    """The subset plus stand-ins, unless the user chose the optimizer, fitness or costs."""
     plan = config.search
     if plan.optimizer != "auto" or plan.fitness is not None or plan.feature_costs is not None:
         return selection.support

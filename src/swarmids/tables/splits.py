@@ -74,7 +74,7 @@ def folds(y: np.ndarray, groups: np.ndarray, count: int, seed: int) -> list[Spli
     """Up to `count` folds; fewer where there are too few distinct records to fill them."""
     of_group = _assign(y, groups, [1 / count] * count, seed)
     present = np.flatnonzero(np.bincount(groups))
-    # Where each class is one record, no fold could be scored on a class that was learnt.
+    # Give each empty fold a group, unless every class is one group and so cannot be validated.
     if len(present) >= count and len(present) > len(np.unique(y)):
         for empty in np.setdiff1d(np.arange(count), of_group[present]):
             fullest = np.bincount(of_group[present]).argmax()
@@ -122,7 +122,7 @@ def _assign_class(sizes: np.ndarray, shares: np.ndarray, rng: np.random.Generato
 
 
 def _commonest_class(y: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Of each group, since identical records may differ in their labels."""
+    """Each group's commonest class: identical records may differ in their labels."""
     _, labels = np.unique(y, return_inverse=True)
     classes = np.zeros(groups.max() + 1, dtype=np.int64)
     classes[groups] = labels

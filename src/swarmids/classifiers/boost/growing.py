@@ -46,7 +46,7 @@ _FIXED = {
 
 @dataclass(frozen=True)
 class Boosting:
-    """A task for LightGBM. `y` counts from 0, and `binned` has a row for each column."""
+    """LightGBM's input. `y` counts from 0, and `binned` has a row for each column."""
 
     binned: np.ndarray
     y: np.ndarray

@@ -65,7 +65,7 @@ class Neighbours:
 def _useful_tree(
     points: np.ndarray, is_text: np.ndarray, labels: np.ndarray, n_classes: int, k: int
 ) -> KDTree | None:
-    """A tree, if it spares a few of its own points most of the search."""
+    """A k-d tree, or None if trial queries show that brute force would be faster."""
     if len(points) > MOST_COLUMNS:
         return None
     tree = KDTree._make([*build(points, labels, n_classes), is_text])

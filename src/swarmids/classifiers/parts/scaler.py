@@ -57,7 +57,7 @@ class Scaler:
         return _by_column(self._checked(X), self.levels, self.numbers, self.knots, self.categories)
 
     def add_weighted(self, X: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
-        """`sums += compact(X) @ weights` in one pass, if there is no text and are no `knots`."""
+        """`sums += compact(X) @ weights` in one pass, for numbers alone, without `knots`."""
         _add_weighted(self._checked(X), self.numbers, weights, sums)
 
     def _checked(self, X: np.ndarray) -> np.ndarray:

@@ -127,7 +127,7 @@ def _rank_knots(ordered: np.ndarray) -> np.ndarray:
     ranks = (ranks - ranks[0]) / max(ranks[-1] - ranks[0], 1)
     kept = np.arange(len(values))
     if len(values) > KNOTS:
-        # Half follow the records and half the distinct values, so a long tail keeps its order.
+        # Half the knots are quantiles of the records, and half of the distinct values, for tails.
         common = np.searchsorted(np.cumsum(counts), np.linspace(0, len(ordered), KNOTS // 2))
         kept = np.union1d(common, np.linspace(0, len(values) - 1, KNOTS // 2).astype(np.int64))
     kept = np.pad(kept, (0, KNOTS - len(kept)), mode="edge")

@@ -43,7 +43,7 @@ class ScoredModel(Model):
         return found
 
     def calibrated(self, data: Weighted, rng: np.random.Generator) -> Self:
-        """The model with the inverse_temperature that makes these records likeliest."""
+        """The model with the temperature that makes these records likeliest."""
         data = data.subsample(CALIBRATION_ROWS, rng)
         scores, own = self.scores(data.X), (np.arange(len(data.y)), data.y)
         likelihoods = [

@@ -95,7 +95,7 @@ def fit(
     with one_blas_thread():
         scaler = learn_scaler(instances, scaling, impute=True)
         data = weighted_sample(instances, scaler, MOST_ROWS, rng)
-        # With a prototype for every few records, a small class would be learnt by heart.
+        # A class gets at most the square root of its size in prototypes, or it would overfit.
         counts = np.minimum(np.ceil(np.sqrt(np.bincount(data.y))).astype(np.int64), prototypes)
         centres, owners = class_centres(data, counts, rng)
         if not tuner.is_off and owners[0] != owners[-1]:

@@ -30,7 +30,7 @@ NORMAL_PROTOTYPE_WEIGHT = 0.3  # beside 1 for an answer or an attack's prototype
 # The radius within which an answer of attack, or of normal, overrides the classifier. The unit is
 # the root mean square distance of the new records from their mean.
 ATTACK_RADIUS, NORMAL_RADIUS = 1.5, 0.5
-# The radius where the trees have no example of the other class to stop them.
+# The radius if the trees have seen no record of the other class, and so know no border.
 SMALLEST_RADIUS = 0.15
 ENOUGH_NORMAL = 20  # normal answers and prototypes, for an attack's answer to get its whole radius
 NEIGHBOURS = 3
@@ -130,7 +130,8 @@ def _grow(points: np.ndarray, attack: np.ndarray, weights: np.ndarray, features:
     """Extremely randomised trees, whose random cuts draw a smooth border from few records."""
     from sklearn.ensemble import ExtraTreesRegressor
 
-    # scikit-learn counts an axis that is constant in a node as tried, and most categories are.
+    # scikit-learn spends `max_features` on constant axes too, as most one-hot axes are in a node.
+    # So the share is taken of the mean of the numbers of features and of axes.
     tried = max(1, round(MAX_FEATURES * (features + points.shape[1]) / 2))
     smallest = int(np.clip(len(points) // 10, 2, MIN_SAMPLES_SPLIT))
     forest = ExtraTreesRegressor(

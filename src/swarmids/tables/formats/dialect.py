@@ -117,7 +117,7 @@ def _with_header(dialect: Dialect, lines: Sequence[str]) -> Dialect:
         elif filled[i] > usual // 2 and rank > most:
             best, most = i, rank
     if best is None:
-        # Rows too sparse to be records are titles only if they hold no number either.
+        # With no header, the records start at the first row that is half full or led by a number.
         starts = (
             line
             for (line, _), row, count in zip(rows, values, filled, strict=False)

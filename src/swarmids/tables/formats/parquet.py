@@ -57,7 +57,7 @@ def _as_frame(batch: Any) -> pl.DataFrame:
 
 
 def _no_records(schema: Any) -> Any:
-    """Arrow's own `empty_table` imports pandas, which takes longer than most files do."""
+    """An empty batch. Arrow's `empty_table` would import pandas, which is slow."""
     import pyarrow as pa
 
     return pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in schema], schema.names)

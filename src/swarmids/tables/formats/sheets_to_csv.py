@@ -56,7 +56,7 @@ def write(rows: Rows, path: Path, most_bytes: int) -> int:
     rows = iter(rows)
     start = list(islice(rows, _FIRST_ROWS))
     filled = [[i for i, cell in enumerate(row) if cell != ""] for row in start]
-    # A lone cell makes no column.
+    # A row with one cell, such as a title, adds no column to the table.
     columns = sorted(set().union(*([row for row in filled if len(row) > 1] or filled)))
     outside = 0
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:

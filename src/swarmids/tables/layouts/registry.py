@@ -76,7 +76,7 @@ def recognise(table: Table) -> tuple[Table, Layout | None]:
             if len(keys & column_keys(layout.columns)) >= _SHARE_OF_COLUMNS * len(layout.columns)
             and (not layout.marks or keys & column_keys(layout.marks))
         ]
-        # Only its records tell KDD99 from NSL-KDD, which is the later and the looser of the two.
+        # Only its records tell KDD99 from NSL-KDD, so the default is the last, NSL-KDD.
         fitting = [layout for layout in known if _records_fit(table, layout)] or known[-1:]
         return table, fitting[0] if fitting else None
     width = len(table.columns)

@@ -50,7 +50,7 @@ def clock_or_counter(
     if _TIME_WORDS.intersection(words) and _rises(values):
         return TIMESTAMP
     if _CLOCK.fullmatch(name) and _varies(values):
-        # A time may be a duration, but those crowd near zero and do not cut the classes in runs.
+        # "time" may name a duration. Those crowd near zero, and do not sort the classes into runs.
         low, middle, high = np.quantile(values, [0, 0.5, 1])
         if middle - low > (high - low) / 4 or _orders_classes(values, is_attack):
             return TIMESTAMP
@@ -86,7 +86,7 @@ def _varies(values: np.ndarray) -> bool:
 
 
 def _in_even_steps(values: np.ndarray) -> bool:
-    """As a counter is after scaling, with gaps where records were dropped."""
+    """Whether most distinct values are one step apart, as those of a scaled counter are."""
     steps = np.diff(np.unique(values))
     return len(steps) > 0 and np.mean(steps < 1.5 * steps.min()) > 0.5
 
@@ -105,7 +105,7 @@ def _are_times(values: np.ndarray, words: list[str]) -> bool:
 
 
 def _rises(values: np.ndarray) -> bool:
-    """It may fall back where another file begins."""
+    """Whether the values nearly always rise. They may fall where another file begins."""
     steps = np.diff(values)
     rises, falls = int(np.sum(steps > 0)), int(np.sum(steps < 0))
     return rises > ENOUGH_RECORDS * max(0.5, falls)

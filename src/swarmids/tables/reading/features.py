@@ -105,7 +105,7 @@ class FeatureReader:
             X = pl.DataFrame(features)
             marks = [parsed[UNREADABLE]] if UNREADABLE in parsed else []
             if any(stray.any() for stray in strays):
-                # Words in the place of numbers, and no other value to go by.
+                # A record is unreadable if it has words for numbers and no readable value at all.
                 blank = X.select(pl.all_horizontal(pl.all().is_null())).to_series()
                 marks.append(blank & reduce(or_, strays))
             unreadable = [reduce(or_, marks).alias(UNREADABLE)] if marks else []

@@ -22,7 +22,7 @@ def class_indicators(columns: Iterable[pl.Series], attack: pl.Series) -> list[st
     """
     flags = {column.name: on for column in columns if (on := _as_flag(column)) is not None}
     is_attack = (attack != NORMAL).to_numpy()
-    # These are set in attacks alone, or in normal records alone, but for slips of the labellers.
+    # Flags that are set only in attacks or only in normal records, allowing 1% of wrong labels.
     pure = {name: on for name, on in flags.items() if abs(is_attack[on].mean() - 0.5) > 0.49}
     found = {name for name in pure if any(map(is_label_name, _prefixes(name)))}
     if len(attack) >= ENOUGH_RECORDS and 0 < is_attack.sum() < len(attack):

@@ -110,7 +110,7 @@ def no_such_column(table: Table, option: str, name: str) -> InputError:
 
 
 def _label_by_values(table: Table) -> int:
-    # A priority may be "normal" too, so a column with a name of its own needs more evidence.
+    # A column such as `priority` may hold "normal" too, so an unrelated name needs more evidence.
     found = [
         i
         for i in _saying_normal(table)

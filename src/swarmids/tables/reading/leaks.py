@@ -42,10 +42,10 @@ _NAMES = {
     r"|(flow)?(start|end)(time|date)|flow(start|end)(milli)?(seconds)?|(created|updated)at"
     r"|(event|capture|frame)time(epoch|relative)?",
 }
-# These names may also stand above a flag, such as the one for the protocol SIP.
+# These names may also head a yes-or-no column: `sip` is a source IP, or the protocol SIP.
 _MAY_BE_FLAG = rf"[sd]?ip|{_END}|(has|is|tcp).*timestamp"
 _SOURCE_PORT = rf"({_SENDER}|quell)port|(port[ao]?|puerto)(de)?(source|orig)"
-# Words in a name that decide what its values would leave open.
+# Words in a column's name that tell what it is, where its values alone could be either.
 _MEASURES = {"port", "proto", "protocol", "service", "flags", "ttl", "duration", "dur"}
 _MEASURES |= {"bytes", "packets", "pkts", "length", "len", "size", "rate"}
 _HOST_WORDS = {"ip", "addr", "address", "mac"}

@@ -60,7 +60,7 @@ class Sampler:
     def _thin(self) -> None:
         labels = pl.concat(self._labels)
         strata = labels["stratum"].rank("dense").to_numpy()
-        # Half of the places at most are reserved, but one for each class if there is room.
+        # The classes get equal reserves: half of the sample in all, or else one record each.
         each = self.size // len(self._seen_of)
         reserved = min(RARE_RECORDS, each // 2 or each) if self.keep_rare else 0
         kept = draw(strata, labels["key"].arg_sort().to_numpy(), reserved, self.size)

@@ -1,4 +1,4 @@
-"""Records to score or to judge: a model's columns are looked up in each table."""
+"""Records for a trained model: the model's columns are looked up in each table."""
 
 import logging
 from collections.abc import Iterator, Sequence

@@ -123,14 +123,14 @@ def _kinds(X: pl.DataFrame, schema: Schema, reader: FeatureReader) -> dict[str, 
 
 
 def _has_many_numbers(column: pl.Series) -> bool:
-    """Too many to be categories, and more than it has words."""
+    """Whether most distinct values are numbers, and too many of them to be categories."""
     values = _evenly_spaced(column).unique()
     count = (numbers(values, ".")[0] if values.dtype == pl.String else values).count()
     return count > max(_MANY_NUMBERS, len(values) / 2)
 
 
 def _check_not_inverted(marked: pl.DataFrame, label: str, source: str) -> None:
-    """Numbering "anomaly" and "normal" by the alphabet makes 0 the attack."""
+    """Refuse labels in which 0 is the attack, as `LabelEncoder` makes of "anomaly", "normal"."""
     attacks = ~marked["normal"]
     for role in ("attack", "family", "hint"):
         says_normal = respell(marked[role], label_key).is_in(list(NORMAL_WORDS)).fill_null(False)
@@ -145,7 +145,7 @@ def _check_not_inverted(marked: pl.DataFrame, label: str, source: str) -> None:
 def _resolved_options(
     options: ReadOptions, schema: Schema, labeller: Labeller, labels: pl.Series, source: str
 ) -> ReadOptions:
-    """The options as found. Classes of which none is normal can only go by their own names."""
+    """The options with the label and normal value as found. With no normal class, names stay."""
     normal = options.normal
     check_named(normal, commonest_first(labels), source)
     has_normal = labeller.normal is not None or (schema.layout and schema.layout.traffic)
