@@ -119,13 +119,11 @@ def test_columns_are_scaled_as_rows_are(method, rows):
 
 
 @pytest.mark.parametrize("method", ["log", "minmax"])
-@pytest.mark.parametrize("columns", [1, 7, 8, 9, 43])
+@pytest.mark.parametrize("columns", [1, 7, 8, 9, 43, 300])
 def test_a_weighted_sum_is_that_of_the_scaled_record(method, columns):
     data = numeric(300, columns, 2, seed=0)
     data.X[:, ::2] = np.exp(2 * data.X[:, ::2])
     scaler, X, weights = learn_scaler(data, method), 3 * data.X[:77], data.X[-1] - 1
     X[::3, ::2], X[1::5, -1] = np.nan, 1e38
-    sums = np.ones(77)
-    scaler.add_weighted(X, weights, sums)
     expected = sum((scaler.compact(X) * weights).T, np.ones(77))
-    np.testing.assert_array_equal(sums, expected)
+    np.testing.assert_array_equal(scaler.weighted_sums(X, weights, 1.0), expected)

@@ -73,7 +73,7 @@ def nearest(X: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     """Each row's nearest centre, and its distance from it. `X` is float64."""
     X = np.ascontiguousarray(X)
     labels, distances = np.empty(len(X), np.int64), np.empty(len(X))
-    tile, squares = np.zeros((X.shape[1], TILE)), np.empty(TILE)
+    tile, squares = np.zeros((max(X.shape[1], 8), TILE)), np.empty(TILE)
     least, best = np.empty(TILE), np.empty(TILE, np.int64)
     in_fours = X.shape[1] // 4 * 4
     for first in range(0, len(X), TILE):
@@ -139,4 +139,4 @@ def _weiszfeld_step(
                 centres[k, j] += (1 - coinciding[k] / norm) * directions[k, j] / weights[k]
 
 
-# Digest of the files it calls: bb0f1920
+# Digest of the files it calls: 94d3bb5e

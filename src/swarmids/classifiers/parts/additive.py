@@ -14,7 +14,7 @@ from numba import njit
 from swarmids.classifiers.contract import Model, check_array
 from swarmids.classifiers.parts.scaler import Scaler
 from swarmids.classifiers.parts.tiles import index, inlined
-from swarmids.support.threads import map_threads
+from swarmids.support.threads import map_threads, row_blocks
 
 ABSENT = -1e30  # the score of a class without training records
 BLOCK = 512  # rows whose scores stay in the fastest cache while the columns pass
@@ -53,29 +53,27 @@ class AdditiveModel(Model):
     bias: np.ndarray
 
     def probabilities(self, X: np.ndarray, jobs: int = 1) -> np.ndarray:
-        shares = np.empty((len(X), len(self.bias)))
+        shares, chosen = np.empty((len(X), len(self.bias))), np.arange(len(self.slots))
 
         def run(rows: slice) -> None:
-            _normalise(self._scores(X[rows]), self.bias, shares[rows])
+            columns = ScaledColumns(self.scaler.by_column(X[rows]), self.slots, chosen)
+            _normalise(columns.scores(self.linear, self.square, self.bias), self.bias, shares[rows])
 
-        map_threads(run, self.scaler.blocks(len(X)), jobs)
+        def run_two(rows: slice) -> None:
+            weights, bias = self.linear[1] - self.linear[0], self.bias[1] - self.bias[0]
+            _normalise_two(self.scaler.weighted_sums(X[rows], weights, bias), shares[rows])
+
+        if self._is_one_hyperplane:
+            map_threads(run_two, row_blocks(len(X)), jobs)
+        else:
+            map_threads(run, self.scaler.blocks(len(X)), jobs)
         return shares
 
-    def _scores(self, X: np.ndarray) -> np.ndarray:
-        """A row for each class. Only the differences between the rows count."""
-        if self._hyperplane is None:
-            columns = ScaledColumns(self.scaler.by_column(X), self.slots, np.arange(X.shape[1]))
-            return columns.scores(self.linear, self.square, self.bias)
-        scores = np.zeros((2, len(X)))
-        scores[1] = self.bias[1] - self.bias[0]
-        self.scaler.add_weighted(X, self._hyperplane, scores[1])
-        return scores
-
     @cached_property
-    def _hyperplane(self) -> np.ndarray | None:
-        """The weights that part two classes, if one weighted sum of numbers is all it takes."""
+    def _is_one_hyperplane(self) -> bool:
+        """Whether one weighted sum of the numbers parts two classes, which is the quickest."""
         needs_more = self.square.any() or self.scaler.levels.any() or self.scaler.knots.size
-        return None if needs_more or len(self.bias) != 2 else self.linear[1] - self.linear[0]
+        return len(self.bias) == 2 and self.bias.min() > ABSENT and not needs_more
 
     def check(self, levels: np.ndarray, n_classes: int) -> None:
         self.scaler.check(levels)
@@ -149,13 +147,7 @@ def _add_four(
 def _normalise(scores: np.ndarray, bias: np.ndarray, shares: np.ndarray) -> None:
     """Give each class its `_odds`, as a share of all."""
     if len(bias) == 2 and bias.min() > ABSENT:  # the usual case, in one pass
-        flat = shares.reshape(-1)
-        for i in range(index(len(shares))):
-            lead = scores[1, i] - scores[0, i]
-            behind = _odds(abs(lead))
-            first, second = behind if lead > 0 else 1.0, 1.0 if lead > 0 else behind
-            scale = 1 / (first + second)
-            flat[i + i], flat[i + i + index(1)] = first * scale, second * scale
+        _normalise_two(scores[1] - scores[0], shares)
         return
     top, totals = np.full(len(shares), -np.inf), np.zeros(len(shares))
     for k in range(len(scores)):
@@ -173,6 +165,17 @@ def _normalise(scores: np.ndarray, bias: np.ndarray, shares: np.ndarray) -> None
             shares[i, k] = scores[k, i] * scale
 
 
+@njit(cache=True, nogil=True, error_model="numpy")
+def _normalise_two(leads: np.ndarray, shares: np.ndarray) -> None:
+    """The same for two classes, from how far the second's score leads the first's."""
+    flat = shares.reshape(-1)
+    for i in range(index(len(shares))):
+        behind = _odds(abs(leads[i]))
+        first, second = behind if leads[i] > 0 else 1.0, 1.0 if leads[i] > 0 else behind
+        scale = 1 / (first + second)
+        flat[i + i], flat[i + i + index(1)] = first * scale, second * scale
+
+
 @inlined
 def _odds(distance: float) -> float:
     """1 / (1 + log(1 + distance))³, for a class that is so far behind the top score.
@@ -184,4 +187,4 @@ def _odds(distance: float) -> float:
     return 1 / (decay * decay * decay)
 
 
-# Digest of the files it calls: bb0f1920
+# Digest of the files it calls: 94d3bb5e

@@ -56,9 +56,9 @@ class Scaler:
         """`compact`, with a row for each column."""
         return _by_column(self._checked(X), self.levels, self.numbers, self.knots, self.categories)
 
-    def add_weighted(self, X: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
-        """`sums += compact(X) @ weights` in one pass, for numbers alone, without `knots`."""
-        _add_weighted(self._checked(X), self.numbers, weights, sums)
+    def weighted_sums(self, X: np.ndarray, weights: np.ndarray, bias: float) -> np.ndarray:
+        """`bias + compact(X) @ weights` in one pass, for numbers alone, without `knots`."""
+        return _weighted_sums(self._checked(X), self.numbers, weights, bias)
 
     def _checked(self, X: np.ndarray) -> np.ndarray:
         if X.ndim != 2 or X.shape[1] != len(self.levels):
@@ -177,28 +177,30 @@ def _by_column(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _add_weighted(
-    X: np.ndarray, numbers: np.ndarray, weights: np.ndarray, sums: np.ndarray
-) -> None:
-    tile, columns = np.empty((8, TILE)), index(X.shape[1])
+def _weighted_sums(
+    X: np.ndarray, numbers: np.ndarray, weights: np.ndarray, bias: float
+) -> np.ndarray:
+    # Whole tiles make for the quickest loops, so the last has sums to spare.
+    sums = np.full(len(X) + TILE, bias)
+    tile, columns = np.zeros((8, TILE)), index(X.shape[1])
     for first in range(index(0), index(len(X)), index(TILE)):
-        rows = min(index(TILE), index(len(X)) - first)
         for low in range(index(0), columns, index(8)):
             high = min(low + index(8), columns)
-            start = high - min(high, index(8))  # eight columns are copied faster than fewer
+            start = high - min(high, index(8))  # always eight columns, if there are so many
             fill_tile(X, first, start, high, tile)
             for j in range(low, high):
                 median, origin, weight = numbers[MEDIAN, j], numbers[ORIGIN, j], weights[j]
                 stretch, slope, offset = numbers[STRETCH, j], numbers[SLOPE, j], numbers[OFFSET, j]
                 at = j - start
                 if numbers[LOGGED, j]:
-                    for i in range(rows):
+                    for i in range(index(TILE)):
                         x = _scaled(tile[at, i], median, origin, stretch, True, slope, offset)
                         sums[first + i] += weight * x
                 else:
-                    for i in range(rows):
+                    for i in range(index(TILE)):
                         x = _scaled(tile[at, i], median, origin, stretch, False, slope, offset)
                         sums[first + i] += weight * x
+    return sums[: len(X)]
 
 
 @njit(cache=True, nogil=True)
@@ -215,4 +217,4 @@ def _expand(compact: np.ndarray, indicators: np.ndarray, width: int) -> np.ndarr
     return wide
 
 
-# Digest of the files it calls: bb0f1920
+# Digest of the files it calls: 94d3bb5e

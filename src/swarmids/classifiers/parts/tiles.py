@@ -9,6 +9,7 @@ from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
 TILE = 64  # records that are worked on side by side, few enough to stay in the fastest cache
+WIDE = 256  # columns
 
 index: Any = np.uintp  # unsigned, which spares the hot loops a test for negative indices
 inlined = njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
@@ -18,16 +19,23 @@ inlined = njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
 def fill_tile(X: np.ndarray, first: int, low: int, high: int, tile: np.ndarray) -> None:
     """Set `tile[j - low, i]` to `X[first + i, j]`, for up to `TILE` rows and the columns in range.
 
-    Both arrays are row-major float64. Meanwhile the next tile's records come from memory.
+    Both arrays are row-major float64. The range is eight columns or more, unless it is all of a
+    narrower `X`; `tile` has eight rows even then, and those to spare are overwritten.
     """
     eight, size, width = index(8), index(TILE), index(X.shape[1])
-    rows = min(size, index(len(X)) - first)
-    whole = rows - rows % eight if high - low >= eight else index(0)
+    left = index(len(X)) - first
+    rows = min(size, left)
+    # Eight cells of a narrow record reach into the next ones, which the last records lack.
+    whole = min(size, left - min(left, eight) if width < eight else left) // eight * eight
     for j in range(low, high, eight):
-        start = min(j, high - eight)  # the last eight columns may overlap those before
+        start = min(j, high - min(high, eight))  # the last eight may overlap those before
+        # Ask memory for the next tile or, if two would not fit the cache, for the next columns.
+        ahead, step = (first + size) * width + j * size, eight
+        if width > WIDE:
+            ahead, step = first * width + j + index(16), width
         for i in range(index(0), whole, eight):
             for k in range(i, i + eight):
-                _prefetch(X, (first + size) * width + j * size + k * eight)
+                _prefetch(X, ahead + k * step)
             source, target = (first + i) * width + start, (start - low) * size + i
             _transpose_square(X, source, width, tile, target, size)
     for j in range(low, high):
