@@ -164,26 +164,28 @@ def test_quoted_line_breaks_survive_the_cuts(tmp_path, small_blocks):
 
 
 WESTERN = ["Überprüfung der Größe", "café", "µs", "temp °C", "£5", "user\u2019s", "§ 3", "½", "9 €"]
+SAVED_WORDS = [
+    *(("cp1252", word) for word in WESTERN),
+    ("utf-8", "łącze"),
+    ("utf-8", "£5"),
+    ("cp1250", "łącze"),
+    ("cp1251", "сканирование портов"),
+    ("cp1253", "επίθεση"),
+    ("koi8_r", "сканирование портов"),
+    ("mac_roman", "Größe"),
+    ("shift_jis", "ポートスキャン攻撃"),
+    ("gbk", "端口扫描攻击"),
+]
 
 
-@pytest.mark.parametrize(
-    ("encoding", "word"),
-    [
-        *(("cp1252", word) for word in WESTERN),
-        ("cp1251", "сканирование портов"),
-        ("shift_jis", "ポートスキャン攻撃"),
-        ("gbk", "端口扫描攻击"),
-    ],
-)
+@pytest.mark.parametrize(("encoding", "word"), SAVED_WORDS)
 def test_a_label_reads_as_it_was_saved(tmp_path, encoding, word):
     rows = [[i / 8, ("normal", word)[i % 2]] for i in range(400)]
     path = saved(tmp_path, as_csv(rows, ["size", "label"]).encode(encoding))
     assert set(load_dataset(path, "attack").train.y) == {"normal", word}
 
 
-@pytest.mark.parametrize(
-    ("encoding", "word"), [("utf-8", "łącze"), *(("cp1252", word) for word in WESTERN)]
-)
+@pytest.mark.parametrize(("encoding", "word"), SAVED_WORDS)
 @pytest.mark.parametrize("chunk", [1000, files.CHUNK_BYTES])
 def test_the_first_accent_may_come_late(tmp_path, monkeypatch, encoding, word, chunk):
     monkeypatch.setattr(files, "CHUNK_BYTES", chunk)
