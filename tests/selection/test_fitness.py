@@ -1,5 +1,7 @@
+import gc
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -11,7 +13,9 @@ from swarmids import SwarmSelector
 from swarmids.classifiers.contract import Instances
 from swarmids.selection import validation
 from swarmids.selection.fitness import class_weights
+from swarmids.selection.plan import SearchPlan
 from swarmids.selection.relevance import mutual_information
+from swarmids.selection.subsets import select_features
 from swarmids.selection.validation import draw_splits
 
 FEATURES = st.integers(1, 3000)
@@ -80,3 +84,17 @@ def test_mutual_information_agrees_with_scikit_learn(levels):
 def test_the_built_in_path_needs_no_scikit_learn():
     program = "import sys, swarmids.selection.subsets; assert 'sklearn' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("optimizer", ["auto", "gwo", "islands:greedy,pso"])
+def test_a_finished_search_lets_go_of_the_records(optimizer):
+    X = np.random.default_rng(0).random((200, 6))
+    data = Instances(X, (X[:, 0] > 0.5).astype(np.int64), 2, np.zeros(6, np.int64))
+    records = weakref.ref(data)
+    gc.disable()
+    try:
+        select_features(data, SearchPlan(optimizer=optimizer, evaluations=30), 0, 1)
+        del data
+        assert records() is None
+    finally:
+        gc.enable()

@@ -44,7 +44,13 @@ def search_subsets(
     checkpoint: Checkpoint | None = None,
 ) -> SubsetResult:
     with saved_scores(checkpoint) as (known, save):
-        return _search(problem, optimizer, budget, seed, _ScoreCache(problem.score, known, save))
+        cache = _ScoreCache(problem, known, save)
+        try:
+            return _search(problem, optimizer, budget, seed, cache)
+        finally:
+            # An optimizer with a generator refers to itself, and so outlives the search until the
+            # next garbage collection. It must not keep the training records in memory too.
+            del cache.problem
 
 
 def _search(
@@ -58,7 +64,7 @@ def _search(
         problem.features,
         problem.smallest,
         problem.largest,
-        functools.cache(problem.relevance),
+        functools.cache(lambda: cache.problem.relevance()),
         lambda masks: cache.lookup(masks)[:, 1:],
         problem.prices,
     )
@@ -85,10 +91,8 @@ def _search(
 class _ScoreCache:
     """Scores each subset once. A repeat still counts as an evaluation, but takes no time."""
 
-    def __init__(
-        self, score: Callable[[np.ndarray], np.ndarray], known: Scores, save: SaveScores
-    ) -> None:
-        self.score, self.known, self.save = score, known, save
+    def __init__(self, problem: SubsetObjective, known: Scores, save: SaveScores) -> None:
+        self.problem, self.known, self.save = problem, known, save
         # A checkpoint's scores count only once this run has proposed their subsets again.
         self.proposed: Scores = {}
 
@@ -97,7 +101,8 @@ class _ScoreCache:
         keys = _keys(masks)
         new = {key: row for row, key in enumerate(keys) if key not in self.known}
         if new:
-            fresh = dict(zip(new, self.score(masks[list(new.values())]).tolist(), strict=True))
+            scores = self.problem.score(masks[list(new.values())])
+            fresh = dict(zip(new, scores.tolist(), strict=True))
             self.save(fresh)
             self.known.update(fresh)
         self.proposed.update((key, self.known[key]) for key in keys)
