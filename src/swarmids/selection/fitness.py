@@ -1,6 +1,7 @@
 """The error of a subset on held-out records, and its fitness."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Protocol
@@ -9,7 +10,7 @@ import numpy as np
 
 from swarmids.classifiers.contract import Instances, Wrapper
 from swarmids.classifiers.registry import wrapper_class
-from swarmids.support.threads import Mapper, workers
+from swarmids.support.threads import map_threads
 from swarmids.tables.splits import Split
 
 Losses = tuple[float, ...]  # the error, the part of it that is missed attacks, and perhaps more
@@ -58,35 +59,43 @@ class WrapperEvaluator:
     @contextmanager
     def session(self, data: Instances, folds: list[Fold]) -> Iterator[Measure]:
         kind = wrapper_class(self.name)
-        with workers(self.jobs) as mapper:
-            each = max(self.jobs // len(folds), 1)
-            wrappers = mapper(lambda f: kind(data.rows(f.train), data.X[f.valid], each), folds)
-            pairs = list(zip(wrappers, folds, strict=True))
+        each = max(self.jobs // len(folds), 1)
+        wrappers = map_threads(
+            lambda fold: kind(data.rows(fold.train), data.X[fold.valid], each), folds, self.jobs
+        )
+        pairs = list(zip(wrappers, folds, strict=True))
 
-            def measure(columns: np.ndarray) -> Losses:
-                return mean_losses([self.losses(*pair, columns) for pair in pairs])
+        def measure(columns: np.ndarray) -> Losses:
+            return mean_losses([self.losses(*pair, columns) for pair in pairs])
 
-            yield lambda subsets: _measure_on_threads(measure, subsets, mapper, self.jobs)
+        with ThreadPoolExecutor(self.jobs) as pool:
+            yield lambda subsets: _measure_on_threads(measure, subsets, pool, self.jobs)
 
 
 def _measure_on_threads(
     measure: Callable[[np.ndarray], Losses],
     subsets: Sequence[np.ndarray],
-    mapper: Mapper,
+    pool: ThreadPoolExecutor,
     jobs: int,
 ) -> list[Losses]:
-    """Each thread takes subsets until none is left. A task for each would rival a tree in cost."""
+    """Each thread, the caller's too, takes subsets until none is left.
+
+    A tree takes under a millisecond, so a task for each, or a caller that slept, would show.
+    """
     waiting, found = list(enumerate(subsets)), {}
     queue = iter(waiting)
 
-    def work(_: int) -> None:
-        for number, columns in queue:
-            found[number] = measure(columns)
+    def work() -> None:
+        try:
+            for number, columns in queue:
+                found[number] = measure(columns)
+        finally:
+            waiting.clear()  # after Ctrl-C or an error, the other threads start no more
 
-    try:
-        mapper(work, range(jobs))
-    finally:
-        waiting.clear()  # after Ctrl-C or an error, the threads start no more
+    others = [pool.submit(work) for _ in range(jobs - 1)]
+    work()
+    for other in others:
+        other.result()
     return [found[number] for number in range(len(subsets))]
 
 

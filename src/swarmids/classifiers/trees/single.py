@@ -16,7 +16,7 @@ from swarmids.classifiers.trees.model import TreeModel
 # Histograms are handed down from node to node only if all their slots fit in this many cells.
 INHERITED_CELLS = 50_000_000
 MEMO_ENTRIES = 2**20  # of 16 bytes, at most; a power of two
-SORT_COLUMNS = 6  # the records are sorted by so many of the columns that part the classes best
+SORT_COLUMNS = 5  # their bins and the class make one 64-bit key  # the records are sorted by so many of the columns that part the classes best
 PURITY_ROWS = 4_000  # those columns are judged on about this many records
 
 
@@ -40,8 +40,10 @@ class Wrapper:
         both = np.hstack([binned, self.bins.apply(valid)])
         kinds = np.append(train.y, np.full(len(valid), train.n_classes))
         # Order changes no tree. With like rows side by side, a node's rows fill few words.
-        keys = [*both[_most_telling(binned, train)], kinds.astype(np.min_scalar_type(kinds.max()))]
-        order = np.lexsort(keys)
+        keys = kinds
+        for column in _most_telling(binned, train):
+            keys = keys << 8 | both[column]
+        order = np.argsort(keys)
         self.origins = (order[len(train.y) :] - len(train.y)).astype(np.uint32)
         # Each class, and then the validation rows, are padded to whole words of 64 rows.
         counts = np.bincount(kinds, minlength=train.n_classes + 1)
@@ -67,11 +69,11 @@ class Wrapper:
 
 
 def _most_telling(binned: np.ndarray, train: Instances) -> np.ndarray:
-    """The few columns whose bins are purest, the best last."""
+    """The few columns whose bins are purest, the best first."""
     spaced = slice(None, None, len(train.y) // PURITY_ROWS + 1)
     purity = []
     for bins in binned[:, spaced]:
         counts = np.bincount(train.y[spaced] * 256 + bins, minlength=train.n_classes * 256)
         counts = counts.reshape(-1, 256)
         purity.append(((counts**2).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)).sum())
-    return np.argsort(purity)[-SORT_COLUMNS:]
+    return np.argsort(purity)[::-1][:SORT_COLUMNS]
