@@ -16,7 +16,8 @@ from swarmids.classifiers.trees.model import TreeModel
 # Histograms are handed down from node to node only if all their slots fit in this many cells.
 INHERITED_CELLS = 50_000_000
 MEMO_ENTRIES = 2**20  # of 16 bytes, at most; a power of two
-SORT_COLUMNS = 5  # their bins and the class make one 64-bit key  # the records are sorted by so many of the columns that part the classes best
+# Records are sorted by the columns that part the classes best: five and the class fill 64 bits.
+SORT_COLUMNS = 5
 PURITY_ROWS = 4_000  # those columns are judged on about this many records
 
 
