@@ -64,3 +64,12 @@ def test_held_out_variants_of_a_real_flood_are_quiet(real):
     kept, held = train_test_split(records.rows(np.arange(0, len(records), 10)), 0.2, 0)
     detector = Detector(optimizer="none", classifier="tree").fit(kept.X, kept.y)
     assert detector.drift(held.X) == QUIET
+
+
+def test_the_prototypes_of_a_very_wide_table_keep_unlike_records_apart():
+    rng = np.random.default_rng(0)
+    level = rng.choice([1.0, 10.0, 100.0], 600)
+    X = level[:, None] * rng.uniform(0.9, 1.1, (600, 400))
+    detector = Detector(optimizer="none", classifier="tree", false_alarms=None).fit(X, level > 50)
+    means = detector.model_.profile.prototypes.mean(axis=1)
+    assert set(np.log10(means).round(1) + 0) == {0, 1, 2}

@@ -17,6 +17,7 @@ from swarmids.tables.splits import first_seen_order
 NORMAL_PROTOTYPES, ATTACK_PROTOTYPES = 64, 128
 ATTACK_GROUPS, SMALLEST_GROUP = 16, 50
 ROWS_PER_CLUSTER = 40
+MOST_AXES, PROJECTED_AXES = 300, 128  # wider records are clustered on fewer axes
 FEWEST_MEMBERS = 5  # distinct records in a prototype, so that it gives none of them away
 QUANTILES = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
 # Features that were not chosen are left out of a wider table, and so is text with more values.
@@ -56,7 +57,7 @@ def with_profile(model: DetectorModel, training: TrainingSet, seed: int) -> Dete
         for rows, count in _strata(training):
             members = take(evenly_spaced(rows, count * ROWS_PER_CLUSTER))
             for cluster in _clusters(members, space, count, rng):
-                if len(np.unique(np.nan_to_num(cluster), axis=0)) >= FEWEST_MEMBERS:
+                if _count_distinct(cluster) >= FEWEST_MEMBERS:
                     prototypes.append(_mean(cluster, levels))
                     is_attack.append(data.y[rows[0]] > 0)
     groups = [attacks[rows] for rows in _similar_groups(binned(attacks, columns, edges))]
@@ -94,12 +95,20 @@ def _clusters(
     X: np.ndarray, space: Embedding, count: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """The records in up to `count` clusters, none of them too small unless all records are few."""
-    points = space.transform(X).astype(np.float64)
+    points = space.transform(X)
+    if points.shape[1] > MOST_AXES:
+        # A random projection keeps distances well enough (Johnson and Lindenstrauss).
+        points = points @ rng.standard_normal((points.shape[1], PROJECTED_AXES), np.float32)
+    points = points.astype(np.float64)
     count = max(1, min(count, len(X) // (2 * FEWEST_MEMBERS)))
     distances = squared_distances(points, c_means(points, np.ones(len(X)), count, rng)[0])
     sizes = np.bincount(distances.argmin(axis=1), minlength=distances.shape[1])
     nearest = distances[:, sizes >= min(FEWEST_MEMBERS, sizes.max())].argmin(axis=1)
     return [X[nearest == cluster] for cluster in np.unique(nearest)]
+
+
+def _count_distinct(X: np.ndarray) -> int:
+    return len({row.tobytes() for row in np.nan_to_num(X) + 0.0})  # the sum turns -0 into 0
 
 
 def _similar_groups(bins: np.ndarray) -> list[np.ndarray]:
@@ -139,5 +148,6 @@ def _edges(normal: np.ndarray, attacks: np.ndarray, levels: int) -> np.ndarray:
 
 
 def _quantiles(values: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:
-    present = values[~np.isnan(values)]
-    return np.quantile(present if len(present) else [0.0], shares, method="nearest")
+    present = np.sort(values[~np.isnan(values)])
+    nearest = np.rint(np.multiply(shares, len(present) - 1)).astype(int)
+    return present[nearest] if len(present) else np.zeros(len(shares))

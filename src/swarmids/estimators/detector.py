@@ -472,7 +472,8 @@ class Detector(ClassifierMixin, TableEstimator):
         """
         columns = useful or self.model_.columns
         names = list(getattr(X, "columns", ())) if hasattr(self, "feature_names_in_") else []
-        found = find_features([column.name for column in columns], list(map(str, names)))
+        wanted = [column.name for column in columns]
+        found = find_features(wanted, list(map(str, names))) if names else {}
         table: pl.DataFrame | np.ndarray
         # pandas numbers the columns of a file without a header: such a frame counts as an array.
         if found or any(isinstance(name, str) for name in names):
@@ -482,8 +483,7 @@ class Detector(ClassifierMixin, TableEstimator):
         else:
             table = self._table(X)
             if len(columns) < len(self.model_.offered):
-                wanted = np.isin(self.model_.offered, [column.name for column in columns])
-                table = table[:, np.flatnonzero(wanted)]
+                table = table[:, np.flatnonzero(np.isin(self.model_.offered, wanted))]
         return columns, encode_by_position(table, columns)
 
 
