@@ -1,19 +1,14 @@
 """Other shapes than KDD's: continuous values without repeats, and noisy labels.
 
-python -m benchmarks.scale [start] [search] [forest]
+python -m benchmarks.scale [search] [forest]
 """
-
-import os
-import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.measure import compare, process, run_sections, swarmids, timed
+from benchmarks.measure import compare, run_sections, timed
 from swarmids import Detector, SwarmSelector
 
 # Records, columns, classes.
@@ -62,20 +57,5 @@ def forest():
     on_shapes(time_forest)
 
 
-def start():
-    peer, _, _ = process(sys.executable, "-c", "import pandas, sklearn.ensemble")
-    with tempfile.TemporaryDirectory() as folder:
-        table, model = Path(folder, "table.csv"), Path(folder, "model")
-        header = ",".join([*"abcdefghij", "label"])
-        rows = np.column_stack(generated(1000, 10, 2))
-        np.savetxt(table, rows, "%g", ",", header=header, comments="")
-        os.environ["NUMBA_CACHE_DIR"] = folder
-        for run in ("first", "later"):
-            for command in (["--help"], ["train", table, "--out", model], ["detect", model, table]):
-                took = swarmids(*command)[0]
-                compare(f"{command[0]}, {run} run", took, "importing pandas and a forest", peer)
-        del os.environ["NUMBA_CACHE_DIR"]
-
-
 if __name__ == "__main__":
-    run_sections(start, search, forest)
+    run_sections(search, forest)
