@@ -12,7 +12,7 @@ from statistics import median
 from benchmarks.measure import compare, peers, run_sections, seconds
 from benchmarks.problems import BOUNDS, SHIFT, parity, rastrigin, sphere, wrong_bits
 from swarmids import SwarmSelector, load_dataset, minimize
-from swarmids.search.registry import NAMED_HYBRIDS, OPTIMIZERS
+from swarmids.search.registry import NAMED_HYBRIDS, OPTIMIZERS, build_optimizer
 
 SEEDS = range(10)
 BUDGET, AGENTS = 5000, 20
@@ -23,7 +23,7 @@ def against_random():
     print(f"{'':10}{'10 of 41':>12}{'31 of 41':>12}{'sphere':>12}{'Rastrigin':>12}")
     for name in ("random", *OPTIMIZERS, *NAMED_HYBRIDS):
         row = [median(wrong_bits(name, seed, flip) for seed in SEEDS) for flip in (False, True)]
-        for f in (sphere, rastrigin) if name not in ("auto", "aco") else ():
+        for f in (sphere, rastrigin) if build_optimizer(name, {}).continuous else ():
             runs = (minimize(f, BOUNDS, name, BUDGET, seed, vectorized=True) for seed in SEEDS)
             row.append(median(found.fun for found in runs))
         print(f"{name:10}" + "".join(f"{value:12.3g}" for value in row), flush=True)
