@@ -13,7 +13,7 @@ from swarmids.traffic.analyzers.wording import counted
 from swarmids.traffic.findings import SEVERITY_NAMES, Finding, busiest
 from swarmids.traffic.outputs.values import moment
 
-MOST_INCIDENTS, MOST_LEADS, MOST_FAULTS = 40, 15, 10
+MOST_INCIDENTS, MOST_LEADS = 40, 15
 _HEADER = ("Severity", "Host", "Class", "Peer", "Port", "Flows", "When (UTC)", "Why")
 _EVENTS = {"connections": "flows", "dns": "DNS", "tls": "TLS", "http": "HTTP"}
 

@@ -108,6 +108,7 @@ def _clusters(
 
 
 def _count_distinct(X: np.ndarray) -> int:
+    """Not by `identical_groups`, which would build a wide frame for each small cluster."""
     return len({row.tobytes() for row in np.nan_to_num(X) + 0.0})  # the sum turns -0 into 0
 
 
