@@ -87,3 +87,9 @@ def test_questions_in_an_input_folder_may_be_replaced_until_they_are_answered(tm
     sheet.write_text("row,label,verdict,stands_for\n7,scan,normal,12\n")
     with pytest.raises(InputError, match="would be lost"):
         check_writable(sheet, [tmp_path])
+
+
+@pytest.mark.parametrize("command", ["inspect", "detect"])
+def test_a_tilde_that_names_no_user_is_part_of_the_name(swarmids, tmp_path, command):
+    done = swarmids(command, "~$flows.csv", status=2, cwd=tmp_path)
+    assert "~$flows.csv" in done.stderr

@@ -14,6 +14,7 @@ from swarmids.search.optimizer import Optimizer
 from swarmids.search.registry import references_in
 from swarmids.selection.problem import SelectionProblem
 from swarmids.support.code_digests import live_digest
+from swarmids.support.output import expand_user
 from swarmids.support.user_code import load
 
 
@@ -38,7 +39,7 @@ def checkpoint_of(
     digest = hashlib.sha256(repr((searcher, scorer, problem.seed, shapes)).encode())
     for array in arrays:
         digest.update(np.ascontiguousarray(array).data)
-    return Checkpoint(Path(plan.checkpoint).expanduser(), digest.hexdigest(), _scoring_code())
+    return Checkpoint(expand_user(plan.checkpoint), digest.hexdigest(), _scoring_code())
 
 
 @cache

@@ -12,6 +12,7 @@ import polars as pl
 
 from swarmids.support.archive import is_archive
 from swarmids.support.errors import InputError
+from swarmids.support.output import expand_user
 from swarmids.support.settings import unknown_name
 from swarmids.tables.encoding import Column, learn_columns
 from swarmids.tables.formats.files import STDIN, is_pipe, list_files, name_of
@@ -201,7 +202,7 @@ def stream_records(
 
 def names_traffic(name: str) -> bool:
     """Whether an argument that may name a model is a log instead, or standard input."""
-    path = Path(name).expanduser()
+    path = expand_user(name)
     return path == STDIN or (path.exists() and not is_archive(path) and is_traffic(path))
 
 
@@ -230,7 +231,7 @@ def _paths(sources: Sequence[Source], *, for_test: bool) -> list[Path]:
         raise InputError("No records were given. Name a file, a folder or a data set.")
     paths = []
     for source in sources:
-        path = Path(source).expanduser()
+        path = expand_user(source)
         if found := _named_set(source):
             path = locate(found, found.test if for_test and found.test else found.train)
         elif not source or (path != STDIN and not path.exists()):

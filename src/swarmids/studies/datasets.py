@@ -19,6 +19,7 @@ from swarmids.studies.specification import DatasetSpec
 from swarmids.studies.study_file import StudyFile
 from swarmids.studies.validation import located
 from swarmids.support.errors import InputError
+from swarmids.support.output import expand_user
 from swarmids.support.settings import unknown_name
 from swarmids.tables.named.catalog import SETS
 from swarmids.tables.reading.sample import sample_of
@@ -106,7 +107,7 @@ def _options_as_keys() -> Iterator[None]:
 def resolve_source(study_file: Path, entry: str) -> str:
     """A set's name, or a path that starts from the study file's folder."""
     named = entry.lower().replace("_", "-") in SETS
-    return entry if named else str(study_file.parent / Path(entry).expanduser())
+    return entry if named else str(study_file.parent / expand_user(entry))
 
 
 def _subset(dataset: Dataset, spec: DatasetSpec, rows: int | None) -> Dataset:

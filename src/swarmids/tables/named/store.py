@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from swarmids.support.errors import InputError
+from swarmids.support.output import expand_user
 from swarmids.tables.formats.files import opened
 from swarmids.tables.formats.forms import open_tables
 from swarmids.tables.named.catalog import SETS, DataFile, NamedSet
@@ -16,7 +17,7 @@ log = logging.getLogger(__name__)
 
 def data_folder() -> Path:
     if folder := os.environ.get("SWARMIDS_DATA"):
-        return Path(folder).expanduser()
+        return expand_user(folder)
     import pooch
 
     return Path(pooch.os_cache("swarmids"))

@@ -7,6 +7,7 @@ from io import BufferedReader, BytesIO
 from pathlib import Path
 
 from swarmids.support.errors import InputError
+from swarmids.support.output import expand_user
 from swarmids.tables.formats.files import STDIN, contents, has_members
 from swarmids.tables.formats.parquet import MAGIC as PARQUET
 from swarmids.tables.named.catalog import SETS
@@ -26,7 +27,7 @@ def checked_paths(
     sources: Sequence[str | Path], waiting: bool = False, rotated: bool = False
 ) -> list[Path]:
     """Each path once. A file may be missing if one is `waiting` for it, or if it was `rotated`."""
-    paths = list(dict.fromkeys(Path(source).expanduser() for source in sources))
+    paths = list(dict.fromkeys(expand_user(source) for source in sources))
     for path in paths:
         if path == STDIN or path.exists():
             continue
@@ -43,7 +44,7 @@ def is_pipe(path: Path) -> bool:
 
 def is_traffic(path: str | Path) -> bool:
     """Whether the file, or any in the folder, holds a sensor's log or a capture."""
-    for file in listed([Path(path).expanduser()]):
+    for file in listed([expand_user(path)]):
         with suppress(OSError, InputError), file.open() as stream:
             source = Unpacked(stream, file.name, file.size)
             if not has_members(source.head):

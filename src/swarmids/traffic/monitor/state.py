@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from swarmids.support.archive import Archive, write_archive
 from swarmids.support.errors import InputError
-from swarmids.support.output import DRAFTS
+from swarmids.support.output import DRAFTS, expand_user
 from swarmids.support.own_files import STATE_FILE
 
 KIND, FORMAT = "state", 1
@@ -23,7 +23,7 @@ class State:
     """Within `with`, no other process can use the folder. The system ends a dead one's lock."""
 
     def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder).expanduser()
+        self.folder = expand_user(folder)
         self.path = self.folder / FILE
         self._lock = FileLock(self.folder / LOCK, blocking=False)
 
